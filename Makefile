@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+# The front end has a rule of its own, so installing need not build it again.
+INSTALL := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(BIN)/python
+FRONT_END := $(shell find labextension -name node_modules -prune -o -name lib -prune -o -type f -print)
+BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py)))
+
+.PHONY: lab test lint bench wheel test-install browser
+
+lab: $(VENV)/.package  ## Open JupyterLab on the tour
+	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) notebooks/tour.ipynb
+
+test: lint browser  ## Lint, then run every test
+	cd labextension && npm run test --if-present
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd labextension && npm run lint
+
+bench: $(VENV)/.bench browser  ## Print every benchmark's tables; BENCHMARKS=edit picks one
+	for name in $(BENCHMARKS); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+wheel: $(BIN)/uv  ## Build dist/*.whl, which installs without Node
+	$(BIN)/uv build --wheel
+
+test-install: $(VENV)/.dev  ## Install the last commit as a wheel and from its git URL, and run the tour
+	$(BIN)/pytest tests/installation.py
+
+browser: $(VENV)/.dev
+	command -v chromium || $(BIN)/playwright install --with-deps --only-shell chromium
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+
+labextension/node_modules/.package-lock.json: labextension/package-lock.json
+	cd labextension && npm ci
+
+$(VENV)/.package: pyproject.toml labextension/node_modules/.package-lock.json $(FRONT_END) | $(BIN)/uv
+	cd labextension && PATH="$(BIN):$$PATH" && $(INSTALL) jupyter-builder && npm run build
+	$(INSTALL) --reinstall-package reactifact-nb --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.package
+	$(INSTALL) --requirements pyproject.toml --all-extras --group dev
+	touch $@
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(INSTALL) --group bench
+	touch $@
