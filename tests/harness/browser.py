@@ -15,9 +15,10 @@ expect.set_options(timeout=20_000)
 
 @contextmanager
 def chromium():
-    """The Chromium on PATH when there is one, and Playwright's own otherwise."""
+    """The Chromium on PATH when there is one, and Playwright's own otherwise. It reaches only loopback."""
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline])
         try:
             yield browser
         finally:
