@@ -1,0 +1,171 @@
+/** Places a scene with Graphviz. The DOT holds numbers only, so no name can break it. */
+import type { Edge, Group } from "../protocol";
+import { append, type Item, type Scene } from "./scene";
+
+export type LayoutSource = () => Promise<BlobPart>;
+export type Point = [x: number, y: number];
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Box extends Size {
+  x: number;
+  y: number;
+}
+
+export interface Route extends Edge {
+  /** SVG paths: the line, and its arrowhead. */
+  line: string;
+  arrow: string;
+  labelAt?: Point;
+}
+
+export interface Layout extends Size {
+  scene: Scene;
+  boxes: Map<string, Box>;
+  routes: Route[];
+}
+
+interface Placed {
+  bb: string;
+  objects?: { name: string; pos?: string; bb?: string }[];
+  edges?: { id: string; pos?: string; lp?: string }[];
+}
+
+const MARGIN = 18;
+const ARROW = 7;
+const POINTS_AN_INCH = 72;
+/** Past this many edges, routing around nodes costs more than it helps. */
+const ROUTED_EDGES = 400;
+
+let adopt: (worker: Worker) => void;
+let started = false;
+let hosts = 0;
+const worker = new Promise<Worker>((resolve) => {
+  adopt = resolve;
+});
+
+/** Starts the page's one worker. Later hosts fetch its source only if the first is slow to. */
+export async function startLayout(source: LayoutSource): Promise<void> {
+  if (!started && hosts++ > 0) await new Promise((resolve) => setTimeout(resolve, hosts * 1000));
+  if (started) return;
+  const blob = new Blob([await source()], { type: "text/javascript" });
+  if (!started) adopt(new Worker(URL.createObjectURL(blob)));
+  started = true;
+}
+
+export async function layOut(scene: Scene, sizes: Size[]): Promise<Layout> {
+  const { port1, port2 } = new MessageChannel();
+  (await worker).postMessage(toDot(scene, sizes), [port2]);
+  const { data } = await new Promise<MessageEvent>((resolve) => {
+    port1.onmessage = resolve;
+  });
+  port1.close();
+  if (data.error) throw new Error(`The graph could not be laid out: ${data.error}`);
+  return read(JSON.parse(data.json), scene, sizes);
+}
+
+function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
+  const index = new Map(items.map((item, at) => [item.id, at]));
+  const inside = new Map<string | undefined, (() => string)[]>();
+  const contents = (id?: string) => (inside.get(id) ?? []).map((write) => write()).join("\n");
+  items.forEach((item, at) => {
+    const { width, height } = sizes[at] as Size;
+    const size = `width=${width / POINTS_AN_INCH} height=${height / POINTS_AN_INCH}`;
+    append(inside, item.group, () => `n${at} [${size}]`);
+  });
+  groups.forEach((group, at) => {
+    const heading = `label="${placeholder(group.label.length + 12)}" fontsize=18 margin=12`;
+    append(inside, group.group, () => `subgraph cluster${at} {${heading}\n${contents(group.id)}}`);
+  });
+  const lines = edges.map((edge, at) => {
+    const [tail, head] = runsBackwards(edge) ? [edge.to, edge.from] : [edge.from, edge.to];
+    const label = edge.label ? `label="${placeholder(edge.label.length + 2)}"` : "";
+    const ports = edge.kind === "reads" ? "tailport=e headport=w weight=2" : "";
+    return `n${index.get(tail)} -> n${index.get(head)} [id=${at} ${label} ${ports}]`;
+  });
+  const effort = edges.length > ROUTED_EDGES ? "splines=none nslimit=1 mclimit=0.3" : "";
+  return `digraph {
+    rankdir=LR nodesep=0.22 ranksep=0.55 ${effort}
+    node [shape=box fixedsize=true label=""]
+    edge [arrowhead=none fontsize=14]
+    ${contents()}
+    ${lines.join("\n")}
+  }`;
+}
+
+/** Back edges and links point upstream. Graphviz gets them reversed, to keep the flow's order. */
+function runsBackwards(edge: Edge): boolean {
+  return edge.kind !== "reads";
+}
+
+function placeholder(length: number): string {
+  return "x".repeat(Math.min(length, 40));
+}
+
+function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
+  const [, , width = 0, height = 0] = placed.bb.split(",").map(Number);
+  const point = (text: string): Point => {
+    const [x = 0, y = 0] = text.split(",").map(Number);
+    return [Math.round(x + MARGIN), Math.round(height - y + MARGIN)];
+  };
+
+  const boxes = new Map<string, Box>();
+  for (const { name, pos, bb } of placed.objects ?? []) {
+    const at = Number(name.replace(/\D+/, ""));
+    if (pos) {
+      const [[x, y], size] = [point(pos), sizes[at] as Size];
+      const { id } = scene.items[at] as Item;
+      boxes.set(id, { x: x - size.width / 2, y: y - size.height / 2, ...size });
+    } else if (bb) {
+      const [[x, bottom], [right, y]] = [point(bb), point(bb.split(",").slice(2).join())];
+      boxes.set((scene.groups[at] as Group).id, { x, y, width: right - x, height: bottom - y });
+    }
+  }
+
+  const drawn = new Map(placed.edges?.map((edge) => [Number(edge.id), edge]));
+  const routes = scene.edges.map((edge, at): Route => {
+    const { pos, lp } = drawn.get(at) ?? {};
+    const ends = [boxes.get(edge.from), boxes.get(edge.to)] as [Box, Box];
+    if (runsBackwards(edge)) ends.reverse();
+    const routed = pos?.split(" ").map(point);
+    // An edge to the next column looks best as one plain curve.
+    const isShort = edge.kind === "reads" && ends[1].x - ends[0].x - ends[0].width < 130;
+    const points = routed && !isShort ? routed : curve(...ends);
+    if (runsBackwards(edge)) points.reverse();
+    const labelAt = edge.label ? (lp ? point(lp) : middle(points)) : undefined;
+    return { ...edge, ...trace(points, edge.kind === "reads"), labelAt };
+  });
+  return { scene, boxes, routes, width: width + 2 * MARGIN, height: height + 2 * MARGIN };
+}
+
+function curve(from: Box, to: Box): Point[] {
+  const [x1, y1] = [from.x + from.width, from.y + from.height / 2];
+  const [x2, y2] = [to.x, to.y + to.height / 2];
+  const bend = (x1 + x2 - ARROW) / 2;
+  return [
+    [x1, y1],
+    [bend, y1],
+    [bend, y2],
+    [x2, y2],
+  ];
+}
+
+function middle(points: Point[]): Point {
+  const [[x1, y1], [x2, y2]] = [points[0], points.at(-1)] as [Point, Point];
+  return [(x1 + x2) / 2, (y1 + y2) / 2];
+}
+
+/** Turns Bézier control points into a line, which stops short for its arrowhead. */
+function trace(points: Point[], level: boolean): { line: string; arrow: string } {
+  const [[fromX, fromY], [x, y]] = points.slice(-2) as [Point, Point];
+  const angle = level ? 0 : Math.atan2(y - fromY, x - fromX);
+  const [dx, dy] = [Math.cos(angle) * ARROW, Math.sin(angle) * ARROW];
+  const [baseX, baseY] = [x - dx, y - dy];
+  return {
+    line: `M${points[0]}C${points.slice(1, -1).join(" ")} ${baseX},${baseY}`,
+    arrow: `M${x},${y}L${baseX - dy / 2},${baseY + dx / 2} ${baseX + dy / 2},${baseY - dx / 2}Z`,
+  };
+}

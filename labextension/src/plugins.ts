@@ -1,0 +1,16 @@
+import type { Store } from "./store";
+
+/** Fills an element, and returns the function that cleans up. */
+export type Plugin = (element: HTMLElement, store: Store) => () => void;
+
+/** Shows one artifact's value, and returns the function that cleans up. */
+export type Viewer = (element: HTMLElement, store: Store, id: string) => () => void;
+
+/** The tabs after Graph, Compare and History. */
+export const tabs: { label: string; mount: Plugin }[] = [];
+
+/** Viewers by `GraphNode.viewer`. One opens under the graph while its node is selected. */
+export const viewers: Record<string, Viewer> = {};
+
+/** Tools that sit over the graph's corner. */
+export const overlays: Plugin[] = [];

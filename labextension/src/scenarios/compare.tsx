@@ -1,0 +1,142 @@
+import { useState } from "preact/hooks";
+import type { Change, GraphNode } from "../protocol";
+import type { Store } from "../store";
+import { IconButton } from "../views/icons";
+import { useQuery } from "../views/query";
+import { Delta, Value } from "../views/value";
+
+interface Cell extends Pick<GraphNode, "status" | "text" | "flag"> {
+  differs: boolean;
+  change?: Change;
+  percent?: string;
+}
+
+interface Row {
+  name: string;
+  section: string;
+  /** One for each branch; null where it lacks the artifact. */
+  cells: (Cell | null)[];
+}
+
+interface Comparison {
+  rows: Row[];
+  /** How many rows are the same everywhere, and how many were left out for length. */
+  same: number;
+  omitted: number;
+  branches: string[];
+}
+
+export function Compare({ store }: { store: Store }) {
+  const [everything, setEverything] = useState(false);
+  const { data, error } = useQuery<Comparison>(store, "compare", { everything });
+  if (!data) return <div class="rfx-page">{error && <p class="rfx-error">{error}</p>}</div>;
+  if (data.branches.length < 2) {
+    return (
+      <div class="rfx-page">
+        <p class="rfx-empty">Add a scenario, change its inputs, and see it here beside main.</p>
+      </div>
+    );
+  }
+  const sections = [...new Set(data.rows.map((row) => row.section))];
+  return (
+    <div class="rfx-page rfx-compare">
+      <table class="rfx-table">
+        <thead>
+          <tr>
+            <th scope="col">
+              <span class="rfx-unseen">Artifact</span>
+            </th>
+            {data.branches.map((branch) => (
+              <Heading key={branch} store={store} branch={branch} />
+            ))}
+          </tr>
+        </thead>
+        {sections.map((section) => (
+          <tbody key={section}>
+            <tr>
+              <th scope="rowgroup" class="rfx-heading" colSpan={data.branches.length + 1}>
+                {section}
+              </th>
+            </tr>
+            {data.rows
+              .filter((row) => row.section === section)
+              .map((row) => (
+                <Line key={row.name} store={store} row={row} branches={data.branches} />
+              ))}
+          </tbody>
+        ))}
+      </table>
+      <p class="rfx-muted">
+        {data.rows.length === 0 && "Nothing differs. "}
+        {data.omitted > 0 && `${data.omitted} more rows are in wb.compare(). `}
+        {data.same > 0 && (
+          <button type="button" class="rfx-link" onClick={() => setEverything(!everything)}>
+            {everything ? "Hide" : "Show"} {data.same} unchanged
+          </button>
+        )}
+      </p>
+    </div>
+  );
+}
+
+function Heading({ store, branch }: { store: Store; branch: string }) {
+  const head = store.head.value;
+  const follows = head?.branches.find(({ name }) => name === branch)?.follows;
+  return (
+    <th scope="col">
+      <button
+        type="button"
+        aria-pressed={branch === head?.branch}
+        onClick={() => store.act("switch", { branch })}
+      >
+        <bdi>{branch}</bdi>
+      </button>
+      {follows && (
+        <small class="rfx-muted">
+          follows <bdi>{follows}</bdi>
+        </small>
+      )}
+    </th>
+  );
+}
+
+function Line({ store, row, branches }: { store: Store; row: Row; branches: string[] }) {
+  const { name } = row;
+  return (
+    <tr data-row={name}>
+      <th scope="row">
+        <bdi>{name}</bdi>
+      </th>
+      {branches.map((branch, at) => {
+        const cell = row.cells[at];
+        if (!cell) {
+          return (
+            <td key={branch} class="rfx-muted">
+              absent
+            </td>
+          );
+        }
+        return (
+          <td key={branch} data-differs={cell.differs} data-flag={cell.flag}>
+            <span class="rfx-row">
+              {cell.flag && <span class="rfx-tag">{cell.flag}</span>}
+              {cell.flag && store.editable.value && (
+                <IconButton
+                  name="reset"
+                  label={`Reset ${name} in ${branch}`}
+                  act={() => store.act("reset", { name, branch })}
+                />
+              )}
+              <Value node={cell} />
+            </span>
+            {cell.change && (
+              <small>
+                <Delta change={cell.change} /> <span class="rfx-muted">{cell.percent}</span>
+              </small>
+            )}
+          </td>
+        );
+      })}
+    </tr>
+  );
+}

@@ -1,0 +1,112 @@
+import { useState } from "preact/hooks";
+import type { Store } from "../store";
+import { useQuery } from "../views/query";
+import { useUnique } from "../views/unique";
+import { Sheet } from "./sheet";
+
+type Side = "ours" | "theirs";
+
+interface Conflict extends Record<Side | "base", string> {
+  id: string;
+}
+
+interface Preview {
+  changes: { name: string; before: string; after: string }[];
+  conflicts: Conflict[];
+  /** The two commits that this previews. The merge is refused if either branch has moved on. */
+  commits: number[];
+}
+
+export function Merge(props: { store: Store; source: string; target: string }) {
+  const { store } = props;
+  const [{ source, target }, setSides] = useState({ source: props.source, target: props.target });
+  const query = useQuery<Preview>(store, "merge.preview", { source, target });
+  const preview = query.current ? query.data : undefined;
+  const conflicts = preview?.conflicts ?? [];
+  // Choices are kept by all that a conflict shows, so one lapses when its values change.
+  const [chosen, setChosen] = useState<Record<string, Side>>({});
+  const keyOf = (conflict: Conflict) => JSON.stringify([source, target, conflict]);
+  const choices = Object.fromEntries(conflicts.map((each) => [each.id, chosen[keyOf(each)]]));
+  const isEmpty = preview?.changes.length === 0 && conflicts.length === 0;
+
+  const picker = (label: string, value: string, pick: (name: string) => void) => (
+    <select
+      class="rfx-field"
+      aria-label={label}
+      value={value}
+      onChange={(event) => pick(event.currentTarget.value)}
+    >
+      {store.head.value?.branches.map(({ name }) => (
+        <option key={name} value={name}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Sheet
+      store={store}
+      title="Merge"
+      verb="Merge"
+      op="merge"
+      args={{ source, target, choices, commits: preview?.commits }}
+      ready={!!preview && !isEmpty && Object.values(choices).every(Boolean)}
+    >
+      <div class="rfx-row rfx-sides">
+        {picker("From", source, (name) =>
+          setSides({ source: name, target: name === target ? source : target }),
+        )}
+        into
+        {picker("Into", target, (name) =>
+          setSides({ source: name === source ? target : source, target: name }),
+        )}
+      </div>
+      {query.error && <p class="rfx-error">{query.error}</p>}
+      {isEmpty && <p class="rfx-muted">There is nothing to merge.</p>}
+      {conflicts.length > 0 && <div class="rfx-heading">Changed on both sides: choose one</div>}
+      {conflicts.map((conflict) => (
+        <Choice
+          key={conflict.id}
+          conflict={conflict}
+          names={{ ours: target, theirs: source }}
+          side={choices[conflict.id]}
+          choose={(side) => setChosen({ ...chosen, [keyOf(conflict)]: side })}
+        />
+      ))}
+      {!!preview?.changes.length && <div class="rfx-heading">Carried over</div>}
+      {preview?.changes.map(({ name, before, after }) => (
+        <div class="rfx-row rfx-entry" key={name}>
+          <bdi class="rfx-name">{name}</bdi> <bdi class="rfx-aside">{before}</bdi> →{" "}
+          <bdi class="rfx-value">{after}</bdi>
+        </div>
+      ))}
+    </Sheet>
+  );
+}
+
+interface ChoiceProps {
+  conflict: Conflict;
+  names: Record<Side, string>;
+  side: Side | undefined;
+  choose(side: Side): void;
+}
+
+function Choice({ conflict, names, side, choose }: ChoiceProps) {
+  const group = useUnique();
+  return (
+    <fieldset class="rfx-conflict">
+      <legend>
+        <bdi class="rfx-name">{conflict.id}</bdi>{" "}
+        <span class="rfx-muted">
+          was <bdi>{conflict.base}</bdi>
+        </span>
+      </legend>
+      {(["ours", "theirs"] as const).map((each) => (
+        <label key={each}>
+          <input type="radio" name={group} checked={side === each} onChange={() => choose(each)} />
+          <bdi class="rfx-muted">{names[each]}</bdi> <bdi class="rfx-value">{conflict[each]}</bdi>
+        </label>
+      ))}
+    </fieldset>
+  );
+}

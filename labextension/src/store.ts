@@ -1,0 +1,160 @@
+import { batch, computed, type Signal, signal } from "@preact/signals";
+import { Connection } from "./connection";
+import { Keyed } from "./keyed";
+import type {
+  Control,
+  Edge,
+  GraphNode,
+  Group,
+  Head,
+  Message,
+  Patch,
+  Question,
+  Run,
+  State,
+  Transport,
+} from "./protocol";
+
+export interface Graph {
+  ids: string[];
+  edges: Edge[];
+  groups: Group[];
+  total: number;
+}
+
+export interface Focus {
+  id: string;
+  direction: "upstream" | "downstream";
+}
+
+export type Dialog =
+  { kind: "new" | "rename" | "delete" } | { kind: "merge"; source: string; target: string };
+
+type ChangeListener = (ids: ReadonlySet<string> | null) => void;
+
+/** One view's copy of the kernel's state, and what the user has chosen to look at. */
+export class Store {
+  readonly connection: Connection;
+
+  readonly head = signal<Head | null>(null);
+  readonly graph = signal<Graph>({ ids: [], edges: [], groups: [], total: 0 });
+  /** Every control as first sent; `control(name)` follows its value. */
+  readonly controls = signal<Control[]>([]);
+  readonly questions = signal<Question[]>([]);
+  readonly run = signal<Run>({ edited: [], ran: [], caption: "" });
+  readonly closed = signal(false);
+  readonly editable = computed(
+    () => !this.readOnly && !this.closed.value && this.head.value?.past === null,
+  );
+
+  readonly tab = signal("Graph");
+  readonly dialog = signal<Dialog | null>(null);
+  readonly alert = signal("");
+  readonly dark = signal(false);
+  readonly selected = signal<string | null>(null);
+  readonly hovered = signal<string | null>(null);
+  readonly focus = signal<Focus | null>(null);
+  /** The groups and maps that the user has opened (true) or closed (false). */
+  readonly opened = signal<ReadonlyMap<string, boolean>>(new Map());
+  readonly spotlight = signal<ReadonlySet<string> | null>(null);
+  readonly marks = signal<ReadonlyMap<string, string>>(new Map());
+  /** Sees a click on a node first, and returns true to keep it from selecting. */
+  onPick: ((id: string) => boolean) | null = null;
+
+  readonly dispose: () => void;
+  private readonly nodes = new Keyed<GraphNode>();
+  private readonly values = new Keyed<Control>();
+  private readonly changeListeners = new Set<ChangeListener>();
+
+  constructor(
+    private readonly transport: Transport,
+    readonly readOnly: boolean,
+  ) {
+    this.connection = new Connection(transport);
+    this.dispose = transport.listen((message) => this.receive(message));
+  }
+
+  node(id: string): Signal<GraphNode | undefined> {
+    return this.nodes.at(id);
+  }
+
+  control(name: string): Signal<Control | undefined> {
+    return this.values.at(name);
+  }
+
+  request<T>(op: string, args: object = {}): Promise<T> {
+    return this.connection.request(op, args);
+  }
+
+  /** Makes a request, and shows its error, if any, in the panel's alert. */
+  async act(op: string, args: object = {}): Promise<void> {
+    this.alert.value = "";
+    await this.request(op, args).catch((error: Error) => {
+      this.alert.value = error.message;
+    });
+  }
+
+  /** Selects a node, first fetching its part of a model that is too large to draw whole. */
+  async reveal(id: string): Promise<void> {
+    if (!this.node(id).peek()) await this.act("reveal", { name: id });
+    const opened = new Map(this.opened.peek());
+    const parents = new Map(this.graph.peek().groups.map((group) => [group.id, group.group]));
+    for (let group = this.node(id).peek()?.group; group; group = parents.get(group)) {
+      opened.set(group, true);
+    }
+    batch(() => {
+      this.opened.value = opened;
+      this.selected.value = id;
+    });
+  }
+
+  setOpen(id: string, open: boolean): void {
+    this.opened.value = new Map(this.opened.peek()).set(id, open);
+  }
+
+  /** Calls back with the changed ids after a patch, and with null after a whole new state. */
+  onChange(listener: ChangeListener): () => void {
+    this.changeListeners.add(listener);
+    return () => this.changeListeners.delete(listener);
+  }
+
+  /** Calls back with each event of one type that a plug-in's kernel side pushes. */
+  onEvent<T>(type: string, listener: (event: T) => void): () => void {
+    return this.transport.listen((message) => {
+      if (message.type === type) listener(message as T);
+    });
+  }
+
+  private receive(message: Message): void {
+    if (message.type === "reply") this.connection.settle(message);
+    else if (message.type === "closed") this.closed.value = true;
+    else if (message.type === "state" || message.type === "patch") {
+      batch(() => {
+        if (message.type === "state") this.replace(message);
+        else this.patch(message);
+        this.head.value = message.head;
+        this.run.value = message.run;
+        if (JSON.stringify(message.questions) !== JSON.stringify(this.questions.peek())) {
+          this.questions.value = message.questions;
+        }
+      });
+      const ids = message.type === "patch" ? new Set(message.nodes.map((node) => node.id)) : null;
+      for (const listener of this.changeListeners) listener(ids);
+    }
+  }
+
+  private replace({ nodes, edges, groups, total, controls }: State): void {
+    this.nodes.replace(nodes.map((node) => [node.id, node]));
+    this.values.replace(controls.map((control) => [control.name, control]));
+    this.graph.value = { ids: nodes.map((node) => node.id), edges, groups, total };
+    this.controls.value = controls;
+    this.closed.value = false;
+    if (!this.node(this.selected.peek() ?? "").peek()) this.selected.value = null;
+    if (!this.node(this.focus.peek()?.id ?? "").peek()) this.focus.value = null;
+  }
+
+  private patch({ nodes, controls }: Patch): void {
+    for (const node of nodes) this.nodes.set(node.id, node);
+    for (const control of controls) this.values.set(control.name, control);
+  }
+}

@@ -1,0 +1,192 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { GraphNode } from "../protocol";
+import type { Focus, Store } from "../store";
+import { Icon, IconButton } from "./icons";
+import { useQuery } from "./query";
+import { Badge, Delta, Value } from "./value";
+
+interface Version {
+  version: number;
+  text: string;
+  number: number | null;
+}
+
+interface Details {
+  /** Short labelled facts: why it ran, its time, its type, its notes. */
+  facts: [label: string, text: string][];
+  /** Long texts: the whole value, the traceback, printed output, attempts, the source. */
+  texts: [label: string, text: string][];
+  reads: string[];
+  /** Newest first. */
+  versions: Version[];
+  /** What to offer as the pinned value, or null where a pin cannot be typed. */
+  pin: string | null;
+}
+
+export function Inspector({ store, id }: { store: Store; id: string }) {
+  const node = store.node(id).value;
+  const { data, error } = useQuery<Details>(store, "details", { name: id });
+  if (!node) return null;
+  return (
+    <div class="rfx-inspector">
+      <div class="rfx-row rfx-title">
+        <Icon name={node.kind} />
+        <bdi class="rfx-name">{node.label}</bdi>
+        <Badge node={node} />
+        <IconButton
+          name="close"
+          label="Close the inspector"
+          act={() => {
+            store.selected.value = null;
+          }}
+        />
+      </div>
+      <div class="rfx-headline">
+        <Value node={node} /> {node.change && <Delta change={node.change} />}
+      </div>
+      <div class="rfx-actions">
+        <FocusButton store={store} id={id} direction="upstream" />
+        <FocusButton store={store} id={id} direction="downstream" />
+        {data && store.editable.value && <Pin store={store} node={node} offer={data.pin} />}
+      </div>
+      {error && <p class="rfx-error">{error}</p>}
+      {data && <Particulars store={store} details={data} />}
+    </div>
+  );
+}
+
+function Particulars({ store, details }: { store: Store; details: Details }) {
+  const { facts, texts, reads, versions } = details;
+  return (
+    <>
+      <dl class="rfx-facts">
+        {facts.map(([label, text]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd dir="auto">{text}</dd>
+          </div>
+        ))}
+      </dl>
+      {texts.map(([label, text]) => (
+        <Section key={label} label={label}>
+          <pre data-text={label}>{text}</pre>
+        </Section>
+      ))}
+      {reads.length > 0 && (
+        <Section label="Reads">
+          {reads.map((name) => (
+            <Read key={name} store={store} name={name} />
+          ))}
+        </Section>
+      )}
+      {versions.length > 1 && (
+        <Section label="Versions">
+          <Sparkline versions={versions} />
+          {versions.map((each) => (
+            <div class="rfx-row rfx-entry" key={each.version}>
+              <Badge node={each} /> <bdi class="rfx-value">{each.text}</bdi>
+            </div>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Section({ label, children }: { label: string; children: ComponentChildren }) {
+  return (
+    <details open>
+      <summary class="rfx-heading">{label}</summary>
+      {children}
+    </details>
+  );
+}
+
+function Read({ store, name }: { store: Store; name: string }) {
+  const node = store.node(name).value;
+  return (
+    <button type="button" class="rfx-row rfx-entry" onClick={() => store.reveal(name)}>
+      <bdi class="rfx-name">{node?.label ?? name}</bdi> {node && <Value node={node} />}{" "}
+      {node && <Badge node={node} />}
+    </button>
+  );
+}
+
+function Sparkline({ versions }: { versions: Version[] }) {
+  const numbers = versions.flatMap(({ number }) => (number === null ? [] : [number])).reverse();
+  if (numbers.length < 3) return null;
+  const [low, high] = [Math.min(...numbers), Math.max(...numbers)];
+  const points = numbers.map(
+    (number, at) =>
+      `${at / (numbers.length - 1)},${0.95 - (0.9 * (number - low)) / (high - low || 1)}`,
+  );
+  return (
+    <svg class="rfx-sparkline" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">
+      <polygon points={`0,1 ${points.join(" ")} 1,1`} />
+      <polyline points={points.join(" ")} />
+    </svg>
+  );
+}
+
+function FocusButton({ store, id, direction }: Focus & { store: Store }) {
+  const active = store.focus.value?.id === id && store.focus.value.direction === direction;
+  async function toggle() {
+    const { ids, total } = store.graph.peek();
+    if (!active && ids.length < total) await store.act("reveal", { name: id, direction });
+    store.focus.value = active ? null : { id, direction };
+  }
+  return (
+    <button type="button" class="rfx-button" aria-pressed={active} onClick={toggle}>
+      {direction === "upstream" ? "Upstream" : "Downstream"}
+    </button>
+  );
+}
+
+function Pin({ store, node, offer }: { store: Store; node: GraphNode; offer: string | null }) {
+  const [text, setText] = useState<string | null>(null);
+  const [error, setError] = useState("");
+  if (node.flag === "pinned") {
+    return (
+      <button
+        type="button"
+        class="rfx-button"
+        onClick={() => store.act("unpin", { name: node.id })}
+      >
+        Unpin
+      </button>
+    );
+  }
+  if (offer === null) return null;
+  if (text === null) {
+    return (
+      <button type="button" class="rfx-button" onClick={() => setText(offer)}>
+        Pin…
+      </button>
+    );
+  }
+  const pin = () =>
+    store.request("pin", { name: node.id, text }).then(
+      () => setText(null),
+      (reason: Error) => setError(reason.message),
+    );
+  return (
+    <div class="rfx-pin">
+      <input
+        class="rfx-field"
+        aria-label="Pinned value"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={(event) => event.key === "Enter" && pin()}
+      />
+      <button type="button" class="rfx-button rfx-primary" onClick={pin}>
+        Pin
+      </button>
+      {error && (
+        <p class="rfx-error" role="alert">
+          {error}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import type { Change, GraphNode, Status } from "../protocol";
+import { Icon } from "./icons";
+
+export function StatusLabel({ status }: { status: Status }) {
+  return (
+    <span class="rfx-status" data-is={status}>
+      <Icon name={status} />
+      {status}
+    </span>
+  );
+}
+
+/** A value. Any status but fresh is spelled out, so that an old value never passes for new. */
+export function Value({ node }: { node: Pick<GraphNode, "status" | "text"> }) {
+  if (node.status === "fresh") return <bdi class="rfx-value">{node.text}</bdi>;
+  return (
+    <>
+      <StatusLabel status={node.status} /> <bdi class="rfx-aside">{node.text}</bdi>
+    </>
+  );
+}
+
+export function Delta({ change }: { change: Change }) {
+  return (
+    <span class="rfx-delta" data-up={change.up}>
+      {change.up ? "▲" : "▼"} {change.text}
+    </span>
+  );
+}
+
+export function Badge({ node }: { node: Pick<GraphNode, "version"> }) {
+  return node.version === null ? null : <span class="rfx-badge">v{node.version}</span>;
+}
