@@ -40,6 +40,8 @@ const POINTS_AN_INCH = 72;
 /** Past this many edges, routing around nodes costs more than it helps. */
 const ROUTED_EDGES = 400;
 
+const PORTS = { reads: "tailport=e headport=w weight=4", back: "tailport=s headport=s", link: "" };
+
 let adopt: (worker: Worker) => void;
 let started = false;
 let hosts = 0;
@@ -80,13 +82,14 @@ function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
     const heading = `label="${placeholder(group.label.length + 12)}" fontsize=18 margin=12`;
     append(inside, group.group, () => `subgraph cluster${at} {${heading}\n${contents(group.id)}}`);
   });
+  const routed = edges.length <= ROUTED_EDGES;
   const lines = edges.map((edge, at) => {
     const [tail, head] = runsBackwards(edge) ? [edge.to, edge.from] : [edge.from, edge.to];
     const label = edge.label ? `label="${placeholder(edge.label.length + 2)}"` : "";
-    const ports = edge.kind === "reads" ? "tailport=e headport=w weight=2" : "";
+    const ports = routed ? PORTS[edge.kind] : "";
     return `n${index.get(tail)} -> n${index.get(head)} [id=${at} ${label} ${ports}]`;
   });
-  const effort = edges.length > ROUTED_EDGES ? "splines=none nslimit=1 mclimit=0.3" : "";
+  const effort = routed ? "" : "splines=none nslimit=1 mclimit=0.3";
   return `digraph {
     rankdir=LR nodesep=0.22 ranksep=0.55 ${effort}
     node [shape=box fixedsize=true label=""]
@@ -125,20 +128,27 @@ function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
     }
   }
 
+  const nodes = scene.items.map(({ id }) => boxes.get(id) as Box);
   const drawn = new Map(placed.edges?.map((edge) => [Number(edge.id), edge]));
   const routes = scene.edges.map((edge, at): Route => {
     const { pos, lp } = drawn.get(at) ?? {};
     const ends = [boxes.get(edge.from), boxes.get(edge.to)] as [Box, Box];
     if (runsBackwards(edge)) ends.reverse();
     const routed = pos?.split(" ").map(point);
-    // An edge to the next column looks best as one plain curve.
-    const isShort = edge.kind === "reads" && ends[1].x - ends[0].x - ends[0].width < 130;
-    const points = routed && !isShort ? routed : curve(...ends);
+    // Where nothing is in the way, one plain curve looks best.
+    const detours = routed && (edge.kind !== "reads" || nodes.some((box) => between(box, ...ends)));
+    const points = detours ? routed : curve(...ends);
     if (runsBackwards(edge)) points.reverse();
     const labelAt = edge.label ? (lp ? point(lp) : middle(points)) : undefined;
     return { ...edge, ...trace(points, edge.kind === "reads"), labelAt };
   });
   return { scene, boxes, routes, width: width + 2 * MARGIN, height: height + 2 * MARGIN };
+}
+
+function between(box: Box, from: Box, to: Box): boolean {
+  const [y1, y2] = [from.y + from.height / 2, to.y + to.height / 2];
+  const across = box.x < to.x - ARROW && box.x + box.width > from.x + from.width + ARROW;
+  return across && box.y < Math.max(y1, y2) && box.y + box.height > Math.min(y1, y2);
 }
 
 function curve(from: Box, to: Box): Point[] {

@@ -5,8 +5,7 @@ import type { Item } from "./scene";
 
 const FONT = 'system-ui, -apple-system, "Segoe UI", "Noto Sans", sans-serif';
 const HEIGHT = 54;
-const NOTE_HEIGHT = 24;
-const ITEMS_HEIGHT = 136;
+const ROW_HEIGHT = 24;
 const [MIN_WIDTH, MAX_WIDTH] = [128, 280];
 
 const pen = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
@@ -16,9 +15,9 @@ export function measure(item: Item, node: GraphNode | undefined): Size {
   const label = item.folded?.group.label ?? node?.label ?? "";
   const heading = pen.measureText(label).width + (node?.kind === "formula" ? 58 : 74);
   const value = Math.min(pen.measureText(node?.text ?? "").width * (16 / 13) + 76, 210);
-  const least = item.expanded ? 240 : item.noted || item.folded ? 184 : MIN_WIDTH;
+  const least = item.rows ? 230 : item.noted || item.folded ? 184 : MIN_WIDTH;
   return {
     width: 2 * Math.round(Math.min(Math.max(heading, value, least), MAX_WIDTH) / 2),
-    height: HEIGHT + (item.noted ? NOTE_HEIGHT : 0) + (item.expanded ? ITEMS_HEIGHT : 0),
+    height: HEIGHT + (item.noted ? ROW_HEIGHT : 0) + (item.rows ? item.rows * ROW_HEIGHT + 4 : 0),
   };
 }

@@ -15,7 +15,7 @@ interface Props {
   box: Box;
 }
 
-function place({ x, y, width, height }: Box): string {
+export function place({ x, y, width, height }: Box): string {
   return `left:${x}px;top:${y}px;width:${width}px;height:${height}px`;
 }
 
@@ -58,8 +58,8 @@ export function Node({ store, looks, item, box }: Props) {
         </span>
       </button>
       {tag && <bdi class="rfx-tag">{tag}</bdi>}
-      {item.noted && <Footer store={store} node={node} expanded={item.expanded ?? false} />}
-      {item.expanded && <MapItems store={store} id={id} />}
+      {item.noted && <Footer store={store} node={node} expanded={!!item.rows} />}
+      {item.rows && <MapItems store={store} id={id} />}
     </div>
   );
 }

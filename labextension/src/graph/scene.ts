@@ -2,14 +2,17 @@
 import type { Edge, GraphNode, Group } from "../protocol";
 import type { Focus, Graph } from "../store";
 
+const MAP_ROWS = 6;
+
 export interface Item {
   id: string;
   group: string | undefined;
   /** For a closed group: itself, and the nodes inside it. */
   folded?: { group: Group; members: string[] };
-  /** Whether it has a line for a note, and whether it lists a map's items. */
+  /** Whether it has a line for a note. */
   noted?: boolean;
-  expanded?: boolean;
+  /** For an expanded map, how many items it has room for. */
+  rows?: number;
 }
 
 export interface Scene {
@@ -66,7 +69,8 @@ export function compose(
     } else {
       const isMap = node?.items !== undefined;
       const noted = isMap || node?.note !== undefined;
-      items.set(id, { id, group: node?.group, noted, expanded: isMap && !!opened.get(id) });
+      const rows = isMap && opened.get(id) ? Math.min(node.items || 1, MAP_ROWS) : undefined;
+      items.set(id, { id, group: node?.group, noted, rows });
     }
   }
 

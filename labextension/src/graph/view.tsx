@@ -1,17 +1,15 @@
-import { type Signal, useComputed, useSignal } from "@preact/signals";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useComputed, useSignal } from "@preact/signals";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { overlays } from "../plugins";
 import type { Store } from "../store";
 import { IconButton } from "../views/icons";
 import { Slot } from "../views/slot";
 import { Camera } from "./camera";
-import { Edges, LitEdges } from "./edges";
 import { neighbour } from "./keys";
-import { type Box, type Layout, layOut } from "./layout";
-import { Looks } from "./looks";
+import { type Layout, layOut } from "./layout";
 import { measure } from "./measure";
-import { FoldedGroup, Node, OpenGroup } from "./node";
 import { compose } from "./scene";
+import { World } from "./world";
 
 const ZOOM_STEP = 1.25;
 
@@ -40,30 +38,6 @@ function useLayout(store: Store): Layout | null {
     };
   }, [shape]);
   return layout;
-}
-
-function World(props: { store: Store; layout: Layout; cursor: Signal<string | null> }) {
-  const { store, layout, cursor } = props;
-  const looks = useMemo(() => new Looks(store, cursor), [store, cursor]);
-  useEffect(() => looks.dispose, [looks]);
-  const boxOf = (id: string) => layout.boxes.get(id) as Box;
-  return (
-    <>
-      {layout.scene.groups.map((group) => (
-        <OpenGroup key={group.id} store={store} group={group} box={boxOf(group.id)} />
-      ))}
-      <Edges layout={layout} />
-      <LitEdges layout={layout} store={store} />
-      <div>
-        {layout.scene.items.map((item) => {
-          const Kind = item.folded ? FoldedGroup : Node;
-          return (
-            <Kind key={item.id} store={store} looks={looks} item={item} box={boxOf(item.id)} />
-          );
-        })}
-      </div>
-    </>
-  );
 }
 
 export function GraphView({ store }: { store: Store }) {

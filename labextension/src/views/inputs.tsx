@@ -87,7 +87,7 @@ function Input({ store, name, branch }: { store: Store; name: string; branch?: s
     >
       <span class="rfx-row">
         <label for={id} title={control.hint ?? name}>
-          <bdi>{name}</bdi>
+          <bdi>{name.split(/(?<=[_.])/).flatMap((word) => [word, <wbr key={word} />])}</bdi>
         </label>
         <Reset store={store} artifact={control.artifact} />
       </span>

@@ -70,7 +70,10 @@ function Particulars({ store, details }: { store: Store; details: Details }) {
       </dl>
       {texts.map(([label, text]) => (
         <Section key={label} label={label}>
-          <pre data-text={label}>{text}</pre>
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+          <pre data-text={label} tabIndex={0}>
+            {text}
+          </pre>
         </Section>
       ))}
       {reads.length > 0 && (

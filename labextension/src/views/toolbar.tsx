@@ -49,16 +49,19 @@ function Branches({ store }: { store: Store }) {
             Scenario
           </button>
           {main && second && (
-            <IconButton
-              name="merge"
-              label="Merge…"
+            <button
+              type="button"
+              class="rfx-button"
               disabled={!editable}
-              act={open({
+              onClick={open({
                 kind: "merge",
                 source: branch === main.name ? second.name : branch,
                 target: follows ?? main.name,
               })}
-            />
+            >
+              <Icon name="merge" />
+              Merge
+            </button>
           )}
           {branch !== main?.name && (
             <>
