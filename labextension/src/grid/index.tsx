@@ -1,0 +1,120 @@
+import { render } from "preact";
+import type { Viewer } from "../plugins";
+import { GridModel, type Page } from "./model";
+import { Sheet } from "./sheet";
+import "./grid.css";
+
+/** Shows a table, and edits it if it is an input. */
+export const grid: Viewer = (element, store, id) => {
+  const model = new GridModel(store, id);
+  const unsubscribe = store.onChange((ids) => {
+    if (ids === null || ids.has(id)) model.fetch();
+  });
+  model.fetch();
+  render(<Grid model={model} />, element);
+  return () => {
+    unsubscribe();
+    render(null, element);
+  };
+};
+
+function Grid({ model }: { model: GridModel }) {
+  const page = model.page.value;
+  const problem = model.error.value || page?.notice;
+  return (
+    <div class="rfx-grid">
+      {page && <Tools model={model} page={page} />}
+      {page && page.totalConflicts > 0 && <Conflicts model={model} page={page} />}
+      {page && page.columns.length > 0 && <Sheet model={model} page={page} />}
+      <p class="rfx-grid-foot" role="status" data-problem={!!problem}>
+        {problem || hint(model)}
+      </p>
+    </div>
+  );
+}
+
+function hint(model: GridModel): string {
+  const page = model.page.value;
+  if (!page) return "Loading…";
+  if (model.adding.value) return "Enter adds the row, and Escape cancels.";
+  if (page.count === 0) return page.total > 0 ? "No row matches the filter." : "There are no rows.";
+  return model.editable.value
+    ? "Type to change a cell, or paste from a spreadsheet."
+    : "Read-only.";
+}
+
+function Tools({ model, page }: { model: GridModel; page: Page }) {
+  const { top, bottom } = model.area.value;
+  const number = (count: number) => count.toLocaleString("en");
+  const facts = [
+    `${page.count < page.total ? `${number(page.count)} of ` : ""}${number(page.total)} ${page.total === 1 ? "row" : "rows"}`,
+    page.columns.length < page.totalColumns &&
+      `the first ${page.columns.length} of ${number(page.totalColumns)} columns`,
+    page.source,
+  ];
+  const example = page.columns.find(({ numeric }) => numeric)?.name;
+  return (
+    <div class="rfx-grid-tools">
+      <span class="rfx-title rfx-name">{model.name}</span>
+      <span class="rfx-aside">{facts.filter(Boolean).join(" · ")}</span>
+      <input
+        type="search"
+        class="rfx-field"
+        aria-label="Filter rows"
+        placeholder={example ? `Filter: text, or ${example} > 1` : "Filter"}
+        onInput={(event) => model.filter(event.currentTarget.value)}
+      />
+      {model.editable.value && (
+        <>
+          <button
+            type="button"
+            class="rfx-button"
+            aria-pressed={model.adding.value}
+            onClick={() => {
+              model.adding.value = !model.adding.value;
+            }}
+          >
+            Add row
+          </button>
+          <button
+            type="button"
+            class="rfx-button"
+            disabled={page.count === 0}
+            onClick={async () => {
+              if (await model.edit("grid.delete", { area: model.area.peek() })) {
+                model.moveTo({ row: top, column: model.cursor.peek().column });
+              }
+            }}
+          >
+            {bottom > top ? `Delete ${number(bottom - top + 1)} rows` : "Delete row"}
+          </button>
+        </>
+      )}
+    </div>
+  );
+}
+
+function Conflicts({ model, page }: { model: GridModel; page: Page }) {
+  const more = page.totalConflicts - page.conflicts.length;
+  const settle = (id: string, mine: boolean) => () => model.edit("grid.resolve", { id, mine });
+  return (
+    <ul class="rfx-grid-conflicts" aria-label="Edits that the changed source overruled">
+      {page.conflicts.map(({ id, text, restorable }) => (
+        <li key={id}>
+          <span>{text}</span>
+          {model.editable.value && restorable && (
+            <button type="button" class="rfx-link" onClick={settle(id, true)}>
+              Use my edit
+            </button>
+          )}
+          {model.editable.value && (
+            <button type="button" class="rfx-link" onClick={settle(id, false)}>
+              Dismiss
+            </button>
+          )}
+        </li>
+      ))}
+      {more > 0 && <li>and {more.toLocaleString("en")} more</li>}
+    </ul>
+  );
+}

@@ -1,0 +1,108 @@
+"""What identifies a row: its key columns or, without any, its label in the index."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.names import listed, shown
+from reactifact_nb.tables.reading import Loaded
+
+Key: TypeAlias = tuple[Hashable, ...]
+
+
+def plain(value: Any) -> Any:
+    """Return a cell as a Python value. Every kind of missing value is None."""
+    if value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
+    return None if isinstance(value, float) and value != value else value
+
+
+def row_values(frame: pd.DataFrame, position: int) -> dict[Hashable, Any]:
+    """Return one row by column. Unlike `iloc`, this keeps each column's type."""
+    return {name: plain(frame.iat[position, at]) for at, name in enumerate(frame.columns)}
+
+
+def is_numbered(frame: pd.DataFrame) -> bool:
+    """Tell whether the index merely counts the rows, and so says nothing about which is which."""
+    index = frame.index
+    return index.name is None and index.equals(pd.RangeIndex(len(index)))
+
+
+def row_ids(frame: pd.DataFrame, key: Key) -> pd.Index:
+    """Return what identifies each row."""
+    if len(key) > 1:
+        return pd.MultiIndex.from_frame(frame[list(key)])
+    return pd.Index(frame[key[0]]) if key else frame.index
+
+
+def row_id(frame: pd.DataFrame, key: Key, position: int) -> Any:
+    """Return what identifies one row: a value, or a tuple for a key of several columns."""
+    parts = tuple(plain(frame[name].iat[position]) for name in key)
+    return parts if len(parts) > 1 else parts[0] if parts else plain(frame.index[position])
+
+
+def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
+    """Return the position of a row. It scans, as a hash table can outweigh the table itself."""
+    if not key:
+        position = frame.index.get_loc(row) if row in frame.index else None
+        return int(position) if isinstance(position, int | np.integer) else None
+    parts = row if len(key) > 1 else (row,)
+    if not isinstance(parts, tuple) or len(parts) != len(key):
+        return None
+    if len(key) == 1 and isinstance(row, str) and _is_arrow_text(column := frame[key[0]]):
+        found: int = pc.index(pa.array(column.array), row).as_py()
+        return found if found >= 0 else None
+    if not all(map(pd.api.types.is_scalar, parts)):
+        return None
+    hits = [
+        (frame[name] == (pd.Timestamp(part) if hasattr(part, "year") else part)).to_numpy(
+            bool, na_value=False
+        )
+        for name, part in zip(key, parts, strict=True)
+    ]
+    positions = np.flatnonzero(np.logical_and.reduce(hits))
+    return int(positions[0]) if len(positions) else None
+
+
+def check_key(table: Loaded, key: Key) -> None:
+    """Refuse a key that leaves a row without a name, or gives two rows the same one."""
+    frame = table.frame
+    for name in key:
+        if (empty := frame[name].isna()).any():
+            raise InvalidValue(
+                f"{table.place(int(empty.argmax()))}, column {name!r}: the key is empty. "
+                "Fill it in, or choose another key=."
+            )
+    if not key or _ascends(frame[key[0]]):
+        return
+    if (repeated := frame.duplicated(list(key))).any():
+        second = int(repeated.argmax())
+        twin = row_id(frame, key, second)
+        first = find_row(frame, key, twin) or 0
+        raise InvalidValue(
+            f"{table.origin}: rows {table.rows[first]} and {table.rows[second]} both have "
+            f"{shown(twin)} as {listed(key)}. Correct one, or add a column to key=."
+        )
+
+
+def as_key(key: Hashable | Sequence[Hashable] | None) -> Key:
+    """Return a user's `key=` as a tuple of names."""
+    return () if key is None else tuple(key) if isinstance(key, list | tuple) else (key,)
+
+
+def _is_arrow_text(column: pd.Series) -> bool:
+    return isinstance(column.array, pd.arrays.ArrowStringArray)
+
+
+def _ascends(column: pd.Series) -> bool:
+    """Prove the usual key unique without hashing it."""
+    if not _is_arrow_text(column) and column.dtype.kind not in "iuM":
+        return False
+    return bool((column.array[1:] > column.array[:-1]).all())

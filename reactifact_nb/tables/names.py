@@ -1,0 +1,44 @@
+"""Column names, matched as a person would: case, spaces and underscores don't count."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
+
+from reactifact_nb.errors import InvalidValue
+
+
+def fold(name: Hashable) -> str:
+    """Reduce a column name to what all of its spellings share."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def matching(name: Hashable, columns: Iterable[Hashable]) -> Hashable | None:
+    """Return the column that `name` means: itself, or else its only other spelling."""
+    columns = list(columns)
+    if name in columns:
+        return name
+    wanted = fold(name)
+    spellings = [column for column in columns if fold(column) == wanted]
+    return spellings[0] if len(spellings) == 1 else None
+
+
+def column_named(name: Hashable, columns: Iterable[Hashable], origin: str) -> Hashable:
+    """Return the column that `name` means, or refuse with the columns that there are."""
+    columns = list(columns)
+    found = matching(name, columns)
+    if found is None:
+        raise InvalidValue(f"{origin} has no column {name!r}. Its columns are {listed(columns)}.")
+    return found
+
+
+def listed(items: Iterable[Hashable], most: int = 12) -> str:
+    """Spell out the first few of `items` for a message."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
+
+
+def shown(value: object) -> str:
+    """Quote a cell's value for a message, cut to a line."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

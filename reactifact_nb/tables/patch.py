@@ -1,0 +1,90 @@
+"""A small change to a frame, which history keeps in place of a whole copy."""
+
+from bisect import bisect_right, insort
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from reactifact_nb.tables.keys import is_numbered
+
+_MOST_CHUNKS = 128
+
+
+class Patch(NamedTuple):
+    """The steps of a change, in the order in which they apply. Rows and columns go by position."""
+
+    dtypes: tuple[tuple[int, str], ...] = ()  # columns that widen to hold their new values
+    added: tuple[Hashable, ...] = ()  # the labels of new last rows; `cells` fills all of each
+    cells: tuple[tuple[int, int, Any], ...] = ()  # row, column, value
+    dropped: tuple[int, ...] = ()
+
+
+def patched(frame: pd.DataFrame, patch: Patch) -> pd.DataFrame:
+    """Apply a patch. The result shares the columns that don't change."""
+    result = frame.copy(deep=False)
+    for at, dtype in patch.dtypes:
+        result.isetitem(at, result.iloc[:, at].astype(dtype))
+    by_column: dict[int, dict[int, Any]] = {}
+    for row, at, value in patch.cells:
+        by_column.setdefault(at, {})[row] = value
+    if patch.added:
+        result = _extended(result, patch.added, by_column)
+    for at, values in by_column.items():
+        if values:
+            result.isetitem(at, _with_values(result[result.columns[at]], values))
+    if patch.dropped:
+        result = result.take(np.delete(np.arange(len(result)), patch.dropped))
+    if (patch.added or patch.dropped) and is_numbered(frame):
+        result.index = pd.RangeIndex(len(result))
+    return result
+
+
+def composed(patches: Iterable[Patch]) -> Patch:
+    """Join successive patches into one, so that an old version is rebuilt in a single pass."""
+    dtypes: list[tuple[int, str]] = []
+    added: list[Hashable] = []
+    cells: dict[tuple[int, int], Any] = {}
+    dropped: list[int] = []
+
+    def undropped(row: int) -> int:
+        """Return the position that a row would have, had none been dropped."""
+        return row + bisect_right(range(len(dropped)), row, key=lambda at: dropped[at] - at)
+
+    for patch in patches:
+        dtypes += patch.dtypes
+        added += patch.added
+        cells.update(((undropped(row), at), value) for row, at, value in patch.cells)
+        for row in list(map(undropped, patch.dropped)):
+            insort(dropped, row)
+    listed = tuple((row, at, value) for (row, at), value in cells.items())
+    return Patch(tuple(dtypes), tuple(added), listed, tuple(dropped))
+
+
+def _extended(
+    frame: pd.DataFrame, labels: tuple[Hashable, ...], by_column: dict[int, dict[int, Any]]
+) -> pd.DataFrame:
+    """Add rows, taking their cells out of `by_column`."""
+    rows = range(len(frame), len(frame) + len(labels))
+    columns = {
+        name: pd.Series([by_column[at].pop(row) for row in rows], dtype=dtype)
+        for at, (name, dtype) in enumerate(frame.dtypes.items())
+    }
+    tail = pd.DataFrame(columns).set_axis(frame.columns, axis=1)
+    tail.index = pd.Index(labels).set_names(frame.index.names)
+    return pd.concat([frame, tail], ignore_index=is_numbered(frame))
+
+
+def _with_values(column: pd.Series, values: dict[int, Any]) -> Any:
+    array = column.array
+    if isinstance(array, pd.arrays.ArrowStringArray) and len(values) == 1:
+        text = array.__arrow_array__()  # type: ignore[attr-defined]
+        if text.num_chunks < _MOST_CHUNKS:  # splice the one cell in, and copy none of the others
+            [(row, value)] = values.items()
+            chunks = [*text[:row].chunks, pa.array([value], text.type), *text[row + 1 :].chunks]
+            return pd.array(pa.chunked_array(chunks, text.type), dtype=array.dtype)
+    result = column.copy()
+    result.array[list(values)] = pd.array(list(values.values()), dtype=column.dtype)
+    return result

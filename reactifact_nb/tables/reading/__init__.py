@@ -1,0 +1,116 @@
+"""Read a file as people save it into the table that a clean file would give."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.names import column_named, fold
+from reactifact_nb.tables.reading import layout
+from reactifact_nb.tables.reading.cells import Array, Cells, Content, Kind
+from reactifact_nb.tables.reading.columns import typed_columns
+from reactifact_nb.tables.reading.numbers import read_numbers
+from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
+
+_DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
+_WORKBOOKS = {".xlsx", ".xlsm"}
+_PARQUET = {".parquet", ".pq"}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A frame, with what an error needs to point at one of its rows in the source."""
+
+    frame: pd.DataFrame
+    origin: str
+    rows: pd.Index
+
+    def place(self, position: int) -> str:
+        """Name a row for a message."""
+        return f"{self.origin}, row {self.rows[position]}"
+
+
+def file_content(path: Path) -> Content:
+    """Read a file once, so that its hash and its table are of the same content."""
+    if path.suffix.lower() not in _DELIMITED | _WORKBOOKS | _PARQUET:
+        raise InvalidValue(
+            f"{path.name} is not a .csv, .tsv, .xlsx or .parquet file. "
+            "Save it as one, or read it yourself and pass the DataFrame."
+        )
+    try:
+        if not path.is_file():
+            raise InvalidValue(f"There is no file {str(path)!r}.")
+        check_limit(path.name, path.stat().st_size, MAX_BYTES, "bytes")
+        with pa.OSFile(str(path)) as file:
+            return file.read_buffer()
+    except OSError as error:
+        raise InvalidValue(f"Can't read {str(path)!r}: {error.strerror or error}.") from error
+
+
+def read_table(
+    name: str,
+    data: Content,
+    options: ReadOptions,
+    kinds: Mapping[str, Kind] | None = None,
+    expected: Collection[str] = (),
+) -> Loaded:
+    """Read the content of the file `name`.
+
+    `kinds` gives the columns whose types are declared, and `expected` those that must be there.
+    """
+    suffix = Path(name).suffix.lower()
+    if not data:
+        raise InvalidValue(f"{name} is empty.")
+    if suffix in _PARQUET:
+        from reactifact_nb.tables.reading.parquet import read_parquet
+
+        frame = read_parquet(name, data)
+        return Loaded(frame, name, pd.RangeIndex(1, len(frame) + 1))
+    if suffix in _WORKBOOKS:
+        from reactifact_nb.tables.reading.workbook import read_workbook
+
+        return _typed(read_workbook(name, data, options, expected), options, kinds or {})
+    from reactifact_nb.tables.reading.delimited import read_delimited
+
+    return _typed(read_delimited(name, data, options, expected), options, kinds or {})
+
+
+def read_texts(texts: Sequence[str], kind: Kind | None) -> list[Any]:
+    """Read what a person typed or pasted into one column."""
+    text = pa.array([one.strip() or None for one in texts], pa.large_string())
+    cells = Cells("", "", text, pd.RangeIndex(len(texts)))
+    values: list[Any] = typed_columns([cells], [kind], ReadOptions(), point=True)[0].to_pylist()
+    return values
+
+
+def _typed(sheet: layout.Sheet, options: ReadOptions, kinds: Mapping[str, Kind]) -> Loaded:
+    whole = layout.columns_of(sheet, options)
+    columns, totals = layout.split_footer(whole, options)
+    names = [cells.name for cells in columns]
+    declared = {fold(name): kind for name, kind in kinds.items()}
+    for name in options.text:
+        declared[fold(column_named(name, names, sheet.origin))] = "text"
+    arrays = typed_columns(columns, [declared.get(fold(n)) for n in names], options, sheet.point)
+    if totals and not any(map(_is_sum, totals, arrays)):
+        raise layout.refuse_footer(sheet.origin, whole[0].rows[-1], totals, "a row of totals")
+    frame = pa.table(arrays, names=names).to_pandas()
+    for name, array in zip(names, arrays, strict=True):
+        if pa.types.is_boolean(array.type) and array.null_count:
+            frame[name] = frame[name].astype("boolean")
+    return Loaded(frame, sheet.origin, columns[0].rows)
+
+
+def _is_sum(total: str, column: Array) -> bool:
+    if not total or not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return False
+    found = read_numbers(Cells("", "", pa.array([total]), pd.RangeIndex(1)), declared=False)
+    expected = pc.sum(column).as_py() or 0
+    return found is not None and any(
+        math.isclose(reading[0].as_py(), expected, abs_tol=0.005) for reading in found.values.values()
+    )

@@ -1,0 +1,143 @@
+"""Give each column its type, and settle the notation for the file as a whole."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reactifact_nb.tables.reading import dates, numbers
+from reactifact_nb.tables.reading.cells import (
+    Array,
+    Cells,
+    Kind,
+    Readings,
+    blanked,
+    matches,
+    only_between,
+    sample,
+    some,
+)
+from reactifact_nb.tables.reading.options import ReadOptions
+
+# Among text these are words (NA is Namibia); among numbers and dates they stand for no value.
+_NO_VALUE = ["null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "\N{EN DASH}"]
+_WORD = re.compile(r"(?!#|(?i:[+-]?inf))\D*|[A-Z]+[-_][0-9]+", re.DOTALL)
+_FLAGS = {"true": True, "false": False}
+_DECLARED_FLAGS = _FLAGS | {"yes": True, "no": False, "1": True, "0": False}
+_CURES = {
+    "decimal": 'Pass decimal="." or decimal="," to say which is the decimal mark.',
+    "dayfirst": "Pass dayfirst=True or dayfirst=False to say whether the day comes first.",
+}
+
+
+def typed_columns(
+    columns: Sequence[Cells], kinds: Sequence[Kind | None], options: ReadOptions, point: bool
+) -> list[Array]:
+    """Read columns as their declared kinds, or as what they hold.
+
+    With `point`, the source is of a kind where 3.236 is three unless other cells say otherwise.
+    """
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's kernels release the GIL
+        read = list(pool.map(_read, columns, kinds))
+    evident = {
+        (one.keyword, *one.values) for one in read if isinstance(one, Readings) and len(one.values) == 1
+    }
+    return [
+        _settle(cells, one, options, evident, point) if isinstance(one, Readings) else one
+        for cells, one in zip(columns, read, strict=True)
+    ]
+
+
+def _read(cells: Cells, kind: Kind | None) -> Array | Readings:
+    if kind == "text":
+        return _tidy(cells.text)
+    if kind is None and cells.text.null_count == len(cells.text):
+        return pa.nulls(len(cells.text), pa.float64())
+    glance = sample(cells.text).to_pylist()
+    if kind is None and sum(map(_is_word, glance)) * 2 > len(glance):
+        return _tidy(cells.text)
+    if kind in (None, "number") and (plain := numbers.read_plain(cells, glance)):
+        return plain
+    if kind in (None, "date") and (iso := dates.read_iso(cells, glance)):
+        return iso
+
+    filled = replace(cells, text=_without_placeholders(cells.text))
+    found = None
+    if kind in (None, "number", "decimal"):
+        found = numbers.read_numbers(filled, declared=kind is not None, exact=kind == "decimal")
+    if found is None and kind in (None, "date"):
+        found = dates.read_dates(filled, declared=kind is not None)
+    if found is None:
+        found = _read_flags(filled, declared=kind is not None)
+    return _tidy(cells.text) if found is None else found
+
+
+def _is_word(text: str) -> bool:
+    """Tell at a glance that a cell is no number, date, flag or placeholder."""
+    if text in _NO_VALUE or text.lower() in _FLAGS:
+        return False
+    return bool(_WORD.fullmatch(text))
+
+
+def _without_placeholders(text: Array) -> Array:
+    return blanked(text, pc.is_in(text, pa.array(_NO_VALUE, text.type)))
+
+
+def _read_flags(cells: Cells, declared: bool) -> Array | None:
+    words = _DECLARED_FLAGS if declared else _FLAGS
+    if not declared and not some(matches(sample(cells.text), "(?i)true|false")):
+        return None
+    found = pc.index_in(pc.ascii_lower(cells.text), pa.array(list(words), cells.text.type))
+    if found.null_count == cells.text.null_count:
+        return pa.array(list(words.values())).take(found)
+    if declared:
+        stray = pc.and_(pc.is_null(found), pc.is_valid(cells.text))
+        raise cells.refuse_stray(stray, "true or false", declared)
+    return None
+
+
+def _tidy(text: Array) -> Array:
+    """Make text that looks the same compare the same: one kind of space, composed accents."""
+    if only_between(text, "\0", "~"):
+        return text
+    if not some(pc.match_substring_regex(text, r"[\p{M}\x{a0}\x{1160}-\x{11ff}]")):
+        return text
+    distinct = pc.unique(text).drop_null()
+    tidy = [unicodedata.normalize("NFC", one).replace("\xa0", " ") for one in distinct.to_pylist()]
+    return pa.array(tidy, text.type).take(pc.index_in(text, distinct))
+
+
+def _settle(cells: Cells, readings: Readings, options: ReadOptions, evident: set[Any], point: bool) -> Array:
+    """Choose a reading: the user's, the only one, or the one that other columns prove."""
+    keyword, values = readings.keyword, readings.values
+    chosen = getattr(options, keyword)
+    if chosen in values:
+        return values[chosen]
+    if chosen is not None:
+        cells = replace(cells, text=_without_placeholders(cells.text))
+        misfits = (numbers if keyword == "decimal" else dates).misfits(cells, chosen)
+        raise cells.refuse_stray(misfits, f"written with {keyword}={chosen!r}", declared=False)
+    first, *others = values.values()
+    if not others or first is others[0]:
+        return first
+    second = others[0]
+    differ = pc.not_equal(first, second)
+    if not some(differ):
+        return first
+    proven = [way for way in values if (keyword, way) in evident]
+    if len(proven) == 1:
+        return values[proven[0]]
+    if keyword == "decimal" and point and not proven and not some(matches(cells.text, ".*,.*")):
+        return values["."]
+    at = pc.index(differ, True).as_py()
+    one, other = (_spoken(reading[at].as_py()) for reading in (first, second))
+    raise cells.refuse(differ, f"could be {one} or {other}", _CURES[keyword])
+
+
+def _spoken(value: Any) -> str:
+    return f"{value.day} {value:%B %Y}" if hasattr(value, "day") else str(value)

@@ -1,0 +1,149 @@
+"""Find the table on a sheet: the header below any title, and the last row before any footer."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.names import fold, listed, shown
+from reactifact_nb.tables.reading.cells import Array, Cells, blanked, only_between
+from reactifact_nb.tables.reading.options import ReadOptions
+
+HEAD_ROWS = 60  # how far down a header is looked for
+
+_NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\W{0,2}")
+_AMOUNT = re.compile(r"\W{0,2}\d+[.,]\d\d?\W{0,2}")
+_TOTAL = re.compile(r"((grand |sub)?totals?|totale|totaal|sum|summe|gesamt(summe)?):?", re.I)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A file's cells as text: the header, and the columns from the row after it."""
+
+    origin: str
+    header: Sequence[str]
+    header_row: int
+    columns: Sequence[Array]
+    point: bool = False  # whether 3.236 is three here, unless other cells say otherwise
+    stored_as_number: dict[int, Array] = field(default_factory=dict)
+
+
+def header_row(
+    origin: str, head: Sequence[Sequence[str]], options: ReadOptions, expected: Collection[str]
+) -> int:
+    """Return the number of the row that names the columns, given a file's first rows."""
+    filled = {
+        number: {at: cell.strip() for at, cell in enumerate(row) if cell.strip()}
+        for number, row in enumerate(head, 1)
+        if number not in options.skip
+    }
+    filled = {number: cells for number, cells in filled.items() if cells}
+    if not filled:
+        raise InvalidValue(f"{origin} is empty.")
+    if options.header is not None:
+        if options.header not in filled:
+            raise InvalidValue(f"{origin}: header={options.header} points at an empty row.")
+        return options.header
+
+    widest = max(map(len, filled.values()))
+    candidates = [number for number, cells in filled.items() if len(cells) * 2 > widest]
+    wanted = set(map(fold, expected))
+    for number in candidates:
+        if wanted and wanted <= set(map(fold, filled[number].values())):
+            return number
+
+    first, *later = candidates
+    names = filled[first]
+    if all(map(_NUMBER.fullmatch, names.values())) or any(map(_AMOUNT.fullmatch, names.values())):
+        raise InvalidValue(
+            f"{origin}, row {first}: {listed(names.values(), 4)} look like values, not column "
+            f"names. Add a header row, or pass header={first} if they are the names."
+        )
+    for number in later[:5]:
+        cells = filled[number]
+        if cells.keys() - names.keys() - {0} and not any(map(_NUMBER.fullmatch, cells.values())):
+            raise InvalidValue(
+                f"{origin}: the column names could be in row {first} or in row {number}. "
+                f"Pass header={first} or header={number}."
+            )
+    return first
+
+
+def columns_of(sheet: Sheet, options: ReadOptions) -> list[Cells]:
+    """Return the sheet's named columns, without its empty and skipped rows."""
+    texts = [_trimmed(column) for column in sheet.columns]
+    rows = pd.RangeIndex(len(texts[0])) + sheet.header_row + 1
+    names = [" ".join(name.split()) for name in sheet.header]
+    names += [""] * (len(texts) - len(names))
+    columns = [
+        Cells(sheet.origin, name or f"column {at + 1}", text, rows, sheet.stored_as_number.get(at))
+        for at, (name, text) in enumerate(zip(names, texts, strict=True))
+        if name or text.null_count < len(text)
+    ]
+    for name, count in Counter(cells.name for cells in columns).items():
+        if count > 1:
+            raise InvalidValue(
+                f"{sheet.origin}, row {sheet.header_row}: {count} columns are named {name!r}. "
+                "Rename one, or pass header= if the names are in another row."
+            )
+    if not options.skip and not all(text.null_count for text in texts):
+        return columns
+    keep = ~rows.isin(options.skip)
+    keep &= np.logical_or.reduce([np.asarray(pc.is_valid(text)) for text in texts])
+    return columns if keep.all() else _filtered(columns, keep)
+
+
+def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells], list[str]]:
+    """Take the footer off. Also return its cells if it is a totals row, yet to be checked."""
+    rows = columns[0].rows
+    if options.footer is not None:
+        return _first(columns, max(len(rows) - options.footer, 0)), []
+    if len(rows) < 2:
+        return columns, []
+    last = [cells.text[-1].as_py() or "" for cells in columns]
+    label, *rest = filter(None, last)
+    if _TOTAL.fullmatch(label):
+        return _first(columns, len(rows) - 1), last
+    set_apart = rows[-1] - rows[-2] > 1
+    if last[0] and not rest and len(columns) > (1 if set_apart else 2):
+        raise refuse_footer(columns[0].origin, rows[-1], last, "a note")
+    return columns, []
+
+
+def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> InvalidValue:
+    """Make the error for a last row that may not be data."""
+    return InvalidValue(
+        f"{origin}, row {row}: {shown(next(filter(None, cells)))} looks like {what} below the "
+        "table. Pass footer=1 (the number of such rows) to leave it out, or footer=0 to keep it."
+    )
+
+
+def _trimmed(column: Array) -> Array:
+    if only_between(column, "!", "K"):  # most numbers and dates: no space, and no NULL
+        return blanked(column, pc.equal(column, ""))
+    text = column if only_between(column, "!", "~") else pc.utf8_trim_whitespace(column)
+    return blanked(text, pc.or_(pc.equal(text, ""), pc.equal(text, "NULL")))
+
+
+def _filtered(columns: list[Cells], keep: NDArray[np.bool_]) -> list[Cells]:
+    mask, rows = pa.array(keep), columns[0].rows[keep]
+    return [
+        replace(
+            cells,
+            text=cells.text.filter(mask),
+            rows=rows,
+            stored_as_number=cells.stored_as_number and cells.stored_as_number.filter(mask),
+        )
+        for cells in columns
+    ]
+
+
+def _first(columns: list[Cells], count: int) -> list[Cells]:
+    return _filtered(columns, np.arange(len(columns[0].rows)) < count)

@@ -1,0 +1,149 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice, zip_longest
+from typing import Any
+
+import openpyxl
+import pyarrow as pa
+from openpyxl.cell.read_only import EMPTY_CELL
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.names import listed, matching
+from reactifact_nb.tables.reading.cells import Content
+from reactifact_nb.tables.reading.layout import HEAD_ROWS, Sheet, header_row
+from reactifact_nb.tables.reading.options import (
+    MAX_UNPACKED_WORKBOOK_BYTES,
+    ReadOptions,
+    check_limit,
+    check_shape,
+)
+
+
+class _Number(str):
+    """The digits of a cell that the workbook stores as a number."""
+
+    __slots__ = ()
+
+
+def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Collection[str]) -> Sheet:
+    """Read one sheet's cells. A formula gives the result that was saved with it."""
+    with _opened(origin, data, results=True) as book:
+        sheet = _choose(origin, book, options.sheet)
+        title = sheet.title
+        origin = f"{origin} (sheet {title!r})" if len(book.worksheets) > 1 else origin
+        rows, blanks = _read(origin, sheet)
+    if blanks:
+        _check_calculated(origin, data, title, blanks)
+
+    number = header_row(origin, rows[: max(HEAD_ROWS, options.header or 0)], options, expected)
+    columns = [column[1:] for column in zip_longest(*rows[number - 1 :], fillvalue="")]
+    return Sheet(
+        origin,
+        rows[number - 1],
+        number,
+        [pa.array(column, pa.large_string()) for column in columns],
+        stored_as_number={
+            at: pa.array([type(cell) is _Number for cell in column], pa.bool_())
+            for at, column in enumerate(columns)
+        },
+    )
+
+
+@contextmanager
+def _opened(origin: str, data: Content, results: bool) -> Iterator[Any]:
+    try:
+        with zipfile.ZipFile(pa.BufferReader(data)) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit(origin, unpacked, MAX_UNPACKED_WORKBOOK_BYTES, "bytes when unpacked")
+        with warnings.catch_warnings():  # about styles and extensions, which we don't read
+            warnings.filterwarnings("ignore", module="openpyxl")
+            book = openpyxl.load_workbook(
+                pa.BufferReader(data), read_only=True, data_only=results, keep_links=False
+            )
+            with closing(book):
+                for sheet in book.worksheets:
+                    sheet.reset_dimensions()  # many programs write wrong ones
+                yield book
+    except InvalidValue:
+        raise
+    except Exception as error:  # a damaged workbook fails anywhere in zip, XML or openpyxl
+        raise InvalidValue(
+            f"{origin} can't be read as a workbook ({error}). Save it again as xlsx, without a password."
+        ) from error
+
+
+def _choose(origin: str, book: Any, wanted: str | int | None) -> Any:
+    titles = [sheet.title for sheet in book.worksheets]
+    if wanted is not None:
+        title = dict(enumerate(titles)).get(wanted) if isinstance(wanted, int) else None
+        if (found := title or matching(str(wanted), titles)) is None:
+            raise InvalidValue(f"{origin} has no sheet {wanted!r}. It has {listed(titles)}.")
+        return book[found]
+    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    widths = {sheet.title: _width(sheet) for sheet in visible}
+    tables = [title for title, width in widths.items() if width > 1]
+    tables = tables or [title for title, width in widths.items() if width] or titles[:1]
+    if len(tables) > 1:
+        raise InvalidValue(
+            f"{origin} has tables on the sheets {listed(tables)}. "
+            f"Pass sheet={tables[0]!r}, or another of them."
+        )
+    return book[tables[0]]
+
+
+def _width(sheet: Any) -> int:
+    rows = islice(sheet.iter_rows(values_only=True), HEAD_ROWS)
+    return max((len(row) - row.count(None) for row in rows), default=0)
+
+
+def _read(origin: str, sheet: Any) -> tuple[list[list[str]], set[tuple[int, int]]]:
+    """Return the rows as text, and the places of cells that exist but have no value."""
+    rows: list[list[str]] = []
+    blanks = set()
+    width = 0
+    for cells in sheet.iter_rows():
+        row = [_text(cell) for cell in cells]
+        if "" in row:
+            blanks.update((cell.row, cell.column) for cell in cells if _lacks_value(cell))
+        while row and not row[-1]:
+            row.pop()
+        rows.append(row)
+        width = max(width, len(row))
+        check_shape(origin, len(rows), width)
+    while rows and not rows[-1]:
+        rows.pop()
+    return rows, blanks
+
+
+def _lacks_value(cell: Any) -> bool:
+    return cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if type(value) not in (int, float):
+        return str(value)
+    if value % 1 == 0 and abs(value) < 1e15:
+        value = int(value)
+        if re.fullmatch("00+", cell.number_format or ""):  # a code, shown with leading zeros
+            return str(value).zfill(len(cell.number_format))
+    return _Number(value)
+
+
+def _check_calculated(origin: str, data: Content, title: str, blanks: set[tuple[int, int]]) -> None:
+    """Refuse formulas that were saved without results, which would pass for empty cells."""
+    with _opened(origin, data, results=False) as book:
+        for cells in book[title].iter_rows(max_row=max(blanks)[0]):
+            for cell in cells:
+                if cell.data_type == "f" and (cell.row, cell.column) in blanks:
+                    raise InvalidValue(
+                        f"{origin}, cell {cell.coordinate}: the formula has no saved result. "
+                        "Open the workbook in a spreadsheet program, and save it."
+                    )

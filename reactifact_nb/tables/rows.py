@@ -1,0 +1,212 @@
+"""Rows typed by a pydantic model."""
+
+import datetime
+import enum
+import types
+import typing
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, FailFast, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.keys import plain
+from reactifact_nb.tables.names import listed, matching, shown
+from reactifact_nb.tables.reading import Loaded
+from reactifact_nb.tables.reading.cells import Kind
+
+# For a field's type: how a file's cells are read, and the column's dtype, required and optional.
+_TYPES: list[tuple[type, Kind, str, str]] = [
+    (bool, "flag", "bool", "boolean"),
+    (int, "number", "int64", "Int64"),
+    (float, "number", "float64", "float64"),
+    (Decimal, "decimal", "object", "object"),
+    (datetime.date, "date", "datetime64[us]", "datetime64[us]"),
+    (str, "text", "str", "str"),
+]
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    column: str  # the alias, where the field has one
+    info: FieldInfo
+    kind: Kind | None
+    dtype: str
+
+
+class RowType:
+    """Checks and converts a table's rows. Columns that the model doesn't name are kept as read."""
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        if not (isinstance(model, type) and issubclass(model, BaseModel)):
+            raise InvalidValue(f"row= takes a pydantic model class, not {shown(model)}.")
+        self.model = model
+        self.fields = [_field(name, info) for name, info in model.model_fields.items()]
+        self.kinds = {field.column: field.kind for field in self.fields if field.kind}
+        self.dtypes = {field.column: field.dtype for field in self.fields}
+        self.required = [field.column for field in self.fields if field.info.is_required()]
+
+    def typed(self, table: Loaded) -> Loaded:
+        """Return the table with the model's columns first, in the model's spelling and types."""
+        table = replace(table, frame=self._renamed(table))
+        columns = self._by_row(table) if self._has_own_checks() else self._by_column(table)
+        frame = table.frame.copy(deep=False)
+        for name, values in columns.items():
+            frame[name] = values.set_axis(frame.index)
+        order = [*columns, *(name for name in frame.columns if name not in columns)]
+        return replace(table, frame=frame[order])
+
+    def row(self, values: Mapping[Hashable, Any], place: Callable[[], str]) -> dict[Hashable, Any]:
+        """Return one row as the model converts it. `place` names the row in an error."""
+        try:
+            made = self.model.model_validate(self._given(values))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise _refusal(place(), next(iter(problem["loc"]), None), problem) from None
+        return {**values, **{f.column: _stored(getattr(made, f.name)) for f in self.fields}}
+
+    def _renamed(self, table: Loaded) -> pd.DataFrame:
+        names = {}
+        for field in self.fields:
+            found = matching(field.column, table.frame.columns)
+            found = matching(field.name, table.frame.columns) if found is None else found
+            if found is not None:
+                names[found] = field.column
+            elif field.info.is_required():
+                raise InvalidValue(
+                    f"{table.origin} has no column {field.column!r}, which {self.model.__name__} "
+                    f"needs. Its columns are {listed(table.frame.columns)}."
+                )
+        others = [name for name in table.frame.columns if name not in names]
+        if others and self.model.model_config.get("extra") == "forbid":
+            raise InvalidValue(f"{table.origin}: {self.model.__name__} forbids {listed(others)}.")
+        return table.frame.rename(columns=names)
+
+    def _has_own_checks(self) -> bool:
+        """Tell whether the model has code that may look at several fields, or differ by row."""
+        own = self.model.__pydantic_decorators__
+        return bool(
+            own.field_validators
+            or own.model_validators
+            or own.validators
+            or own.root_validators
+            or self.model.__pydantic_post_init__
+            or any(f.info.default_factory or _has_function(f.info) for f in self.fields)
+        )
+
+    def _given(self, values: Mapping[Hashable, Any]) -> dict[str, Any]:
+        """An empty cell takes its field's default, where there is one."""
+        return {
+            field.column: value
+            for field in self.fields
+            if (value := values.get(field.column)) is not None or field.info.is_required()
+        }
+
+    def _by_row(self, table: Loaded) -> dict[str, pd.Series]:
+        names = [field.column for field in self.fields if field.column in table.frame]
+        values: dict[str, list[Any]] = {field.column: [] for field in self.fields}
+        for start in range(0, len(table.frame), _BATCH):
+            batch = table.frame.iloc[start : start + _BATCH]
+            rows = zip(*(_python_values(batch[name]) for name in names), strict=True)
+            for at, row in enumerate(rows, start):
+                typed = self.row(dict(zip(names, row, strict=True)), partial(table.place, at))
+                for name, column in values.items():
+                    column.append(typed[name])
+        return {field.column: _column(values[field.column], field, table) for field in self.fields}
+
+    def _by_column(self, table: Loaded) -> dict[str, pd.Series]:
+        """Check each distinct value of each column once, which is many times faster."""
+        columns = {}
+        for field in self.fields:
+            given = table.frame.get(field.column, pd.Series(np.nan, index=table.frame.index))
+            if given.dtype == object:  # 1 and True hash alike, and a list not at all
+                codes, distinct = np.arange(len(given)), given
+            else:
+                codes, uniques = pd.factorize(given, use_na_sentinel=False)
+                distinct = pd.Series(uniques)
+            values = _python_values(distinct)
+            empty = [] if field.info.is_required() else np.flatnonzero(distinct.isna()).tolist()
+            filled = np.delete(np.arange(len(values)), empty)
+            try:
+                checked = self._adapter(field).validate_python(
+                    [values[at] for at in filled] if empty else values
+                )
+            except ValidationError as error:
+                problem = error.errors()[0]
+                row = int(np.argmax(codes == filled[int(problem["loc"][0])]))
+                raise _refusal(table.place(row), field.column, problem) from None
+            for at in empty:
+                checked.insert(at, field.info.default)
+            columns[field.column] = _column(checked, field, table).take(codes)
+        return columns
+
+    def _adapter(self, field: _Field) -> TypeAdapter[list[Any]]:
+        one: Any = field.info.rebuild_annotation()
+        return TypeAdapter(Annotated[list[one], FailFast()], config=self.model.model_config)
+
+
+def _field(name: str, info: FieldInfo) -> _Field:
+    alias = info.validation_alias if isinstance(info.validation_alias, str) else name
+    options = _alternatives(info.annotation)
+    optional = type(None) in options or info.default is None
+    options -= {type(None)}
+    for base, kind, dtype, optional_dtype in _TYPES:
+        if all(isinstance(one, type) and issubclass(one, base) for one in options):
+            return _Field(name, alias, info, kind, optional_dtype if optional else dtype)
+    return _Field(name, alias, info, None, "object")
+
+
+def _alternatives(annotation: Any) -> set[Any]:
+    """Return the types that an annotation allows."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        return _alternatives(arguments[0])
+    if origin in (typing.Union, types.UnionType):
+        return {one for argument in arguments for one in _alternatives(argument)}
+    if origin is typing.Literal:
+        return {type(_stored(value)) for value in arguments}
+    if isinstance(annotation, enum.EnumMeta):
+        return {type(_stored(member)) for member in annotation}
+    return {origin or annotation}
+
+
+def _has_function(info: FieldInfo) -> bool:
+    return any(hasattr(item, "func") for item in info.metadata)
+
+
+def _stored(value: Any) -> Any:
+    return value.value if isinstance(value, enum.Enum) else value
+
+
+def _python_values(column: pd.Series) -> list[Any]:
+    values: list[Any] = column.tolist()
+    return list(map(plain, values)) if column.hasnans or column.dtype == object else values
+
+
+def _column(values: list[Any], field: _Field, table: Loaded) -> pd.Series:
+    if any(issubclass(kind, enum.Enum) for kind in set(map(type, values))):
+        values = list(map(_stored, values))
+    try:
+        if field.kind == "date" and any(getattr(value, "tzinfo", None) for value in values):
+            return pd.to_datetime(values, utc=True).to_series()
+        return pd.Series(values, dtype=field.dtype)
+    except (OverflowError, TypeError, ValueError) as error:
+        raise InvalidValue(
+            f"{table.origin}, column {field.column!r}: its values don't fit {field.dtype} ({error})."
+        ) from None
+
+
+def _refusal(place: str, column: object, problem: Any) -> InvalidValue:
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if column is None:
+        return InvalidValue(f"{place}: {reason}.")
+    value = "an empty cell" if problem["input"] is None else shown(problem["input"])
+    return InvalidValue(f"{place}, column {column!r}: {value} is refused: {reason}.")

@@ -1,0 +1,303 @@
+"""Files as people save them give the clean table, or a message that names the cure."""
+
+import datetime
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.reading import file_content, read_table
+from reactifact_nb.tables.reading import options as limits
+
+CLEAN = """sku,name,price,qty,since
+007,Café crème,1234.5,12000,2024-03-04
+010,"Bolt, large",0.75,3,2024-11-23
+123,Müller,-19.99,450,2023-01-02
+"""
+GERMAN = """sku;name;price;qty;since
+007;Café crème;1.234,50 €;12.000;04.03.2024
+010;Bolt, large;0,75 €;3;23.11.2024
+123;Müller;-19,99 €;450;02.01.2023
+"""
+AMERICAN = """sku,name,price,qty,since
+007,Café crème,"$1,234.50","12,000",3/4/24
+010,"Bolt, large",$0.75,3,11/23/24
+123,Müller,($19.99),450,1/2/23
+"""
+FRENCH = """sku\tname\tprice\tqty\tsince
+007\tCafé crème\t1\u202f234,5\t12\xa0000\t04/03/2024
+010\tBolt, large\t0,75\t3\t23/11/2024
+123\tMüller\t−19,99\t450\t02/01/2023
+"""
+EXPECTED = pd.DataFrame(
+    {
+        "sku": ["007", "010", "123"],
+        "name": ["Café crème", "Bolt, large", "Müller"],
+        "price": [1234.5, 0.75, -19.99],
+        "qty": [12000, 3, 450],
+        "since": pd.to_datetime(["2024-03-04", "2024-11-23", "2023-01-02"]).as_unit("us"),
+    }
+)
+ROWS = [list(EXPECTED.columns), *EXPECTED.astype(object).to_numpy().tolist()]
+
+
+def read(content, name="prices.csv", **options):
+    data = content.encode() if isinstance(content, str) else content
+    return read_table(name, pa.py_buffer(data), limits.read_options(options)).frame
+
+
+def column(*cells, **options):
+    return read("id;x\n" + "".join(f"r;{cell}\n" for cell in cells), **options)["x"].tolist()
+
+
+def workbook(change=None, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(book.active)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+SAVINGS = {
+    "clean": CLEAN,
+    "German": GERMAN,
+    "American": AMERICAN,
+    "French": FRENCH,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": FRENCH.encode("utf-16"),
+    "Windows-1252": GERMAN.encode("cp1252"),
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "title": "Price list, spring\n\n" + GERMAN,
+    "title of two lines": '"Price list\nspring",,,,\n,,,,\n' + CLEAN,
+    "separator line": "sep=;\n" + GERMAN,
+    "empty rows": CLEAN.replace("\n010", "\n\n,,,,\n  \n010") + ",,,,\n\n",
+    "spaces": CLEAN.replace(",", ", ").replace(",  large", ", large").replace("name", "name "),
+    "trailing separators": GERMAN.replace("\n", ";\n"),
+    "month names": CLEAN.replace("2024-03-04", "4 Mar 2024").replace("2024-11-23", "23-Nov-24"),
+    "totals": GERMAN + "Summe;;1.215,26 €;12.453;\n",
+}
+
+
+@pytest.mark.parametrize("content", SAVINGS.values(), ids=SAVINGS)
+def test_a_csv_gives_the_clean_table_however_it_is_saved(content):
+    assert_frame_equal(read(content), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["8.2%", "12 %", "0"], [0.082, 0.12, 0]),
+        (["3.236", "14.132.602"], [3236, 14132602]),
+        (["3.236", "0.125"], [3.236, 0.125]),
+        (["1'234.50", "CHF 2", "19.99-"], [1234.5, 2, -19.99]),
+        (["1,23,456.5"], [123456.5]),
+        (["0.00000080000", "8e-7"], [8e-7, 8e-7]),
+        (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["1234567890123", "1234567890124", "acct/7"], ["1234567890123", "1234567890124", "acct/7"]),
+        (["NA", "EU", "None"], ["NA", "EU", "None"]),
+        (["0x1F", "0x20"], ["0x1F", "0x20"]),
+        (["1.2.3", "1.10.12"], ["1.2.3", "1.10.12"]),
+        (["TRUE", "false"], [True, False]),
+        (["2024-03-04T10:00:00+02:00"], [pd.Timestamp("2024-03-04 08:00", tz="UTC")]),
+        (["1/31/2024 3:05 PM"], [pd.Timestamp("2024-01-31 15:05")]),
+    ],
+)
+def test_cells_keep_their_meaning(cells, values):
+    assert column(*cells) == values
+
+
+def test_placeholders_among_numbers_are_empty_cells():
+    assert pd.isna(column("1.5", "NULL", "n/a", "-", "")).tolist() == [False, True, True, True, True]
+
+
+def test_one_late_cell_counts_as_much_as_the_first():
+    many = [str(number) for number in range(1, 5000)]
+    assert column(*many[:1234], "007", *many)[1234] == "007"
+    assert column(*many[:1234], "2.5", *many)[1234] == 2.5
+    with pytest.raises(InvalidValue, match="row 1236, column 'x': 'ten' is not a number"):
+        column(*many[:1234], "ten", *many)
+
+
+def test_one_column_settles_the_notation_of_another():
+    frame = read("a;b;c;d\n3.236;1,5;03/04/2024;09/30/2023\n")
+    assert frame.iloc[0].tolist()[:3] == [3236, 1.5, pd.Timestamp("2024-03-04")]
+
+
+def test_a_point_is_decimal_between_commas():
+    assert read("a,b\nx,3.236\n")["b"].tolist() == [3.236]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "option", "values"),
+    [
+        (
+            "a;x\nr;3.236\n",
+            "row 2, column 'x': '3.236' could be 3.236 or 3236.*decimal=",
+            {"decimal": ","},
+            [3236],
+        ),
+        ('a,x\nr,"3,236"\n', "column 'x'.*decimal=", {"decimal": "."}, [3236]),
+        (
+            "a,x\nr,03/04/2024\n",
+            "'x'.*3 April 2024 or 4 March 2024.*dayfirst=",
+            {"dayfirst": True},
+            [pd.Timestamp("2024-04-03")],
+        ),
+        (
+            "a,x\nr,1.5\ns,2.5\nt,ask\n",
+            r"row 4, column 'x': 'ask'.*text=\['x'\]",
+            {"text": ["x"]},
+            ["1.5", "2.5", "ask"],
+        ),
+        ("a,x\n,$\nr,1.5\ns,2.5\n", r"row 2.*skip=\[2\]", {"skip": [2]}, [1.5, 2.5]),
+        ("a,x\nr,1\ns,#DIV/0!\n", "row 3.*#DIV/0!", {"skip": 3}, [1]),
+        ("a,x\nr,$1\ns,€2\n", r"row 3.*'€2' is not in \$", {"text": "x"}, ["$1", "€2"]),
+        ("a,x\nr,8%\ns,12\n", "row 3.*'12' is not in %", {"skip": 3}, [0.08]),
+        ("a,x\nr,1\ns,2\nTotal,7\n", "row 4.*totals.*footer=1", {"footer": 1}, [1, 2]),
+        ("a,x\nr,1\n\nSource: us,\n", "row 4.*a note.*footer=1", {"footer": 1}, [1]),
+        ("Item,,Cost\na,b,x\nr,s,1\n", "header=1 or header=2", {"header": 2}, [1]),
+        ("имя;x\nПривет мир;3\nМосква;4\n".encode("cp1251"), "encoding=", {"encoding": "cp1251"}, [3, 4]),
+        ("a;x\nr;1\n".encode("utf-16-le"), "encoding=", {"encoding": "utf-16-le"}, [1]),
+    ],
+)
+def test_a_doubt_names_the_keyword_that_settles_it(content, message, option, values):
+    with pytest.raises(InvalidValue, match=message):
+        read(content)
+    assert read(content, **option)["x"].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("\n,,\n", {}, "is empty"),
+        ("a,b\nr,1\ns,1,234\nt,2\n", {}, "row 3: there are 3 cells"),
+        ('a,b\nr,"open\ns,t\n', {}, "row 2.*quotation mark"),
+        ("a,a\n1,2\n", {}, "2 columns are named 'a'"),
+        ("bolt,1.5\nnut,2.5\n", {}, "look like values"),
+        ("a,x\nr,2024-01-31\ns,2024-02-30\nt,2024-03-01\n", {}, "row 3.*'2024-02-30' is not a date"),
+        ("a,x\nr,13/01/2024\ns,01/13/2024\n", {}, "row 3.*is not a date"),
+        ("a;x\nr;0.5\n", {"decimal": ","}, "'0.5' is not written with decimal=','"),
+        ("a,x\nr,1\n", {"sep": ","}, "no option sep=.*separator"),
+        ("a,x\nr,1\n", {"encoding": "klingon"}, "encoding='klingon'"),
+        ("a,x\nr,1\n", {"text": ["y"]}, "no column 'y'"),
+        (",".join(f"c{at}" for at in range(5001)), {}, "5,001 columns"),
+    ],
+)
+def test_a_broken_file_is_refused_with_the_cause(content, options, message):
+    with pytest.raises(InvalidValue, match=message):
+        read(content, **options)
+
+
+def test_a_workbook_gives_the_clean_table():
+    offset = [["Price list"], [], *([None, *row] for row in ROWS)]
+    as_text = [row.split(";") for row in GERMAN.splitlines()]
+    for sheets in ({"a": ROWS}, {"a": offset}, {"a": as_text}, {"notes": [["Read me"]], "a": ROWS}):
+        assert_frame_equal(read(workbook(**sheets), "prices.XLSX"), EXPECTED)
+
+
+def test_a_workbooks_own_numbers_follow_no_notation():
+    content = workbook(a=[["id", "x", "y"], ["r", 3.236, 3.236], ["s", 1.125, "1,5"]])
+    assert read(content, "a.xlsx").to_numpy().tolist() == [["r", 3.236, 3.236], ["s", 1.125, 1.5]]
+
+
+def test_a_code_keeps_the_zeros_of_its_number_format():
+    content = workbook(
+        lambda sheet: setattr(sheet["A2"], "number_format", "00000"), a=[["zip", "n"], [1067, 1]]
+    )
+    assert read(content, "a.xlsx")["zip"].tolist() == ["01067"]
+
+
+def test_several_sheets_need_a_choice():
+    content = workbook(Old=[["a", "b"], [1, datetime.date(2020, 1, 1)]], New=ROWS)
+    with pytest.raises(InvalidValue, match=r"'Old', 'New'.*sheet="):
+        read(content, "a.xlsx")
+    with pytest.raises(InvalidValue, match="no sheet 'Newer'"):
+        read(content, "a.xlsx", sheet="Newer")
+    assert_frame_equal(read(content, "a.xlsx", sheet="new"), EXPECTED)
+    assert_frame_equal(read(content, "a.xlsx", sheet=1), EXPECTED)
+
+
+def test_a_formula_without_a_saved_result_is_not_an_empty_cell():
+    with pytest.raises(InvalidValue, match="cell B2: the formula has no saved result"):
+        read(workbook(a=[["a", "b"], [1, "=A2*2"]]), "a.xlsx")
+
+
+def test_parquet_keeps_its_types():
+    frame = EXPECTED.astype({"qty": "int16", "name": "category"})
+    assert_frame_equal(read(frame.to_parquet(), "a.parquet"), frame)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_a_file_of_another_format_is_refused(name):
+    with pytest.raises(InvalidValue, match="can't be read as"):
+        read(CLEAN, name)
+
+
+def test_limits_are_checked_before_anything_is_unpacked(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as sparse:
+        sparse.truncate(limits.MAX_BYTES + 1)
+    with pytest.raises(InvalidValue, match="limit is 2,000,000,000"):
+        file_content(tmp_path / "huge.csv")
+
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", "")
+        archive.filelist[0].file_size = limits.MAX_UNPACKED_WORKBOOK_BYTES + 1
+    with pytest.raises(InvalidValue, match="bytes when unpacked"):
+        read(packed.getvalue(), "a.xlsx")
+
+    with pytest.raises(InvalidValue, match="16,384 columns"):
+        read(workbook(lambda sheet: sheet.cell(1000, 16384, 1), a=ROWS), "a.xlsx")
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=8),
+    st.sampled_from([",.", ".,", " ,", "'."]),
+)
+def test_amounts_survive_every_notation(cents, marks):
+    written = [f"{cent / 100:,.2f}".translate(str.maketrans(",.", marks)) for cent in cents]
+    assert column(*written) == [cent / 100 for cent in cents]
+
+
+PIECES = [
+    *',,;;\n\n\t" .-%$(e',
+    "1",
+    "0",
+    "234",
+    "03/04/2024",
+    "2024-01-31",
+    "a",
+    "é",
+    "NULL",
+    "Total",
+    "true",
+    "inf",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=25), st.sampled_from(["", "a,b\n", "a;b\n", "a\n"]))
+def test_any_text_gives_a_table_or_a_clear_error(pieces, header):
+    try:
+        frame = read(header + "".join(pieces))
+    except InvalidValue as error:
+        refusal = str(error)
+    else:
+        refusal = None
+    assert refusal.startswith("prices.csv") if refusal else frame.columns.is_unique
