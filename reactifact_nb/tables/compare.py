@@ -52,7 +52,7 @@ def changed_cells(base: pd.DataFrame, frame: pd.DataFrame, in_base: Positions) -
     """Tell for each column of both frames which rows of `frame` differ from `base`, or are new."""
     kept = np.flatnonzero(in_base >= 0)
     aligned = len(base) == len(frame) and np.array_equal(in_base, np.arange(len(base)))
-    changed = {}
+    changed: dict[Hashable, Mask] = {}
     for name in frame.columns.intersection(base.columns):
         if aligned:
             changed[name] = differs(base[name], frame[name])
@@ -79,9 +79,9 @@ def cell_changes(before: pd.DataFrame, after: pd.DataFrame, key: Key = ()) -> It
     for name in before.columns.difference(after.columns, sort=False):
         changed[name] = np.append(before[name].notna(), False)[in_before]
     for row in np.flatnonzero(any_of(changed, len(after)) & kept).tolist():
-        for name in (name for name, mask in changed.items() if mask[row]):
-            old, new = cell(before, in_before[row], name), cell(after, row, name)
-            yield CellChange(row_id(after, key, row), name, old, new)
+        for column in (column for column, mask in changed.items() if mask[row]):
+            old, new = cell(before, in_before[row], column), cell(after, row, column)
+            yield CellChange(row_id(after, key, row), column, old, new)
     for row in np.flatnonzero(~kept).tolist():
         yield CellChange(row_id(after, key, row), None, None, row_values(after, row))
     for row in absent_from(in_before, before).tolist():

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -58,9 +58,7 @@ class Editor:
         cells = []
         for row, values in rows.items():
             for name, value in values.items():
-                at = frame.columns.get_loc(name)
-                assert isinstance(at, int)
-                column = frame[name]
+                at, column = cast(int, frame.columns.get_loc(name)), frame[name]
                 try:
                     value, wider = _fitted(value, column, dtypes.get(at))
                 except (TypeError, ValueError, OverflowError) as error:
@@ -175,7 +173,7 @@ def _fitted(value: Any, column: pd.Series, widened: str | None) -> tuple[Any, st
         raise TypeError("the column holds True or False")
     elif pd.api.types.is_string_dtype(dtype) and not isinstance(value, str):
         raise TypeError("the column holds text")
-    return plain(pd.array([value], dtype=dtype)[0]), None
+    return plain(pd.Series([value], dtype=dtype).iat[0]), None
 
 
 def _fitted_number(value: Any, column: pd.Series, dtype: Any, free: bool) -> tuple[Any, str | None]:

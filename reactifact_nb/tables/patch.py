@@ -26,7 +26,7 @@ def patched(frame: pd.DataFrame, patch: Patch) -> pd.DataFrame:
     """Apply a patch. The result shares the columns that don't change."""
     result = frame.copy(deep=False)
     for at, dtype in patch.dtypes:
-        result.isetitem(at, result.iloc[:, at].astype(dtype))
+        result = result.astype({result.columns[at]: dtype})
     by_column: dict[int, dict[int, Any]] = {}
     for row, at, value in patch.cells:
         by_column.setdefault(at, {})[row] = value
@@ -80,11 +80,11 @@ def _extended(
 def _with_values(column: pd.Series, values: dict[int, Any]) -> Any:
     array = column.array
     if isinstance(array, pd.arrays.ArrowStringArray) and len(values) == 1:
-        text = array.__arrow_array__()  # type: ignore[attr-defined]
+        text = array.__arrow_array__()
         if text.num_chunks < _MOST_CHUNKS:  # splice the one cell in, and copy none of the others
             [(row, value)] = values.items()
             chunks = [*text[:row].chunks, pa.array([value], text.type), *text[row + 1 :].chunks]
             return pd.array(pa.chunked_array(chunks, text.type), dtype=array.dtype)
     result = column.copy()
-    result.array[list(values)] = pd.array(list(values.values()), dtype=column.dtype)
+    result.array[list(values)] = pd.Series(list(values.values()), dtype=column.dtype).array
     return result

@@ -173,7 +173,7 @@ def _alternatives(annotation: Any) -> set[Any]:
         return {one for argument in arguments for one in _alternatives(argument)}
     if origin is typing.Literal:
         return {type(_stored(value)) for value in arguments}
-    if isinstance(annotation, enum.EnumMeta):
+    if isinstance(annotation, type) and issubclass(annotation, enum.Enum):
         return {type(_stored(member)) for member in annotation}
     return {origin or annotation}
 

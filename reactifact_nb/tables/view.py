@@ -88,14 +88,14 @@ def arranged(frame: pd.DataFrame, search: str, sort: int | None, descending: boo
 def _found(frame: pd.DataFrame, search: str) -> Mask:
     """Match `price > 10` or `name: bolt` in that column, and other text in any."""
     condition = _CONDITION.fullmatch(search)
-    name = matching(condition[1].strip(), frame.columns) if condition else None
+    name = matching(condition[1].strip(), frame.columns) if condition and frame.columns.is_unique else None
     if condition is None or name is None:
         hits = [_contains(column, search) for _, column in frame.items()]
         if not is_numbered(frame):
             hits.append(_contains(frame.index.to_flat_index().to_series(), search))
         found: Mask = np.logical_or.reduce([np.zeros(len(frame), bool), *hits])
         return found
-    column, sign, wanted = frame.iloc[:, list(frame.columns).index(name)], condition[2], condition[3].strip()
+    column, sign, wanted = frame[name], condition[2], condition[3].strip()
     if sign == ":" or not wanted:
         return _contains(column, wanted) if wanted else np.ones(len(frame), bool)
     [value] = typed_values(column, [wanted])
@@ -103,8 +103,8 @@ def _found(frame: pd.DataFrame, search: str) -> Mask:
         column, value = column.astype("str").str.lower(), value.lower()
     elif zone := getattr(column.dtype, "tz", None):
         value = value if value.tzinfo else pd.Timestamp(value, tz=zone)
-    found = _COMPARISONS[sign](column, value).to_numpy(bool, na_value=False)
-    return found
+    met: Mask = _COMPARISONS[sign](column, value).to_numpy(bool, na_value=False)
+    return met
 
 
 def _contains(column: pd.Series, text: str) -> Mask:

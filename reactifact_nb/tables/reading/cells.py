@@ -1,5 +1,7 @@
 """A column of cells that are still text, and the ways in which it can be read."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -75,6 +77,26 @@ def only_between(text: Array, first: str, last: str) -> bool:
     buffers = (chunk.buffers()[2] for chunk in _chunks(text))
     stretches = (np.frombuffer(buffer, np.uint8) for buffer in buffers if buffer)
     return all(ord(first) <= stretch.min() and stretch.max() <= ord(last) for stretch in stretches)
+
+
+def may_be_padded(text: Array) -> bool:
+    """Tell from each cell's first and last byte whether trimming, which copies, could change one."""
+    if only_between(text, "!", "~"):
+        return False
+    for chunk in _chunks(text):
+        _, offsets, content = chunk.buffers()
+        if content:
+            starts = np.frombuffer(offsets, np.int64)[chunk.offset : chunk.offset + len(chunk) + 1]
+            signed = np.frombuffer(content, np.int8)  # all that is not ASCII is negative
+            if min(signed.take(edges, mode="clip").min() for edges in (starts, starts - 1)) <= ord(" "):
+                return True
+    return False
+
+
+def in_parallel(function: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
+    """Map over columns on all cores, which works because Arrow's kernels release the GIL."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(function, *columns))
 
 
 def _chunks(text: Array) -> list[Array]:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from reactifact_nb.tables.reading.cells import (
     Kind,
     Readings,
     blanked,
+    in_parallel,
     matches,
     only_between,
     sample,
@@ -26,7 +26,10 @@ from reactifact_nb.tables.reading.options import ReadOptions
 
 # Among text these are words (NA is Namibia); among numbers and dates they stand for no value.
 _NO_VALUE = ["null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "\N{EN DASH}"]
-_WORD = re.compile(r"(?!#|(?i:[+-]?inf))\D*|[A-Z]+[-_][0-9]+", re.DOTALL)
+# No digit, a code such as A-1, or more letters than a currency has. Errors and months are no words.
+_WORD = re.compile(
+    rf"(?!#|(?i:[+-]?inf)|(\d\d?\W)?{dates.MONTH}\W\d)(\D*$|[A-Z]+[-_]\d|([^A-Za-z]*[A-Za-z]){{4}})"
+)
 _FLAGS = {"true": True, "false": False}
 _DECLARED_FLAGS = _FLAGS | {"yes": True, "no": False, "1": True, "0": False}
 _CURES = {
@@ -42,8 +45,7 @@ def typed_columns(
 
     With `point`, the source is of a kind where 3.236 is three unless other cells say otherwise.
     """
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's kernels release the GIL
-        read = list(pool.map(_read, columns, kinds))
+    read = in_parallel(_read, columns, kinds)
     evident = {
         (one.keyword, *one.values) for one in read if isinstance(one, Readings) and len(one.values) == 1
     }
@@ -81,7 +83,7 @@ def _is_word(text: str) -> bool:
     """Tell at a glance that a cell is no number, date, flag or placeholder."""
     if text in _NO_VALUE or text.lower() in _FLAGS:
         return False
-    return bool(_WORD.fullmatch(text))
+    return bool(_WORD.match(text))
 
 
 def _without_placeholders(text: Array) -> Array:

@@ -17,7 +17,7 @@ from reactifact_nb.tables.reading.cells import (
     share,
 )
 
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
+MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _YEAR = r"(?:1[89]|2\d|99)\d\d"
 _TIME = r"(?:[ T]\d\d?:\d\d.*)?"
 # The shape of a date, and the formats that it may be in. {0} and {1} are day and month, or the
@@ -29,8 +29,8 @@ _SPELLINGS = {
     r"[0-3]\d\.[01]\d\.\d\d": ["%d.%m.%y"],
     rf"\d\d?[/-]\d\d?[/-]{_YEAR}": ["{0}/{1}/%Y", "{0}-{1}-%Y"],
     r"\d\d?/\d\d?/\d\d": ["{0}/{1}/%y"],
-    rf"\d\d?[ -]{_MONTH}[ -]\d{{2,4}}": ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"],
-    rf"{_MONTH} \d\d?,? {_YEAR}": ["%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"],
+    rf"\d\d?[ -]{MONTH}[ -]\d{{2,4}}": ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"],
+    rf"{MONTH} \d\d?,? {_YEAR}": ["%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"],
 }
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", "T%H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _ANY_DATE = f"(?:{'|'.join(_SPELLINGS)}){_TIME}"

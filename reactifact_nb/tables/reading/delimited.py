@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.reading.cells import Array, Content, cast
-from reactifact_nb.tables.reading.layout import HEAD_ROWS, Sheet, header_row
+from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row
 from reactifact_nb.tables.reading.options import ReadOptions, check_shape
 
 _SEPARATORS = [",", ";", "\t", "|"]
@@ -104,20 +104,20 @@ def _rectangle(data: Content, separator: str, top: list[list[str]]) -> list[Arra
         return None
     names = [str(at) for at in range(len(top[-1]))]
     lines = len(top) + sum(len(re.findall(r"\r\n?|\n", cell)) for row in top for cell in row)
+    read = pyarrow.csv.ReadOptions(skip_rows=lines, column_names=names, block_size=1 << 22)
+    convert = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.large_string()),
+        null_values=EMPTY,
+        strings_can_be_null=True,
+        check_utf8=False,
+    )
+    parse = pyarrow.csv.ParseOptions(
+        delimiter=separator, newlines_in_values=quotes > 0, ignore_empty_lines=False
+    )
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(skip_rows=lines, column_names=names, block_size=1 << 20),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quotes > 0, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
-        )
+        return list(pyarrow.csv.read_csv(pa.BufferReader(data), read, parse, convert).columns)
     except pa.ArrowInvalid:
         return None
-    return list(table.columns)
 
 
 def _count(data: Content, byte: bytes) -> int:

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import fold, listed, shown
-from reactifact_nb.tables.reading.cells import Array, Cells, blanked, only_between
+from reactifact_nb.tables.reading.cells import Array, Cells, blanked, in_parallel, may_be_padded
 from reactifact_nb.tables.reading.options import ReadOptions
 
+EMPTY = ["", "NULL"]
 HEAD_ROWS = 60  # how far down a header is looked for
 
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\W{0,2}")
@@ -78,7 +79,7 @@ def header_row(
 
 def columns_of(sheet: Sheet, options: ReadOptions) -> list[Cells]:
     """Return the sheet's named columns, without its empty and skipped rows."""
-    texts = [_trimmed(column) for column in sheet.columns]
+    texts = in_parallel(_trimmed, sheet.columns)
     rows = pd.RangeIndex(len(texts[0])) + sheet.header_row + 1
     names = [" ".join(name.split()) for name in sheet.header]
     names += [""] * (len(texts) - len(names))
@@ -126,10 +127,8 @@ def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> Inv
 
 
 def _trimmed(column: Array) -> Array:
-    if only_between(column, "!", "K"):  # most numbers and dates: no space, and no NULL
-        return blanked(column, pc.equal(column, ""))
-    text = column if only_between(column, "!", "~") else pc.utf8_trim_whitespace(column)
-    return blanked(text, pc.or_(pc.equal(text, ""), pc.equal(text, "NULL")))
+    text = pc.utf8_trim_whitespace(column) if may_be_padded(column) else column
+    return blanked(text, pc.or_(*(pc.equal(text, spelling) for spelling in EMPTY)))
 
 
 def _filtered(columns: list[Cells], keep: NDArray[np.bool_]) -> list[Cells]:

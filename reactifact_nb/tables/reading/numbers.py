@@ -41,8 +41,11 @@ def read_numbers(cells: Cells, declared: bool, exact: bool = False) -> Readings 
     A `declared` column must hold numbers. An `exact` one comes back as plain digits, unrounded.
     """
     glance = sample(cells.text)
-    if not declared and share(matches(_undressed(glance), f"{_EITHER}|{_SHEET_ERROR}")) < 0.5:
-        return None
+    if not declared:
+        is_number = matches(_undressed(glance), f"{_EITHER}|{_SHEET_ERROR}")
+        has_ids = not every(is_number) and some(matches(glance, r"\d{7,}"))
+        if share(is_number) < 0.5 or (has_ids and not _are_amounts(glance, is_number)):
+            return None
     if not declared and _has_leading_zeros(cells.text):
         return None
 

@@ -104,7 +104,7 @@ def _width(sheet: Any) -> int:
 def _read(origin: str, sheet: Any) -> tuple[list[list[str]], set[tuple[int, int]]]:
     """Return the rows as text, and the places of cells that exist but have no value."""
     rows: list[list[str]] = []
-    blanks = set()
+    blanks: set[tuple[int, int]] = set()
     width = 0
     for cells in sheet.iter_rows():
         row = [_text(cell) for cell in cells]
