@@ -1,0 +1,169 @@
+"""What `Workbench` and `Context` share: both are views of one branch."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from .engine import branches, merging, undo
+from .engine.core import Engine
+from .engine.last_run import LastRun
+from .engine.project import Project
+from .engine.provenance import Why, why
+from .state.history import CHANGES, MERGE, REDO, UNDO
+from .state.merge import Resolver, Side
+from .state.records import KEY
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Tracer(Protocol):
+    def attach(self, project: Project) -> None: ...
+
+
+class Branch:
+    engine: Engine
+
+    def __init__(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        tracer: Tracer | None = None,
+        memory_budget: int | None = None,
+    ) -> None:
+        if path is None:
+            project = Project()
+        else:
+            from .storage import open_project
+
+            project = open_project(path)
+        self.engine = project.main
+        project.facades[type(self), 0] = self
+        if memory_budget is not None:
+            project.budget.limit = memory_budget
+        if tracer is not None:
+            tracer.attach(project)
+        if "IPython" in sys.modules:
+            from .notebook import adopt
+
+            adopt(self)
+
+    @classmethod
+    def of(cls, engine: Engine) -> Self:
+        """The one view of this class on a branch."""
+        view: Self = engine.project.facades.setdefault((cls, engine.lane.id), cls.__new__(cls))
+        view.engine = engine
+        return view
+
+    def _engine_of(self, branch: Branch | str) -> Engine:
+        return branch.engine if isinstance(branch, Branch) else branches.named(self.engine.project, branch)
+
+    @property
+    def name(self) -> str:
+        """The name of this branch."""
+        return self.engine.lane.name
+
+    @property
+    def head(self) -> int:
+        """The current commit."""
+        with self.engine.reading() as engine:
+            return engine.head
+
+    @property
+    def last_run(self) -> LastRun:
+        """What the last action ran, and why. See `LastRun`."""
+        with self.engine.reading() as engine:
+            return LastRun(engine.history, engine.state, engine.action_base, engine.head)
+
+    def why(self, name: str) -> Why:
+        """The provenance of an artifact, down to the inputs. See `Why`."""
+        with self.engine.reading(name) as engine:
+            return why(engine.history, engine.state, name)
+
+    def history(self) -> pd.DataFrame:
+        """The commits that lead to `head`, oldest first.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> wb["hours"] = 12
+        >>> list(wb.history()["message"])
+        ['start', 'define hours', 'hours 10 → 12']
+        """
+        from .reports import frames
+
+        with self.engine.reading() as engine:
+            return frames.history(engine)
+
+    def undo(self) -> bool:
+        """Take back the last user action, with its results. Returns whether there was one.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> wb["hours"] = 12
+        >>> wb.undo(), wb["hours"], wb.redo(), wb["hours"]
+        (True, 10, True, 12)
+        """
+        return bool(self.engine.write(UNDO, undo.undo))
+
+    def redo(self) -> bool:
+        """Take back the last `undo`. Returns whether there was one."""
+        return bool(self.engine.write(REDO, undo.redo))
+
+    @property
+    def branches(self) -> dict[str, Self]:
+        """Every branch and scenario by name, `"main"` first."""
+        return {engine.lane.name: self.of(engine) for engine in list(self.engine.project.engines.values())}
+
+    def merge(
+        self, other: Branch | str, prefer: Side | None = None, resolve: Mapping[str, Any] | None = None
+    ) -> None:
+        """Bring in another branch's changes since the common ancestor, or raise `MergeConflict`.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> draft = wb.branch("draft")
+        >>> draft["rate"], wb["hours"] = 60, 12
+        >>> wb.merge(draft)
+        >>> wb["hours"], wb["rate"]
+        (12, 60)
+        """
+        with self._engine_of(other).reading() as theirs:
+            self.engine.write(MERGE, merging.merge, theirs, Resolver(prefer, resolve or {}))
+
+    def rename(self, name: str) -> None:
+        """Rename this branch.
+
+        >>> wb = Workbench()
+        >>> wb.branch("draft").rename("final")
+        >>> list(wb.branches)
+        ['main', 'final']
+        >>> wb.delete_branch("final")
+        """
+        branches.rename(self.engine, name)
+
+    def delete_branch(self, branch: Branch | str) -> None:
+        """Take a branch or scenario off the list. Its commits stay readable through `at`."""
+        branches.delete(self._engine_of(branch))
+
+    def subscribe(self, callback: Callable[[list[str]], Any]) -> Callable[[], None]:
+        """Call `callback` after each commit here, with the ids that it wrote. Returns what stops that.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> stop = wb.subscribe(print)
+        >>> wb["hours"] = 12
+        ['hours']
+        """
+
+        def observer(engine: Engine, commit: int) -> None:
+            if engine is self.engine:
+                keys = dict.fromkeys(record[KEY] for record in engine.history.commits[commit][CHANGES])
+                callback([key for key in keys if isinstance(key, str)])
+
+        return self.engine.project.observe(observer, eager=self.engine)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("A workbench cannot be copied or pickled. Use branch(name), or give it a path.")

@@ -1,0 +1,162 @@
+"""`Context` and `Runtime`: the model as typed artifacts and the agents that work on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from .branch import Branch, Tracer
+from .engine import branches, edits, lookups, settling, undo
+from .engine.agents import Agent
+from .engine.artifacts import Artifact, id_of
+from .engine.declaring import agent_rules
+from .engine.last_run import LastRun
+from .errors import UnknownArtifact
+from .state.history import DEFINE, DELETE, EDIT, ROLLBACK
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+
+class Context(Branch):
+    """Typed artifacts and their links. Reading never waits or raises: look at an artifact's `status`.
+
+    >>> from pydantic import BaseModel
+    >>> class Price(BaseModel):
+    ...     value: float
+    >>> context = Context()
+    >>> price = context.create(Price(value=9), id="price")
+    >>> context.update(price.id, Price(value=11))
+    Artifact('price', v1, fresh, Price(value=11.0))
+    >>> context.latest(Price).data.value
+    11.0
+    """
+
+    def create(self, data: T, id: str | None = None) -> Artifact[T]:
+        """Add an artifact. With an `id`, creating the same data again keeps later updates."""
+        with self.engine.reading() as engine:
+            return lookups.artifact(engine, engine.write(DEFINE, lookups.create, data, id))
+
+    def update(self, artifact: Artifact[T] | str, data: T) -> Artifact[T]:
+        """Give an artifact new data. A `Runtime`'s agents that depend on it go stale until it runs."""
+        engine, id = self.engine, id_of(artifact)
+        engine.write(EDIT, edits.assign, id, data)
+        return Artifact(engine.state[id], engine.history)
+
+    def delete(self, artifact: Artifact[Any] | str) -> None:
+        """Remove an artifact, and with it what agents made of it."""
+        self.engine.write(DELETE, edits.remove, id_of(artifact))
+
+    def get(self, id: str) -> Artifact[Any] | None:
+        with self.engine.reading(id) as engine:
+            return lookups.artifact_or_none(engine, id)
+
+    def latest(self, artifact_type: type[T]) -> Artifact[T] | None:
+        """The artifact of a type that was created last."""
+        return next(reversed(self.list_artifacts(artifact_type)), None)
+
+    def list_artifacts(self, artifact_type: type[T] | None = None) -> list[Artifact[T]]:
+        """The artifacts of a type, or all, in the order of their creation."""
+        with self.engine.reading() as engine:
+            return lookups.of_type(engine, artifact_type)
+
+    def link(self, source: Artifact[Any] | str, relation: str, target: Artifact[Any] | str) -> None:
+        """Name a relation between two artifacts."""
+        self.engine.write(EDIT, edits.set_link, id_of(source), relation, id_of(target), True)
+
+    def unlink(self, source: Artifact[Any] | str, relation: str, target: Artifact[Any] | str) -> None:
+        """Remove a relation that `link` made."""
+        self.engine.write(EDIT, edits.set_link, id_of(source), relation, id_of(target), False)
+
+    def related(self, source: Artifact[Any] | str, relation: str | None = None) -> list[Artifact[Any]]:
+        """The artifacts that `source` links to."""
+        with self.engine.reading() as engine:
+            return lookups.related(engine, id_of(source), relation)
+
+    @property
+    def version(self) -> int:
+        """How many commits lead to the current state."""
+        with self.engine.reading() as engine:
+            return engine.history.depth(engine.head)
+
+    def _commit(self, version: int) -> int:
+        if not (isinstance(version, int) and 0 <= version <= self.version):
+            raise UnknownArtifact(f"There is no version {version!r}. Versions run from 0 to {self.version}.")
+        return next(islice(self.engine.history.line(self.head), self.version - version, None))
+
+    def diff(self, v1: int, v2: int | None = None) -> pd.DataFrame:
+        """What differs between two versions, the second being the current one by default."""
+        from .reports import frames
+
+        with self.engine.reading() as engine:
+            return frames.diff(engine, self._commit(v1), engine.head if v2 is None else self._commit(v2))
+
+    def rollback(self, version: int) -> None:
+        """Restore the artifacts of an earlier version, in a new commit."""
+        self.engine.write(ROLLBACK, undo.rollback, self._commit(version))
+
+    def branch(self, name: str | None = None) -> Self:
+        """An isolated fork, with the same artifacts and agents."""
+        with self.engine.reading() as engine:
+            return self.of(branches.fork(engine, name or f"branch {len(engine.history.lanes)}"))
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        from .workbench import Workbench
+
+        return Workbench.of(self.engine)._repr_mimebundle_()
+
+
+class Runtime:
+    """Runs agents on a context when it is told to. `Workbench.add` runs them on every edit instead.
+
+    >>> from pydantic import BaseModel
+    >>> class Price(BaseModel):
+    ...     value: float
+    >>> @produce(float)
+    ... async def gross(inputs, effects):
+    ...     effects.upsert(inputs[0].data.value * 1.25, id="gross")
+    >>> context = Context()
+    >>> runtime = Runtime(context, agents=[create_agent("vat", [Consume(Price)], [gross])])
+    >>> _ = context.create(Price(value=8))
+    >>> runtime.run().invoked, context.get("gross").data
+    (['vat'], 10.0)
+    """
+
+    def __init__(
+        self, context: Context, agents: Sequence[Agent] = (), *, tracer: Tracer | None = None, llm: Any = None
+    ) -> None:
+        self.context = context
+        self.agents = list(agents)
+        if tracer is not None:
+            tracer.attach(context.engine.project)
+        context.engine.write(DEFINE, edits.declare, agent_rules(self.agents, deferred=True, llm=llm))
+
+    def run(self) -> LastRun:
+        """Run every agent that is due, and wait until none is running. It works inside an event loop too.
+
+        An agent that raises is logged, and listed in the result's `failed`. A mistake in the wiring, such
+        as two producers of one id, is raised.
+        """
+        settling.settle(self.context.engine)
+        return self._report()
+
+    async def arun(self) -> LastRun:
+        """As `run`, without blocking the caller's event loop."""
+        await settling.settle_async(self.context.engine)
+        return self._report()
+
+    def _report(self) -> LastRun:
+        with self.context.engine.project.lock:
+            settling.report_failures(self.context.engine)
+            return self.last_run
+
+    @property
+    def last_run(self) -> LastRun:
+        """What the last action ran, and why."""
+        return self.context.last_run
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        return self.context._repr_mimebundle_()

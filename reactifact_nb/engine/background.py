@@ -1,0 +1,121 @@
+"""The private event loop on which async and threaded runs proceed side by side."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextvars import Context, copy_context
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from .capture import current_run
+
+if TYPE_CHECKING:
+    from .jobs import Job
+
+_LONGEST_TURN = 0.005
+
+
+class _Runner:
+    """Worker tasks take jobs from one queue.
+
+    A job that never suspends leaves its worker free for the next one, so a chain of quick agents costs
+    no task and no turn of the loop each. One that suspends keeps the worker, and the spare takes over.
+    """
+
+    def __init__(self) -> None:
+        self.loop = asyncio.new_event_loop()
+        self.thread = threading.Thread(target=self.loop.run_forever, name="reactifact_nb", daemon=True)
+        self.queue: deque[Job] = deque()
+        self.workers: set[asyncio.Task[None]] = set()
+        self.has_spare = False
+        self.thread.start()
+
+    def add_spare(self) -> None:
+        if not self.has_spare:
+            self.has_spare = True
+            worker = self.loop.create_task(self.work(), context=Context())
+            self.workers.add(worker)
+            worker.add_done_callback(self.workers.discard)
+
+    async def work(self) -> None:
+        self.has_spare = False
+        worker, began = asyncio.current_task(), perf_counter()
+        assert worker is not None
+        while self.queue and not worker.cancelling() and perf_counter() - began < _LONGEST_TURN:
+            job = self.queue.popleft()
+            if self.queue:
+                self.add_spare()
+            if not job.cancelled:
+                await self.perform(job, worker)
+        if self.queue:
+            self.add_spare()
+
+    @staticmethod
+    async def perform(job: Job, worker: asyncio.Task[None]) -> None:
+        job.task = worker
+        token, began = current_run.set(job.invocation), perf_counter()
+        result = error = None
+        try:
+            result = await job.work()
+        except GeneratorExit:
+            raise
+        except BaseException as raised:
+            error = raised
+        job.task = None
+        current_run.reset(token)
+        job.invocation.log.seconds = perf_counter() - began
+        if not job.cancelled:
+            job.deliver(result, error)
+
+
+_runners: dict[int, _Runner] = {}
+_starting = threading.Lock()
+
+
+def _runner() -> _Runner:
+    # By process, because a forked child has the loop but not its thread.
+    with _starting:
+        return _runners.get(os.getpid()) or _runners.setdefault(os.getpid(), _Runner())
+
+
+def on_loop_thread() -> bool:
+    return threading.current_thread() is _runner().thread
+
+
+def submit(jobs: Iterable[Job]) -> None:
+    runner = _runner()
+    runner.queue.extend(jobs)
+    if threading.get_ident() == runner.thread.ident:
+        runner.add_spare()
+    else:
+        runner.loop.call_soon_threadsafe(runner.add_spare)
+
+
+def cancel(job: Job) -> None:
+    job.cancelled = True
+    _runner().loop.call_soon_threadsafe(lambda: job.task and job.task.cancel())
+
+
+async def in_thread(call: Callable[[], Any], slots: asyncio.Semaphore) -> Any:
+    """Run `call` on a thread of its own. A thread cannot be cancelled, so it keeps its slot until it ends."""
+    loop = asyncio.get_running_loop()
+    outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(RuntimeError(repr(error)) if isinstance(error, StopIteration) else error)
+        finally:
+            loop.call_soon_threadsafe(slots.release)
+
+    await slots.acquire()
+    # A daemon, unlike a pool's thread, does not keep the kernel from exiting after a timeout.
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return await asyncio.wrap_future(outcome)

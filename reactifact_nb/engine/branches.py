@@ -1,0 +1,150 @@
+"""Creates, renames and deletes branches and scenarios."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..errors import DefinitionError, UnknownArtifact
+from ..state.history import EDIT, Lane
+from ..state.records import Key
+from ..state.values import peeked, same_stored, seal
+from .claims import Claim, claim_key, claim_on, claimed_key
+from .core import Engine
+from .edits import assign_many, pin, split_path
+from .following import follow_keys
+from .inputs import Input
+from .rules import AGENT, ANSWER, CLAIM, PINNED, RULE, checked_name
+
+if TYPE_CHECKING:
+    from .project import Project
+
+
+def find(project: Project, name: str) -> Engine | None:
+    return next((engine for engine in project.engines.values() if engine.lane.name == name), None)
+
+
+def named(project: Project, name: str) -> Engine:
+    engine = find(project, name)
+    if engine is None:
+        raise UnknownArtifact.among(name, (e.lane.name for e in project.engines.values()), "branch")
+    return engine
+
+
+def fork(parent: Engine, name: str, at: int | None = None, follows: bool = False) -> Engine:
+    """The branch of this name, made now if there is none. Its graph is built when it is first used."""
+    project, history = parent.project, parent.history
+    with parent.reading():
+        known = find(project, checked_name(name))
+        if known is not None:
+            if follows and known.lane.follows != parent.lane.id:
+                raise DefinitionError(f"{name!r} exists, and is no scenario of {parent.lane.name!r}.")
+            return known
+        origin = parent.head if at is None else history.checked(at)
+        lane = Lane(len(history.lanes), name, origin, parent.lane.id if follows else None)
+        engine = Engine(project, lane, history.state_at(origin, parent.state, parent.head))
+        if history.journal is not None:
+            history.journal.lane(lane)
+        history.lanes.append(lane)
+        project.engines[lane.id] = engine
+        project.lanes_changed()
+        return engine
+
+
+def scenario(parent: Engine, name: str, overrides: Mapping[str, Any]) -> Engine:
+    with parent.project.lock:
+        is_new = find(parent.project, name) is None
+        engine = fork(parent, name, follows=True)
+        try:
+            if overrides or not is_new:
+                engine.write(EDIT, _declare_overrides, overrides)
+        except BaseException:
+            if is_new:
+                delete(engine)
+            raise
+        return engine
+
+
+def _declare_overrides(engine: Engine, overrides: Mapping[str, Any]) -> None:
+    """As with an input, an override that is declared as before keeps the user's edit."""
+    key = ("overrides", str(engine.lane.id))
+    before = peeked(engine.fact(key)) or {}
+    now = seal(dict(overrides), deep=True)
+    changed = {
+        p: v for p, v in overrides.items() if p not in before or not same_stored(before[p], now.peek()[p])
+    }
+    dropped = [path for path in before if path not in overrides]
+    if not changed and not dropped:
+        return
+    engine.set_fact(key, now)
+    for path in dropped:
+        if any(engine.fact((RULE, name)) for name in (path, path.partition(".")[0])):
+            reset(engine, path)
+    computed = [p for p in changed if not isinstance(engine.fact((RULE, split_path(engine, p)[0])), Input)]
+    assign_many(engine, {path: value for path, value in changed.items() if path not in computed})
+    for path in computed:
+        pin(engine, path, changed[path])
+
+
+def overrides_of(engine: Engine) -> list[str]:
+    """The artifacts and agents that this branch has made its own."""
+    keys = (claimed_key(key) for key in engine.state if isinstance(key, tuple) and key[0] == CLAIM)
+    return list(
+        dict.fromkeys(key if isinstance(key, str) else key[1] for key in keys if claim_on(engine, key))
+    )
+
+
+def reset(engine: Engine, path: str) -> None:
+    """Let a scenario follow its parent again in one artifact, or one field."""
+    parent = engine.project.upstream(engine)
+    if parent is None or engine.lane.follows is None:
+        raise DefinitionError(f"{engine.lane.name!r} is no scenario, so it has no overrides to reset.")
+    is_known_here = engine.fact((AGENT, path)) or claim_on(engine, (RULE, path))
+    name, field = (path, "") if is_known_here else split_path(engine, path)
+    own = claim_on(engine, name)
+    others = tuple(other for other in own.fields if other != field) if field and own else ()
+    keys: list[Key] = [name] if field else [(RULE, name), (AGENT, name), name, (PINNED, name), (ANSWER, name)]
+    for key in keys:
+        engine.set_fact(claim_key(key), Claim(engine.lane.id, others) if others else None)
+    follow_keys(engine, parent, keys, parent.state.get)
+
+
+def rename(engine: Engine, name: str) -> None:
+    with engine.project.lock:
+        _refuse_main(engine, "renamed")
+        if find(engine.project, checked_name(name)) not in (None, engine):
+            raise DefinitionError(f"There is already a branch {name!r}.")
+        _change_lane(engine, name=name)
+
+
+def delete(engine: Engine) -> None:
+    """Take a branch off the list. Its commits stay in the history."""
+    project = engine.project
+    with project.lock:
+        _refuse_main(engine, "deleted")
+        scenarios = [e.lane.name for e in project.engines.values() if e.lane.follows == engine.lane.id]
+        if scenarios:
+            raise DefinitionError(f"Scenarios follow {engine.lane.name!r}: {scenarios}. Delete them first.")
+        _change_lane(engine, deleted=True)
+
+
+def _refuse_main(engine: Engine, done: str) -> None:
+    if engine.lane.id == 0:
+        raise DefinitionError(f"The branch 'main' cannot be {done}.")
+    if engine.lane.deleted:
+        raise UnknownArtifact(f"The branch {engine.lane.name!r} was deleted.")
+
+
+def _change_lane(engine: Engine, **changes: Any) -> None:
+    if engine.history.journal is not None:
+        engine.history.journal.lane(replace(engine.lane, **changes))
+    vars(engine.lane).update(changes)
+    if engine.lane.deleted:
+        engine.lagging = True
+        del engine.project.engines[engine.lane.id]
+        for key in list(engine.jobs):
+            engine.jobs.cancel(key)
+        for wake in engine.waiters:
+            wake()
+    engine.project.lanes_changed()

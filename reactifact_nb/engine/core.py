@@ -1,0 +1,354 @@
+"""One branch's engine, and the only write path: change, propagate, commit, notify."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from heapq import heappop, heappush
+from time import perf_counter, time
+from typing import TYPE_CHECKING, Any
+
+from ..errors import BackDoorError, CycleError, DefinitionError
+from ..state.history import LANE, RESULTS, Lane, as_of
+from ..state.records import (
+    ABSENT,
+    HOLD,
+    KEY,
+    PREVIOUS,
+    UNNUMBERED,
+    VALUE,
+    VERSION,
+    Hold,
+    Key,
+    Lookup,
+    Record,
+    RunLog,
+    State,
+)
+from ..state.steps import Steps
+from ..state.values import Stored, same_stored
+from .capture import current_run, this_thread
+from .catalogue import Catalogue
+from .graph import SLOT_MASK, Graph, Node
+from .jobs import Jobs
+from .rules import DEFINITIONS, Rule, Unwired
+
+if TYPE_CHECKING:
+    from .effects import Link
+    from .project import Project
+
+action: ContextVar[str | None] = ContextVar("action", default=None)
+"""Names the user action under way, such as a drag or a cell. Its commits are one undo step."""
+
+
+class Engine:
+    """Keeps a branch's state consistent. The state is the truth; the graph is rebuilt from it at need."""
+
+    def __init__(self, project: Project, lane: Lane, state: State) -> None:
+        self.project = project
+        self.history = project.history
+        self.lane = lane
+        self.state = state
+        self.head = lane.head
+        self.action_base = self.head
+        """The commit that the last action started from."""
+        self.jobs = Jobs()
+        self.graph = Graph(state, self.history)
+        self.catalogue = Catalogue(self)
+        self.built = False
+        self.lagging = True
+        """The graph needs building, or the branch that this one follows has moved."""
+        self.followers: dict[Engine, None] = {}
+        """Branches that are up to date with this one, and so must be told when it moves."""
+        self.followed = -1
+        """The commit of main whose declarations this branch has taken."""
+        self.subscribers = 0
+        self.links: tuple[int, dict[str, list[Link]]] = (-1, {})
+        """The links by their source, as of a commit."""
+        self.steps = Steps()
+        self.waiters: list[Callable[[], None]] = []
+        self.unfinished: list[Key] = []
+        """What an interrupt left stale."""
+        self.unwired: dict[tuple[str, ...], None] = {}
+        # The transaction under way:
+        self.log: list[Record] = []
+        self.number = 0
+        self.kind = RESULTS
+        self.source: int | None = None
+        self.recall: Sequence[Lookup] = ()
+        """Other states, whose results are reused where they were made from the same code and versions."""
+        self.interrupt: BaseException | None = None
+        self.active: Node | None = None
+        self.printed: list[str] = []
+
+    def ready(self, touching: object = None) -> None:
+        """Make the state current. The caller holds the lock."""
+        project, run = self.project, current_run.get()
+        if run is not None and run.project is project:
+            raise _back_door(run.name, touching)
+        if project.writer is not None:
+            active = project.writer.active
+            raise _back_door("A validator" if active is None else active.name, touching)
+        if self.lagging:
+            project.catch_up(self)
+
+    @contextmanager
+    def reading(self, touching: object = None) -> Iterator[Engine]:
+        """Hold the model still, and up to date, for a look at it."""
+        self.project.sync()
+        with self.project.lock:
+            self.ready(touching)
+            yield self
+
+    def write(self, kind: str, change: Callable[..., Any], *args: Any) -> Any:
+        """Call `change(self, *args)`, run what it affects, and commit all of that or nothing."""
+        project = self.project
+        if project.before_access is not None and kind != RESULTS:
+            project.sync()
+        with project.lock:
+            if self.lagging or project.writer is not None or current_run.get() is not None:
+                self.ready()
+            commits, log, base = self.history.commits, self.log, self.head
+            self.number = number = len(commits)
+            self.kind = kind
+            outer = this_thread.engine
+            try:
+                project.writer = this_thread.engine = self
+                result = change(self, *args)
+                if self.unfinished and kind != RESULTS:
+                    self._resume()
+                self.propagate()
+                if log:
+                    commit = (base, self.lane.id, self.kind, time(), tuple(log), action.get(), self.source)
+                    if self.history.journal is not None:
+                        self.history.journal.commit(number, commit)
+                    commits.append(commit)
+                    self.lane.commits.append(number)
+                    self.head = number
+                    log.clear()
+                if self.jobs.starting:
+                    self.jobs.launch()
+            except BaseException:
+                self.abort()
+                raise
+            finally:
+                project.writer = self.source = self.active = None
+                this_thread.engine = outer
+                self.recall = ()
+                interrupt, self.interrupt = self.interrupt, None
+            if kind != RESULTS:
+                self.action_base = base
+            if project.observers or self.followers or self.waiters:
+                project.announce(self, base)
+            if interrupt is not None:
+                raise interrupt
+            return result
+
+    def propagate(self) -> None:
+        """Update each queued node, lowest first."""
+        heap, slots, state, log = self.graph.heap, self.graph.slots, self.state, self.log
+        printed, commit, recall = self.printed, self.number, self.recall
+        started = perf_counter()
+        while heap:
+            self.active = node = slots[heappop(heap) & SLOT_MASK]
+            node.queued = False
+            shortcut = node.shortcut
+            if shortcut is None or recall:
+                self._update(node)
+                started = perf_counter()
+                continue
+            try:
+                value = shortcut()
+            except BaseException as error:
+                node.rule.conclude(self, node, None, error, self._run_log(started))  # type: ignore[union-attr]
+                started = perf_counter()
+                continue
+            if type(value) is not node.number or value != value or value == node.value or printed:
+                node.rule.conclude(self, node, value, None, self._run_log(started))  # type: ignore[union-attr]
+                started = perf_counter()
+                continue
+            # A changed number is by far the commonest result, so `publish` is spelled out for it.
+            now, key, versions = perf_counter(), node.key, node.versions
+            record = (key, value, len(versions), None, state[key], now - started, commit)
+            log.append(record)
+            versions.append(record)
+            state[key] = record
+            node.value, started = value, now
+            for child in node.children:
+                if not child.queued:
+                    child.queued = True
+                    heappush(heap, child.rank)
+
+    def _update(self, node: Node) -> None:
+        node.shortcut = None
+        if node.rule is not None:
+            node.rule.update(self, node)
+        elif node.hold is not ABSENT and isinstance(node.key, str):
+            self.jobs.cancel(node.key)
+            self.put(node, None, None, ABSENT)
+
+    def _run_log(self, started: float) -> RunLog:
+        log = RunLog(perf_counter() - started, "".join(self.printed))
+        self.printed.clear()
+        return log
+
+    def put(
+        self, node: Node, value: Any, version: int | None, hold: Hold | None, run: RunLog | None = None
+    ) -> None:
+        """Give a node a new record, and queue its children if they can tell the difference."""
+        key, old, was_held = node.key, node.value, node.hold
+        previous = self.state.get(key)
+        record = (key, value, version, hold, previous, run, self.number)
+        self.log.append(record)
+        if version == len(node.versions):
+            node.versions.append(record)
+        self.state[key] = record
+        node.value, node.hold = value, hold
+        cls = type(value)
+        if hold is not was_held or cls is not type(old):
+            node.number = cls if cls is float or cls is int else None
+            if hold is not None:
+                node.shortcut = None
+            for child in node.children:
+                child.shortcut = None
+        elif previous is not None and value is old and version == previous[VERSION]:
+            return
+        if getattr(value, "kinds", ()) != getattr(old, "kinds", ()):
+            self.catalogue.refile(node)
+        for child in node.children:
+            if not child.queued:
+                child.queued = True
+                heappush(self.graph.heap, child.rank)
+
+    def publish(
+        self, node: Node, value: Stored, known: Iterable[Lookup] = (), run: RunLog | None = None
+    ) -> None:
+        """Make `value` a node's fresh value. It keeps the version that it has here or in a `known` state."""
+        for past in known:
+            record = past(node.key)
+            if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
+                return self.adopt(node, record, None, run)
+        record = self.state.get(node.key)
+        if record is not None and record[VERSION] is not None and same_stored(record[VALUE], value):
+            return self.adopt(node, record, None, run)
+        return self.put(node, value, len(node.versions), None, run)
+
+    def adopt(self, node: Node, record: Record, hold: Hold | None = None, run: RunLog | None = None) -> None:
+        """Take the value and version of another record."""
+        current = self.state.get(node.key)
+        kept = current is not None and current[VALUE] is record[VALUE] and current[VERSION] == record[VERSION]
+        if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
+            self.put(node, record[VALUE], record[VERSION], hold, run)
+
+    def withhold(self, node: Node, hold: Hold, run: RunLog | None = None) -> None:
+        """Mark a node as not fresh. Its last good value stays on record."""
+        if hold != node.hold or node.hold is ABSENT or run is not None:
+            record = self.state.get(node.key)
+            self.put(node, node.value, None if record is None else record[VERSION], hold, run)
+
+    def fact(self, key: Key) -> Any:
+        record = self.state.get(key)
+        return None if record is None else record[VALUE]
+
+    def set_fact(self, key: tuple[str, ...], value: Any) -> None:
+        """Record a fact. None removes it."""
+        if value is not self.fact(key):
+            hold = ABSENT if value is None else None
+            record = (key, value, None, hold, self.state.get(key), None, self.number)
+            self.log.append(record)
+            self.state[key] = record
+
+    def before(self) -> Lookup:
+        """The state as this transaction found it."""
+        return as_of(self.state.get, self.number - 1)
+
+    def define(self, rules: Mapping[tuple[str, ...], Rule | None], tolerant: bool = False) -> None:
+        """Replace rules, and rewire the graph. When `tolerant`, one that does not fit fails alone."""
+        if self.lane.id == 0:
+            self.project.declared_at = self.number
+        retried = {key: self.fact(key) for key in self.unwired if key not in rules}
+        # All go out before any comes in, so that reversing a dependency is never a cycle on the way.
+        for key, rule in (*retried.items(), *rules.items()):
+            old = self.fact(key)
+            self.set_fact(key, rule)
+            if old is not None:
+                old.uninstall(self, key[1])
+        self.unwired.clear()
+        for key, rule in (*rules.items(), *retried.items()):
+            if rule is not None:
+                self._install(key, rule, tolerant or key in retried)
+
+    def _install(self, key: tuple[str, ...], rule: Rule, tolerant: bool) -> None:
+        try:
+            rule.install(self, key[1])
+        except (CycleError, DefinitionError) as error:
+            if not tolerant:
+                raise
+            rule.unwire(self, key[1], Unwired(error))
+            self.unwired[key] = None
+
+    def build(self) -> None:
+        """Make the graph from the state. Each node then checks its record, and runs only if it must."""
+        self.graph = Graph(self.state, self.history)
+        self.catalogue = Catalogue(self)
+        self.unwired.clear()
+        self.jobs.asleep.clear()
+        for key, record in list(self.state.items()):
+            if isinstance(key, tuple) and key[0] in DEFINITIONS and record[HOLD] is None:
+                self._install(key, record[VALUE], tolerant=True)
+        self.built = True
+
+    def halt(self, interrupt: BaseException) -> None:
+        """Run nothing more: the edit is kept, what it has not reached goes stale, and then this is raised."""
+        self.interrupt = interrupt
+        for node in self.graph.slots:
+            node.shortcut = None
+
+    def _resume(self) -> None:
+        for key in self.unfinished:
+            self.graph.revisit(self.graph.node(key))
+        self.unfinished.clear()
+
+    def abort(self) -> None:
+        """Undo an unfinished transaction. Safe to interrupt: the next access calls it again."""
+        if not (self.log or self.graph.heap or self.jobs.starting or self.active):
+            return
+        self.built, self.lagging = False, True
+        commits = self.history.commits
+        if self.log and len(commits) > self.number and commits[self.number][LANE] == self.lane.id:
+            if self.lane.head != self.number:
+                self.lane.commits.append(self.number)
+            self.head = self.number
+            self.log.clear()
+        while self.log:
+            self._revert(self.log[-1])
+            self.log.pop()
+        self.project.outdate_followers(self)
+        self.jobs.abandon_starting()
+        self.graph.heap.clear()
+        self.printed.clear()
+        for wake in self.waiters:
+            wake()
+
+    def _revert(self, record: Record) -> None:
+        key = record[KEY]
+        versions = self.history.versions.get(key)
+        if versions and versions[-1] is record:
+            versions.pop()
+        if record[PREVIOUS] is None:
+            self.state.pop(key, None)
+        else:
+            self.state[key] = record[PREVIOUS]
+
+
+def _back_door(culprit: str, touching: object) -> BackDoorError:
+    if not isinstance(touching, str):
+        return BackDoorError(
+            f"{culprit!r} uses the model that it is part of. A formula takes parameters and returns its "
+            "result; an agent uses the `context` and `effects` that it is given."
+        )
+    return BackDoorError(
+        f"{culprit!r} reads {touching!r} from the workbench, which would ignore scenarios and sweeps. "
+        f"Add a parameter {touching!r} instead (for an agent, a Consume)."
+    )

@@ -1,0 +1,222 @@
+"""The changes that users make. Each function here is a `change` for `Engine.write`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..errors import BackDoorError, DefinitionError, UnknownArtifact
+from ..state.history import CREATE, EDIT
+from ..state.records import ABSENT, exists
+from ..state.values import peeked, same_stored, seal
+from .capture import capture_output
+from .claims import claim, claim_key, claim_on
+from .inputs import Input
+from .rules import AGENT, DEFINITIONS, LINK, PINNED, RULE, Pin, Rule, checked_name, second_producer
+from .validation import with_fields
+
+if TYPE_CHECKING:
+    from .core import Engine
+    from .graph import Node
+
+
+def artifact_names(engine: Engine) -> list[str]:
+    return [key for key, record in engine.state.items() if isinstance(key, str) and exists(record)]
+
+
+def existing(engine: Engine, name: str) -> Node:
+    node = engine.graph.nodes.get(name) if isinstance(name, str) else None
+    if node is None or node.rule is None:
+        raise UnknownArtifact.among(name, artifact_names(engine))
+    return node
+
+
+def split_path(engine: Engine, path: str) -> tuple[str, str]:
+    """`"name.field"` as the artifact and the field. The field is empty if `path` is itself an artifact."""
+    name = path if isinstance(path, str) else ""
+    while name and engine.fact((RULE, name)) is None:
+        name = name.rpartition(".")[0]
+    if not name:
+        raise UnknownArtifact.among(path, artifact_names(engine))
+    return name, path[len(name) + 1 :]
+
+
+def assign(engine: Engine, name: str, value: Any) -> None:
+    node = engine.graph.nodes.get(name)
+    if node is None or node.rule is None:
+        assign_many(engine, {name: value})
+    else:
+        node.rule.assign(engine, node, value)
+
+
+def assign_many(engine: Engine, values: Mapping[str, Any]) -> None:
+    """Set artifacts, or fields of them. The fields of one model are validated together."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for path, value in values.items():
+        name, field = split_path(engine, path)
+        by_name.setdefault(name, {})[field] = value
+    staged = []
+    for name, fields in by_name.items():
+        node = engine.graph.nodes[name]
+        whole = "" in fields
+        value = fields.pop("") if whole else peeked(node.value)
+        value = with_fields(value, fields, name) if fields else value
+        value = node.rule.check(value, node.value) if isinstance(node.rule, Input) else value
+        staged.append((node, value, whole, fields))
+    for node, value, whole, fields in staged:
+        if isinstance(node.rule, Input):
+            claim(engine, node.name, () if whole else tuple(fields), node.rule.piecewise)
+            engine.publish(node, value)
+        elif node.rule is not None:
+            node.rule.assign(engine, node, value)
+
+
+def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None]) -> None:
+    """Declare inputs, formulas, agents or memories by their keys. Declaring the same again changes nothing."""
+    capture_output()
+    changed: dict[tuple[str, ...], Rule | None] = {}
+    earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
+    for key, rule in rules.items():
+        old, name = earlier[key], checked_name(key[1])
+        if rule is not None and old is not None and (rule.role != old.role or not old.declared):
+            raise second_producer(engine, name, f"the new {rule.role}")
+        if rule is not None and rule.code is not None:
+            rule.code.refuse_watched(name, engine.project.watched)
+        shared = engine.lane.id != 0 and claim_on(engine, key) is None
+        if rule is not None and old is not None and rule.equivalent(old) and not shared:
+            _renew(engine, name, old, rule)
+        else:
+            changed[key] = rule
+    for key in changed:
+        claim(engine, key)
+    if changed:
+        engine.define(changed)
+    for key, rule in rules.items():
+        if isinstance(rule, Input):
+            _take_declared_value(engine, rule, earlier[key])
+    engine.propagate()
+    for key in changed:
+        _refuse_back_door(engine, key)
+    if engine.project.on_declare is not None:
+        for key in filter(rules.get, rules):
+            engine.project.on_declare(engine, key)
+
+
+def _renew(engine: Engine, name: str, old: Rule, new: Rule) -> None:
+    old.renew(new)
+    for branch in engine.project.engines.values():
+        if name in branch.graph.nodes:
+            branch.graph.nodes[name].shortcut = None
+
+
+def _take_declared_value(engine: Engine, rule: Input, old: Rule | None) -> None:
+    node = engine.graph.node(rule.name)
+    if isinstance(old, Input) and rule.same_default(old) and node.hold is not ABSENT:
+        try:
+            return rule.restore(engine, node, node.value)
+        except ValueError as error:
+            error.add_note("That is its edited value. Set one that fits first, or declare a new value.")
+            raise
+    if old is not None or rule.created:
+        engine.kind = CREATE if old is None else EDIT
+    claim(engine, rule.name)
+    return engine.publish(node, rule.default)
+
+
+def _refuse_back_door(engine: Engine, key: tuple[str, ...]) -> None:
+    node = engine.graph.nodes.get(key[1]) if key[0] == RULE else None
+    hold = None if node is None else node.hold
+    if hold is not None and isinstance(hold.error, BackDoorError) and hold.origin == key[1]:
+        raise hold.error
+
+
+def remove(engine: Engine, *names: str | tuple[str, ...]) -> None:
+    """Remove declarations by key or by name: an artifact's or, failing that, an agent's or a group's."""
+    keys = [key for name in names for key in _declarations(engine, name)]
+    for key in keys:
+        rule = engine.fact(key)
+        if not rule.declared:
+            raise DefinitionError(f"{key[1]!r} belongs to {rule.producer(key[1])}. Remove the agent instead.")
+    for key in keys:
+        claim(engine, key)
+        if key[0] == RULE:
+            engine.set_fact((PINNED, key[1]), None)
+    engine.define(dict.fromkeys(keys))
+
+
+def _declarations(engine: Engine, name: str | tuple[str, ...]) -> list[tuple[str, ...]]:
+    candidates = [(RULE, name), (AGENT, name)] if isinstance(name, str) else [name]
+    found = [key for key in candidates if engine.fact(key) is not None]
+    found = [key for key in found if engine.fact(key).declared][:1] or found
+    if not found and isinstance(name, str):
+        found = members_of(engine, name)
+    if not found:
+        raise UnknownArtifact.among(name, artifact_names(engine))
+    return found
+
+
+def declarations(engine: Engine) -> dict[tuple[str, ...], Rule]:
+    """Every rule that the user wrote, by key."""
+    keys = (key for key in engine.state if isinstance(key, tuple) and key[0] in DEFINITIONS)
+    return {key: rule for key in keys if (rule := engine.fact(key)) is not None and rule.declared}
+
+
+def members_of(engine: Engine, group: str) -> list[tuple[str, ...]]:
+    return [
+        key
+        for key, rule in declarations(engine).items()
+        if f"{rule.group}.".startswith(f"{group}.") and rule.group
+    ]
+
+
+def pin(engine: Engine, name: str, value: Any) -> None:
+    node = existing(engine, name)
+    if isinstance(node.rule, Input):
+        raise DefinitionError(f"{name!r} is an input, so just set it: wb[{name!r}] = value.")
+    old, stored = engine.fact((PINNED, name)), seal(value, deep=True)
+    check = getattr(engine.fact((RULE, name)), "check_result", None)
+    if check is not None:
+        check(peeked(stored))
+    claim(engine, (PINNED, name))
+    if old is None or not same_stored(old.value, stored):
+        set_pin(engine, name, Pin(stored))
+
+
+def unpin(engine: Engine, name: str) -> None:
+    existing(engine, name)
+    if engine.fact((PINNED, name)) is not None:
+        upstream = engine.project.upstream(engine) if engine.lane.follows is not None else None
+        if upstream is not None and upstream.fact((PINNED, name)) is None:
+            engine.set_fact(claim_key((PINNED, name)), None)
+        else:
+            claim(engine, (PINNED, name))
+        set_pin(engine, name, None)
+
+
+def set_pin(engine: Engine, name: str, override: Pin | None) -> None:
+    engine.set_fact((PINNED, name), override)
+    rule = engine.fact((RULE, name))
+    if rule is not None and (RULE, name) not in engine.unwired:
+        node = engine.graph.node(name)
+        node.rule = override or rule
+        engine.graph.revisit(node)
+
+
+def rerun(engine: Engine, name: str) -> None:
+    """Run a formula, an agent, or the run that made an artifact, whatever is on record."""
+    if engine.fact((AGENT, name)) is not None:
+        nodes = list(engine.catalogue.runs[name])
+    else:
+        node = existing(engine, name)
+        if isinstance(node.rule, Input | Pin):
+            raise DefinitionError(f"{name!r} is set by its {node.rule.role}, so there is nothing to run.")
+        nodes = [engine.graph.nodes[getattr(node.rule, "run", name)]]
+    for node in nodes:
+        node.forced = True
+        engine.graph.revisit(node)
+
+
+def set_link(engine: Engine, source: str, relation: str, target: str, present: bool) -> None:
+    key = (LINK, existing(engine, source).name, checked_name(relation), existing(engine, target).name)
+    claim(engine, key)
+    engine.set_fact(key, present or None)

@@ -1,0 +1,163 @@
+"""The dependency graph of one branch, and the queue that visits it in dependency order.
+
+Every node is *higher* than its parents, so taking queued nodes from the lowest up reaches each one
+once, after all that it reads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from heapq import heapify, heappop, heappush
+from typing import TYPE_CHECKING, Any, Final
+
+from ..errors import CycleError
+from ..state.records import ABSENT, HOLD, VALUE, Hold, Key, Record, State
+
+if TYPE_CHECKING:
+    from ..state.history import History
+    from .rules import Rule
+
+SLOT_BITS: Final = 24
+SLOT_MASK: Final = (1 << SLOT_BITS) - 1
+
+
+class Node:
+    """One key's place in the graph. `value` and `hold` mirror its record."""
+
+    __slots__ = (
+        *("key", "rule", "parents", "children", "rank", "queued"),
+        *("value", "hold", "versions", "shortcut", "number", "wanted", "forced", "memo"),
+    )
+
+    def __init__(self, key: Key, slot: int, record: Record | None, versions: list[Record]) -> None:
+        self.key = key
+        self.rule: Rule | None = None
+        self.parents: dict[Node, None] = {}
+        self.children: dict[Node, None] = {}
+        self.rank = slot
+        """Height and slot in one integer, which is all that the queue has to compare."""
+        self.queued = False
+        self.value: Any = None if record is None else record[VALUE]
+        self.hold: Hold | None = ABSENT if record is None else record[HOLD]
+        self.versions = versions
+        self.shortcut: Callable[[], Any] | None = None
+        """Runs the formula on its parents' values. Set only while nothing else needs checking."""
+        self.number: type | None = None
+        """The type of the value, if it is a plain number."""
+        self.wanted = False
+        """A reader is waiting, so it runs even if it is lazy."""
+        self.forced = False
+        """It runs even if a recorded result would do."""
+        self.memo: Any = None
+        """Whatever its rule keeps between runs. It may be lost at any time."""
+
+    @property
+    def height(self) -> int:
+        return self.rank >> SLOT_BITS
+
+    @property
+    def name(self) -> str:
+        return name_of(self.key)
+
+
+def name_of(key: Key) -> str:
+    """What users call a key: an artifact by its id, a run by its agent."""
+    return key if isinstance(key, str) else key[1]
+
+
+class Graph:
+    def __init__(self, state: State, history: History) -> None:
+        self.nodes: dict[Key, Node] = {}
+        self.slots: list[Node] = []
+        self.heap: list[int] = []
+        self._state = state
+        self._history = history
+
+    def node(self, key: Key) -> Node:
+        """The node for `key`. One that nothing defines yet is a placeholder for its dependents."""
+        node = self.nodes.get(key)
+        if node is None:
+            versions = self._history.versions[key] if isinstance(key, str) else []
+            node = self.nodes[key] = Node(key, len(self.slots), self._state.get(key), versions)
+            self.slots.append(node)
+        return node
+
+    def queue(self, node: Node) -> None:
+        if not node.queued:
+            node.queued = True
+            heappush(self.heap, node.rank)
+
+    def revisit(self, node: Node) -> None:
+        """Queue a node for a full check, although no parent may have changed."""
+        node.shortcut = None
+        self.queue(node)
+
+    def link(self, parent: Node, child: Node) -> None:
+        if parent.height >= child.height:
+            self._make_room(parent, child)
+        parent.children[child] = None
+        child.parents[parent] = None
+
+    def unlink(self, parent: Node, child: Node) -> None:
+        parent.children.pop(child, None)
+        child.parents.pop(parent, None)
+
+    def detach(self, child: Node) -> None:
+        for parent in child.parents:
+            del parent.children[child]
+        child.parents.clear()
+
+    def _make_room(self, parent: Node, child: Node) -> None:
+        if parent is child:
+            raise CycleError([child.name, child.name])
+        # Raising the child's descendants and lowering the parent's ancestors both work. Racing them
+        # costs the smaller, which keeps defining a model linear in any order.
+        raising, lowering = _shift(child, parent, 1), _shift(parent, child, -1)
+        moved = None
+        while moved is None:
+            moved = next(raising) or next(lowering)
+        for node, height in moved.items():
+            node.rank = height << SLOT_BITS | node.rank & SLOT_MASK
+        if any(node.queued for node in moved):
+            self.heap[:] = [self.slots[rank & SLOT_MASK].rank for rank in self.heap]
+            heapify(self.heap)
+
+
+def _shift(start: Node, fixed: Node, sign: int) -> Iterator[dict[Node, int] | None]:
+    """Work out the heights that move `start` past `fixed`. Yields None for each step, then the result."""
+    moved = {start: fixed.height + sign}
+    reached_from: dict[Node, Node] = {}
+    frontier = [(sign * start.rank, start)]
+    while frontier:
+        node = heappop(frontier)[1]
+        needed = moved[node] + sign
+        for other in node.children if sign > 0 else node.parents:
+            yield None
+            if sign * moved.get(other, other.height) < sign * needed:
+                if other not in moved:
+                    heappush(frontier, (sign * other.rank, other))
+                    reached_from[other] = node
+                moved[other] = needed
+                if other is fixed:
+                    raise CycleError(_path(fixed, reached_from, sign))
+    yield moved
+
+
+def _path(end: Node, reached_from: dict[Node, Node], sign: int) -> list[str]:
+    nodes = [end]
+    while nodes[-1] in reached_from:
+        nodes.append(reached_from[nodes[-1]])
+    names = [node.name for node in nodes[::-sign]]
+    return [*names, names[0]]
+
+
+def reach(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """`starts`, and all that `neighbours` leads to from them."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for node in found:
+        for other in neighbours(node):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found

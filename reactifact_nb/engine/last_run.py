@@ -1,0 +1,214 @@
+"""Explains what the last action ran, and what it did not."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import UnknownArtifact
+from ..state.history import CHANGES, KIND, RERUN, History, as_of
+from ..state.records import (
+    COMMIT,
+    HOLD,
+    KEY,
+    PREVIOUS,
+    RUN,
+    VALUE,
+    VERSION,
+    Key,
+    Lookup,
+    Record,
+    State,
+    Status,
+    exists,
+    fact,
+    run_log,
+    status_of,
+)
+from .graph import name_of
+from .rules import AGENT, PINNED, RULE, RUN_OF
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class RunReport(NamedTuple):
+    """What one formula or agent did in an action."""
+
+    name: str
+    ran: bool
+    reason: str
+    seconds: float
+    status: Status
+    error: BaseException | None = None
+
+
+class LastRun:
+    """What the last action ran, including its background and lazy runs up to now.
+
+    >>> wb = Workbench()
+    >>> wb.inputs(hours=10, rate=50)
+    >>> _ = wb.formula("days", lambda hours: hours / 8)
+    >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+    >>> wb["rate"] = 60
+    >>> wb.last_run.invoked
+    ['cost']
+    >>> wb.last_run["cost"].reason, wb.last_run["days"].reason
+    ('rate changed', 'nothing that it reads changed')
+    """
+
+    def __init__(self, history: History, state: State, base: int, head: int) -> None:
+        self._history, self._state = history, state
+        self.commits = list(history.line(head, base))[::-1]
+        self.before: Lookup = as_of(state.get, base)
+        self.after: Lookup = as_of(state.get, head)
+        self.records = [record for number in self.commits for record in history.commits[number][CHANGES]]
+
+    @cached_property
+    def invoked(self) -> list[str]:
+        """The formulas and agents that were called, in order. An agent is listed for each of its runs."""
+        return [name_of(record[KEY]) for record in self.records if _was_invoked(record)]
+
+    @cached_property
+    def changed(self) -> list[str]:
+        """The artifacts that now have another version."""
+        names = dict.fromkeys(key for record in self.records if isinstance(key := record[KEY], str))
+        return [name for name in names if _version(self.before(name)) != _version(self.after(name))]
+
+    @property
+    def failed(self) -> dict[str, BaseException | None]:
+        """The error of each formula or agent that failed."""
+        reports = (self[name] for name in self._touched)
+        return {report.name: report.error for report in reports if report.status is Status.FAILED}
+
+    @property
+    def seconds(self) -> float:
+        return sum(log.seconds for record in self.records if (log := run_log(record)))
+
+    @cached_property
+    def _touched(self) -> dict[str, list[Record]]:
+        touched: dict[str, list[Record]] = {}
+        for record in self.records:
+            key = record[KEY]
+            if key[0] == RUN_OF if isinstance(key, tuple) else self._is_task((RULE, key)):
+                touched.setdefault(name_of(key), []).append(record)
+        return touched
+
+    def _is_task(self, key: Key) -> bool:
+        rule = fact(self.after, key)
+        return rule is not None and rule.declared and (key[0] == AGENT or rule.role in ("formula", "loop"))
+
+    def _tasks(self) -> list[str]:
+        keys = (key for key in list(self._state) if isinstance(key, tuple) and key[0] in (RULE, AGENT))
+        return list(dict.fromkeys([*self._touched, *(key[1] for key in keys if self._is_task(key))]))
+
+    def __getitem__(self, name: str) -> RunReport:
+        records = self._touched.get(name)
+        if not records:
+            if not (self._is_task((RULE, name)) or self._is_task((AGENT, name))):
+                raise UnknownArtifact.among(name, self._tasks(), "formula or agent")
+            record = self.after(name) if self._is_task((RULE, name)) else None
+            hold = record and record[HOLD]
+            reason = "it is pinned" if fact(self.after, (PINNED, name)) else "nothing that it reads changed"
+            return RunReport(name, False, reason, 0.0, status_of(hold), hold and hold.error)
+        latest = {record[KEY]: record for record in records}.values()
+        hold = next((record[HOLD] for record in latest if exists(record) and record[HOLD]), None)
+        started = next(filter(_was_invoked, records), None)
+        seconds = sum(log.seconds for record in records if (log := run_log(record)))
+        reason = why_held(records[-1], self.after) if started is None else self._why_it_ran(started)
+        return RunReport(name, started is not None, reason, seconds, status_of(hold), hold and hold.error)
+
+    def _why_it_ran(self, record: Record) -> str:
+        reason = why_it_ran(self._history, self.after, record)
+        key = record[KEY]
+        fresh = isinstance(key, str) and (now := self.after(key)) is not None and now[HOLD] is None
+        return reason + ("; the result was equal" if fresh and key not in self.changed else "")
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each formula and agent."""
+        import pandas as pd
+
+        return pd.DataFrame(map(self.__getitem__, self._tasks()), columns=RunReport._fields).set_index("name")
+
+    def __repr__(self) -> str:
+        reports = [self[name] for name in list(self._touched)[:50]]
+        lines = [
+            f"{r.name}: {'ran' if r.ran else 'did not run'}, {r.reason}"
+            + (f"; {r.status}: {r.error!r}" if r.status is Status.FAILED else "")
+            for r in reports
+        ]
+        return "\n".join([f"{len(self.invoked)} ran in {self.seconds * 1000:.3g} ms", *lines])
+
+
+def _was_invoked(record: Record) -> bool:
+    return record[RUN] is not None and not getattr(record[RUN], "background", False)
+
+
+def _version(record: Record | None) -> int | None:
+    return None if record is None else record[VERSION]
+
+
+def why_it_ran(history: History, lookup: Lookup, record: Record) -> str:
+    """Why the run that left `record` was made. `lookup` is a state that descends from it."""
+    key = record[KEY]
+    last = record[PREVIOUS]
+    while (
+        last is not None
+        and exists(last)
+        and last[HOLD] is not None
+        and last[HOLD].status is not Status.FAILED
+    ):
+        last = last[PREVIOUS]
+    if not exists(last):
+        return "it is new"
+    if (
+        history.commits[record[COMMIT]][KIND] == RERUN
+        and record[PREVIOUS] is last
+        and _first_run(history, record)
+    ):
+        return "it was asked to run again"
+    then, now = as_of(lookup, last[COMMIT]), as_of(lookup, record[COMMIT])
+    rule_key = (RULE, key) if isinstance(key, str) else (AGENT, key[1])
+    old, new = fact(then, rule_key), fact(now, rule_key)
+    if old is None or new is None or old.fingerprint != new.fingerprint:
+        return "its code changed"
+    finished: Any = record[VALUE] if record[HOLD] is None else fact(lookup, key)
+    reads = (
+        new.needs
+        if isinstance(key, str)
+        else [id for e in (finished, last[VALUE]) if e for id, _ in e.basis[1]]
+    )
+    changed = [name for name in dict.fromkeys(reads) if _version(then(name)) != _version(now(name))]
+    if not changed:
+        return "it had no current result"
+    return ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if len(changed) > 5 else "") + " changed"
+
+
+def _first_run(history: History, record: Record) -> bool:
+    first = next(filter(_was_invoked, history.commits[record[COMMIT]][CHANGES]), record)
+    return name_of(first[KEY]) == name_of(record[KEY])
+
+
+def why_held(record: Record, lookup: Lookup) -> str:
+    """Why a task whose record was written did not run."""
+    hold = record[HOLD]
+    if hold is None:
+        pinned = fact(lookup, (PINNED, name_of(record[KEY])))
+        return "it is pinned" if pinned else "a recorded result still holds"
+    if not exists(record):
+        return "what it ran for is gone"
+    match hold.status:
+        case Status.BLOCKED:
+            return f"{hold.origin} failed"
+        case Status.FAILED:
+            return str(hold.error)
+        case Status.SKIPPED:
+            return f"the condition of {hold.origin} is not met"
+        case Status.WAITING:
+            return (
+                f"{hold.origin} has no answer yet"
+                if hold.origin
+                else "something that it reads does not exist"
+            )
+    return f"{hold.origin} runs only when it is read" if hold.origin else "it waits for other runs"

@@ -1,0 +1,81 @@
+"""Finds artifacts by id, type or link, and open questions."""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from ..errors import UnknownArtifact
+from ..state.records import COMMIT, Status, exists
+from ..state.shapes import type_name
+from .artifacts import Artifact
+from .edits import artifact_names, declare
+from .inputs import Input
+from .outputs import Output
+from .provenance import links_in, record_of
+from .questions import Question
+from .rules import RULE
+
+if TYPE_CHECKING:
+    from .core import Engine
+
+
+def artifact(engine: Engine, name: str) -> Artifact[Any]:
+    return Artifact(record_of(engine.state, name), engine.history)
+
+
+def artifact_or_none(engine: Engine, name: str) -> Artifact[Any] | None:
+    return artifact(engine, name) if exists(engine.state.get(name)) else None
+
+
+def of_type(engine: Engine, artifact_type: type | None) -> list[Artifact[Any]]:
+    if artifact_type is None:
+        nodes = [engine.graph.nodes[name] for name in artifact_names(engine)]
+    else:
+        nodes = list(engine.catalogue.members.get(type_name(artifact_type), ()))
+    nodes.sort(
+        key=lambda node: (
+            engine.state[RULE, node.name][COMMIT] if not node.versions else node.versions[0][COMMIT]
+        )
+    )
+    return [Artifact(engine.state[node.key], engine.history) for node in nodes]
+
+
+def related(engine: Engine, source: str, relation: str | None) -> list[Artifact[Any]]:
+    if engine.links[0] != engine.head:
+        engine.links = (engine.head, {})
+        for link in links_in(engine.state):
+            engine.links[1].setdefault(link[0], []).append(link)
+    targets = (target for _, name, target in engine.links[1].get(source, ()) if relation in (None, name))
+    return [artifact(engine, target) for target in dict.fromkeys(targets)]
+
+
+def open_questions(engine: Engine) -> list[Question]:
+    questions = []
+    for runs in engine.catalogue.runs.values():
+        for node in (child for run in runs for child in run.children):
+            waits = node.hold is not None and node.hold[:2] == (Status.WAITING, node.key)
+            if (
+                waits
+                and isinstance(node.rule, Output)
+                and (question := node.rule.question(engine, node.name))
+            ):
+                questions.append(question)
+    return questions
+
+
+def create(engine: Engine, data: Any, id: str | None) -> str:
+    """Declare data as an input. An id that it makes up is new to every branch."""
+    if id is None:
+        candidates = (f"{type(data).__name__}:{number}" for number in count(engine.number))
+        id = next(name for name in candidates if not engine.history.versions.get(name))
+    declare(engine, {(RULE, id): Input(id, data, created=True)})
+    return id
+
+
+def answer(engine: Engine, id: str, value: Any) -> None:
+    node = engine.graph.nodes.get(id)
+    if node is None or not isinstance(node.rule, Output) or node.rule.question(engine, id) is None:
+        asked = [question.id for question in open_questions(engine)]
+        raise UnknownArtifact(f"Nothing has asked {id!r}. The open questions are: {asked}.")
+    node.rule.assign(engine, node, value)

@@ -1,0 +1,174 @@
+"""Mapped formulas: one run for each item of a collection, repeated only for items that changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import ArtifactError, ContractError, DefinitionError, InvalidValue
+from ..state.digests import digest
+from ..state.records import VALUE, Basis
+from ..state.shapes import Shape, shape_of
+from ..state.values import Stored, is_dropped, isolate, peeked, seal
+from .attempts import BackgroundCaller, Caller
+from .capture import current_run
+from .formulas import Formula
+from .options import Options
+from .signatures import wiring_of
+from .tasks import Plan, Work
+
+if TYPE_CHECKING:
+    from .core import Engine
+    from .graph import Node
+
+MAX_ITEMS = 100_000
+LISTED_RUNS = 1_000
+
+
+@dataclass
+class Finished:
+    """The results so far, by the content of their item. They hold for one code and one set of other reads."""
+
+    basis: Basis
+    results: dict[Any, Stored] = field(default_factory=dict)
+
+
+class Item(NamedTuple):
+    label: Any
+    """Its index, key or row label."""
+    value: Any
+
+
+class MappedFormula(Formula):
+    def __init__(
+        self, name: str, function: Callable[..., Any], consumes: Sequence[str] | None, options: Options
+    ) -> None:
+        super().__init__(name, function, consumes, options)
+        parameters = [parameter.name for parameter in wiring_of(name, function, consumes).parameters]
+        names = self.arguments if options.map in self.arguments else parameters
+        if options.map not in names:
+            raise DefinitionError(f"map= of {name!r} must be one of {list(self.reads)}, not {options.map!r}.")
+        self.position = names.index(options.map)
+        self.over = self.arguments[self.position]
+
+    def _shared(self, basis: Basis) -> Basis:
+        whole_too = self.arguments.count(self.over) > 1
+        return (basis[0], tuple(read for read in basis[1] if whole_too or read[0] != self.over))
+
+    def _argument(self, name: str, stored: Any) -> Any:
+        return isolate(stored.value) if isinstance(stored, _OneItem) else super()._argument(name, stored)
+
+    def items(self, collection: Any) -> list[Item]:
+        if self.over in self.columns:
+            collection = self._narrowed(self.over, collection)
+        is_table = shape_of(type(collection)) is Shape.FRAME and collection.ndim == 2
+        if isinstance(collection, str | bytes | set | frozenset) or not hasattr(collection, "__len__"):
+            raise ContractError(
+                f"{self.name!r} maps over {self.over!r}, which must be a list, dict or table, "
+                f"not {type(collection).__name__}."
+            )
+        if len(collection) > MAX_ITEMS:
+            raise InvalidValue(
+                f"{self.name!r} maps over {len(collection):,} items, and the limit is {MAX_ITEMS:,}. "
+                "Use one formula on the whole collection."
+            )
+        if is_table:
+            return list(map(Item, collection.index, collection.to_dict("records")))
+        return [Item(*pair) for pair in getattr(collection, "items", partial(enumerate, collection))()]
+
+    def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
+        shared = self._shared(plan.basis)
+        last = self.last_outcome(engine, node)
+        if last is not None and last.basis == plan.basis:
+            node.memo = Finished(shared)  # the same reads again, so this run was forced
+        elif not isinstance(node.memo, Finished) or node.memo.basis != shared:
+            node.memo = Finished(shared)
+            if last is not None and last.error is None and self._shared(last.basis) == shared:
+                self._recover(engine, node, last.basis)
+        return partial(self._evaluate_all, [holder.value for holder in self.holders(engine)], node.memo)
+
+    def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
+        if engine.recall:
+            node.memo = None  # the result may be another state's, and `_recover` will take it apart
+
+    def _recover(self, engine: Engine, node: Node, basis: Basis) -> None:
+        """Split the last result into its items' results, as is needed after an undo or on a new branch."""
+        version = dict(basis[1])[self.over]
+        collection = None if version is None else engine.history.versions[self.over][version][VALUE]
+        if collection is not None and not is_dropped(collection) and not is_dropped(node.value):
+            collected = peeked(node.value)
+            results = collected.values() if isinstance(collected, dict) else collected
+            for item, result in zip(self.items(peeked(collection)), results, strict=True):
+                node.memo.results[_identity(item.value)] = seal(result)
+
+    async def _evaluate_all(self, stored: list[Any], finished: Finished, caller: Caller) -> Any:
+        collection = peeked(stored[self.position])
+        items = self.items(collection)
+        identities = [_identity(item.value) for item in items]
+        finished.results = results = {
+            key: finished.results[key] for key in identities if key in finished.results
+        }
+        due = {key: item for key, item in zip(identities, items, strict=True) if key not in results}
+        pending, failures = iter(due.items()), {}
+        seconds: dict[str, float] = {}
+
+        async def work() -> None:
+            for key, item in pending:
+                arguments = stored.copy()
+                arguments[self.position] = _OneItem(item.value)
+                started = perf_counter()
+                try:
+                    results[key] = seal(await self.evaluate(arguments, caller))
+                except DefinitionError:
+                    raise
+                except Exception as error:
+                    failures[key] = error
+                if len(seconds) < LISTED_RUNS:
+                    seconds[str(item.label)] = perf_counter() - started
+
+        await _side_by_side(work, min(self.options.concurrency, len(due)), caller)
+        failed = {str(due[key].label): failures[key] for key in due if key in failures}
+        if run := current_run.get():
+            errors = {label: repr(error) for label, error in list(failed.items())[:LISTED_RUNS]}
+            run.note(items=len(items), items_run=len(due), item_seconds=seconds, item_errors=errors)
+        for label, error in failed.items():
+            count = f"{len(failed)} of {len(items)} items failed"
+            raise ArtifactError(
+                f"{count}, first {label!r}: {type(error).__name__}: {error}", self.name
+            ) from error
+        return _collect(collection, items, [peeked(results[key]) for key in identities])
+
+
+class _OneItem(NamedTuple):
+    value: Any
+
+
+def _identity(item: Any) -> Any:
+    return (type(item), item) if type(item) in (int, str, float) and item == item else digest(item)
+
+
+async def _side_by_side(work: Callable[[], Any], width: int, caller: Caller) -> None:
+    if not isinstance(caller, BackgroundCaller) or width < 2:
+        return await work()  # type: ignore[no-any-return]
+    import asyncio
+
+    await asyncio.gather(*(work() for _ in range(width)))
+    return None
+
+
+def _collect(collection: Any, items: list[Item], results: list[Any]) -> Any:
+    if shape_of(type(collection)) is Shape.FRAME and hasattr(collection, "axes"):
+        import pandas as pd
+
+        return pd.Series(results, index=collection.index, dtype=None if _uniform_numbers(results) else object)
+    if isinstance(collection, Mapping):
+        return {item.label: result for item, result in zip(items, results, strict=True)}
+    return results
+
+
+def _uniform_numbers(results: list[Any]) -> bool:
+    """Whether a numeric dtype would hold these exactly, types included."""
+    return len(types := set(map(type, results))) == 1 and types <= {int, float, bool}

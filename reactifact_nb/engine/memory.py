@@ -1,0 +1,85 @@
+"""Memories: lists that agents add to, and that outlast the runs that wrote them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
+
+from ..state.digests import digest
+from ..state.history import REDO, ROLLBACK, UNDO
+from ..state.records import Key, fact
+from ..state.values import Sealed, Stored, peeked, seal
+from .catalogue import natural_order
+from .rules import PENDING, Rule, is_pending
+
+if TYPE_CHECKING:
+    from .core import Engine
+    from .graph import Node
+
+CONTENTS: Final = "memory"
+
+
+class Contents(NamedTuple):
+    entries: Stored
+    """A list."""
+    absorbed: Mapping[Key, int]
+    """For each run that writes here, `made_at` of the emission whose entries are already in."""
+
+
+class Memory(Rule):
+    """Its parents are the runs that write to it, so its readers come after all of them.
+
+    The writers of one edit all see the entries from before it. Theirs are added in the order of their
+    names, whichever finished first.
+    """
+
+    role = "memory"
+
+    def __init__(self, initial: Iterable[Any] = (), stored: bool = True) -> None:
+        self.initial = seal(list(initial))
+        self.stored = stored
+        self.fingerprint = digest((self.initial.peek(), stored))
+
+    def uninstall(self, engine: Engine, name: str) -> None:
+        node = engine.graph.node(name)
+        writers = list(node.parents)
+        super().uninstall(engine, name)
+        for writer in writers:
+            engine.graph.link(writer, node)
+
+    def install(self, engine: Engine, name: str) -> None:
+        super().install(engine, name)
+        node = engine.graph.node(name)
+        if node.value is None:
+            engine.publish(node, self.initial)  # now, because its writers are visited before it
+
+    def update(self, engine: Engine, node: Node) -> None:
+        if any(is_pending(writer.hold) for writer in node.parents):
+            return engine.withhold(node, PENDING)
+        key = (CONTENTS, node.name)
+        done = {writer.key: writer.value for writer in node.parents if writer.value is not None}
+        made = {run: emission.made_at for run, emission in done.items()}
+        contents: Contents = engine.fact(key) or Contents(self.initial, {})
+        for past in engine.recall:
+            recorded = fact(past, key) or Contents(self.initial, {})
+            if engine.kind in (UNDO, REDO, ROLLBACK) or recorded.absorbed == made != contents.absorbed:
+                contents = recorded
+                break
+        new = [
+            peeked(entry)
+            for run in sorted(done, key=lambda run: natural_order(" ".join(run)))
+            if contents.absorbed.get(run) != made[run]
+            for memory, entry in done[run].remembered
+            if memory == node.name
+        ]
+        if contents.absorbed != made:
+            contents = Contents(Sealed([*contents.entries.peek(), *new]) if new else contents.entries, made)
+        if contents.absorbed or contents.entries is not self.initial or engine.fact(key):
+            engine.set_fact(key, contents)
+        return engine.publish(node, contents.entries, engine.recall)
+
+    def assign(self, engine: Engine, node: Node, value: Any) -> None:
+        key = (CONTENTS, node.name)
+        contents = engine.fact(key)
+        engine.set_fact(key, Contents(seal(list(value)), contents.absorbed if contents else {}))
+        engine.graph.revisit(node)

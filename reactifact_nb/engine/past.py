@@ -1,0 +1,79 @@
+"""A read-only view of a past commit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ..errors import ArtifactError, DefinitionError
+from ..state.records import HOLD, VALUE, exists, fact
+from ..state.values import is_dropped, opened
+from .artifacts import Artifact
+from .capture import Invocation
+from .provenance import Why, record_of, why
+from .reading import read
+from .rules import AGENT, RULE
+
+if TYPE_CHECKING:
+    from .core import Engine
+
+
+class Past:
+    """The model as it was at a commit. A value that is not on record is computed when it is read.
+
+    >>> wb = Workbench()
+    >>> wb.input("hours", 10)
+    >>> start = wb.head
+    >>> wb["hours"] = 20
+    >>> wb.at(start)["hours"]
+    10
+    """
+
+    def __init__(self, engine: Engine, commit: int) -> None:
+        self._engine = engine
+        self.head = engine.history.checked(commit)
+        self.state = engine.history.state_at(self.head, engine.state, engine.head)
+
+    @cached_property
+    def _sandbox(self) -> Engine:
+        with self._engine.project.lock:
+            sandbox = self._engine.project.sandbox(self.state, self.head)
+        sandbox.project.around_run = self._refuse_old_code
+        return sandbox
+
+    def _refuse_old_code(self, run: Invocation) -> Any:
+        key = (RULE if isinstance(run.key, str) else AGENT, run.name)
+        then = fact(self.state.get, key)
+        today = (engine.fact(key) for engine in list(self._engine.project.engines.values()))
+        current = next((rule for rule in today if rule and rule.fingerprint == then.fingerprint), None)
+        if current is None or then.refreshed().fingerprint != then.fingerprint:
+            raise ArtifactError("Its value is unavailable: it was not kept, and its code has changed since.")
+        return nullcontext()
+
+    def __getitem__(self, name: str) -> Any:
+        record = self.state.get(name)
+        if record is not None and record[HOLD] is None and not is_dropped(record[VALUE]):
+            return opened(record[VALUE])
+        return read(self._sandbox, name)
+
+    def __contains__(self, name: str) -> bool:
+        return exists(self.state.get(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key in self.state if isinstance(key, str) and key in self)
+
+    def artifact(self, name: str) -> Artifact[Any]:
+        return Artifact(record_of(self.state, name), self._engine.history)
+
+    def why(self, name: str) -> Why:
+        return why(self._engine.history, self.state, name)
+
+    def set(self, *args: Any, **values: Any) -> NoReturn:
+        raise DefinitionError(f"The past is read-only. To edit it, fork it: wb.branch(name, at={self.head}).")
+
+    __setitem__ = __delitem__ = set
+
+    def __repr__(self) -> str:
+        return f"<The model at commit {self.head}>"

@@ -1,0 +1,157 @@
+"""Reads a value: wakes what is lazy, waits for what is running, and explains what went wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ..errors import ArtifactError, DefinitionError, MissingDependency, suggest
+from ..state.history import RESULTS
+from ..state.records import ABSENT, Status
+from ..state.values import Sealed, opened
+from .capture import current_run
+from .edits import artifact_names, existing, split_path
+from .graph import Node, reach
+from .rules import LACKING, is_pending
+from .validation import field_of
+
+if TYPE_CHECKING:
+    from .core import Engine
+
+
+def read(engine: Engine, name: str) -> Any:
+    project = engine.project
+    if project.before_access is not None:
+        project.sync()
+    with project.lock:
+        if engine.lagging or project.writer is not None or current_run.get() is not None:
+            engine.ready(name)
+        node = engine.graph.nodes.get(name)
+        if node is None or node.hold is not None:
+            return _read_slowly(engine, name)
+        value = node.value
+        return value.open() if isinstance(value, Sealed) else value
+
+
+def _read_slowly(engine: Engine, path: str) -> Any:
+    def target() -> Node | None:
+        try:
+            return engine.graph.nodes[split_path(engine, path)[0]]
+        except KeyError:
+            return None
+
+    def may_yet_appear() -> bool:
+        """Which ids an agent writes is known only once it has run."""
+        node = target()
+        lacking = node is None or (node.hold is not None and node.hold[:2] == LACKING[:2])
+        return lacking and any(isinstance(key, tuple) for key in (*engine.jobs, *engine.jobs.asleep))
+
+    def busy() -> bool:
+        node = target()
+        return (node is not None and is_pending(node.hold)) or may_yet_appear()
+
+    while busy():
+        node = target()
+        woke = wake(engine, all_runs(engine) if may_yet_appear() or node is None else [node])
+        if not (woke or engine.jobs):
+            break
+        if not woke:
+            wait(engine, busy)
+    name, field = split_path(engine, path)
+    node = existing(engine, name)
+    if node.hold is not None:
+        raise trouble(engine, node)
+    return field_of(opened(node.value), field, name) if field else opened(node.value)
+
+
+def all_runs(engine: Engine) -> list[Node]:
+    return [node for runs in engine.catalogue.runs.values() for node in runs if is_pending(node.hold)]
+
+
+def wake(engine: Engine, nodes: Iterable[Node]) -> bool:
+    """Start the sleeping tasks that `nodes` wait for. Returns whether there were any."""
+    asleep = engine.jobs.asleep
+    needed = reach(nodes, lambda node: (p for p in node.parents if is_pending(p.hold))) if asleep else []
+    sleepers = [node for node in needed if node.key in asleep]
+    if sleepers:
+        for node in needed:
+            node.wanted = True
+        engine.write(RESULTS, revisit, sleepers)
+    return bool(sleepers)
+
+
+def revisit(engine: Engine, nodes: Iterable[Node]) -> None:
+    for node in nodes:
+        engine.jobs.asleep.pop(node.key, None)
+        engine.graph.revisit(node)
+
+
+@contextmanager
+def alarm(engine: Engine, busy: Callable[[], bool], ring: Callable[[], Any]) -> Iterator[None]:
+    """Call `ring` when waiting has become pointless: not on every commit, since a wake-up costs a run."""
+    sleeping = len(engine.jobs.asleep)
+
+    def check() -> None:
+        if engine.lagging or not engine.jobs or len(engine.jobs.asleep) > sleeping or not busy():
+            ring()
+
+    engine.waiters = [*engine.waiters, check]
+    try:
+        yield
+    finally:
+        with engine.project.lock:
+            engine.waiters = [waiter for waiter in engine.waiters if waiter is not check]
+
+
+def wait(engine: Engine, busy: Callable[[], bool]) -> None:
+    """Let background runs go on for a while. The caller holds the lock, and gets it back."""
+    from .background import on_loop_thread
+
+    if on_loop_thread():
+        raise DefinitionError(
+            "Async code and observers cannot wait for another run. Use wb.artifact(name), which does not wait."
+        )
+    if engine.jobs:
+        with alarm(engine, busy, engine.project.changed.notify_all):
+            engine.project.changed.wait(0.25)
+    engine.ready()
+
+
+def trouble(engine: Engine, node: Node) -> ArtifactError:
+    """The error for reading a node that is not fresh."""
+    hold, name = node.hold, node.name
+    assert hold is not None
+    origin = hold.origin or name
+    if hold.error is not None:
+        cause = f"{type(hold.error).__name__}: {hold.error}"
+        if hold.status is Status.STALE:
+            message = f"{name!r} is out of date. {hold.error}"
+        elif origin == name:
+            message = f"{name!r} failed: {cause}"
+        else:
+            message = f"{name!r} is blocked, because {origin!r} failed: {cause}"
+        error = ArtifactError(message, origin)
+        error.__cause__ = hold.error
+        return error
+    if hold.status is Status.SKIPPED:
+        return ArtifactError(f"{name!r} was skipped, because the condition of {origin!r} is not met.", origin)
+    if hold.status is Status.WAITING and hold.origin is not None:
+        return ArtifactError(f"{name!r} waits for an answer: wb.answer({origin!r}, ...).", origin)
+    missing = missing_for(node)
+    if not missing:
+        return ArtifactError(f"{name!r} is {hold.status}.", origin)
+    cure = suggest(missing[0], artifact_names(engine)) or "Declare it with wb.input or wb.formula."
+    return MissingDependency(f"{name!r} needs {missing[0]!r}, which does not exist. {cure}", missing[0])
+
+
+def missing_for(node: Node) -> list[str]:
+    """The undefined names that a waiting node depends on."""
+
+    def needed(child: Node) -> Iterator[Node]:
+        optional = getattr(child.rule, "defaults", ())
+        return (
+            p for p in child.parents if p.hold and p.hold.status is Status.WAITING and p.key not in optional
+        )
+
+    return [other.name for other in reach([node], needed) if other.hold is ABSENT]

@@ -1,0 +1,46 @@
+"""Brings in changes from outside the model: globals, helpers and files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..state.history import DEFINE
+from .edits import declarations
+from .rules import Rule
+from .variables import check_variables
+
+if TYPE_CHECKING:
+    from .core import Engine
+    from .project import Project
+
+
+def refresh(project: Project) -> None:
+    refresh_code(project, thorough=True)
+    for look in list(project.sources.values()):
+        look()
+
+
+def refresh_code(project: Project, thorough: bool = False) -> None:
+    """Redefine what reads a changed global. Only `thorough` sees a closure variable that was rebound."""
+    with project.lock:
+        changes = check_variables(thorough)
+        if changes != project.variable_changes:
+            # One new rule for each old one, so that branches which shared a rule still do.
+            successors: dict[Rule, Rule] = {}
+            for engine in list(project.engines.values()):
+                engine.ready()
+                if outdated := _outdated(engine, successors):
+                    engine.write(DEFINE, type(engine).define, outdated, True)
+            project.variable_changes = changes
+
+
+def _outdated(engine: Engine, successors: dict[Rule, Rule]) -> dict[tuple[str, ...], Rule]:
+    outdated = {}
+    for key, rule in declarations(engine).items():
+        successor = successors.get(rule) or rule.refreshed()
+        if successor is not rule:
+            if successor.equivalent(rule):
+                rule.renew(successor)
+            else:
+                outdated[key] = successors[rule] = successor
+    return outdated

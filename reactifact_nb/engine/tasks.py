@@ -1,0 +1,271 @@
+"""What formulas and agents have in common: deciding whether to run, and running.
+
+A task runs only when no recorded result has its *basis*: the same code, and the same versions read.
+That one test gives early cutoff, and makes undo, merge and reopening reuse what they can.
+"""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import nullcontext
+from functools import partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import DefinitionError, InvalidValue
+from ..state.digests import digest
+from ..state.records import (
+    COMMIT,
+    HOLD,
+    VALUE,
+    VERSION,
+    Basis,
+    Hold,
+    Key,
+    Lookup,
+    Outcome,
+    Record,
+    RunLog,
+    Status,
+)
+from ..state.values import is_dropped, peeked
+from .attempts import BackgroundCaller, Caller, finish
+from .capture import Invocation, current_run
+from .jobs import Job
+from .options import DEFAULTS, Options
+from .rules import PENDING, Rule, is_void, obstacle
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from .code import Code
+    from .core import Engine
+    from .graph import Node
+
+THREADS_PER_RUN = 4
+"""How many superseded threads of one formula may still be at work before the newest waits for one."""
+
+Work = Callable[[Caller], Coroutine[Any, Any, Any]]
+_ON_THIS_THREAD = Caller()
+
+
+class Plan(NamedTuple):
+    """A run that could start now."""
+
+    basis: Basis
+    sources: list[Node]
+    detail: Any = None
+
+
+class Task(Rule):
+    code: Code
+    options: Options = DEFAULTS
+    background = False
+
+    def plan(self, engine: Engine, node: Node) -> Plan | Hold:
+        """What a run would read, or why there can be none."""
+        raise NotImplementedError
+
+    def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
+        """Capture the arguments. The work may go on after the graph has changed."""
+        raise NotImplementedError
+
+    def accept(self, engine: Engine, node: Node, result: Any, run: RunLog | None, basis: Basis) -> None:
+        """Publish a result, or raise before anything is changed."""
+        raise NotImplementedError
+
+    def recorded_basis(self, lookup: Lookup, key: Key) -> Basis | None:
+        """The basis of the fresh record under `key`, whichever rule made it."""
+        raise NotImplementedError
+
+    def reuse(self, engine: Engine, node: Node, record: Record) -> None:
+        engine.adopt(node, record)
+
+    def clear(self, engine: Engine, node: Node, hold: Hold) -> None:
+        """Leave no old result behind."""
+        if hold != node.hold or node.value is not None:
+            engine.put(node, None, None, hold)
+
+    def matches(self, engine: Engine, recorded: Basis, now: Basis) -> bool:
+        return recorded == now
+
+    def sleeps(self, engine: Engine) -> bool:
+        """Whether it waits to be asked for."""
+        return self.options.lazy or engine.project.on_demand
+
+    def update(self, engine: Engine, node: Node) -> None:
+        engine.jobs.asleep.pop(node.key, None)
+        try:
+            plan = self.plan(engine, node)
+        except Exception as error:
+            plan = Hold(Status.FAILED, node.name, error)
+        if isinstance(plan, Hold):
+            engine.jobs.cancel(node.key)
+            if is_void(plan):
+                return self.clear(engine, node, plan)
+            return self.hold_back(engine, node, plan)
+        if not node.forced:
+            job = engine.jobs.get(node.key)
+            if job is not None and self.matches(engine, job.basis, plan.basis):
+                return None
+            if self._recall(engine, node, plan):
+                node.wanted = False
+                return engine.jobs.cancel(node.key)
+        engine.jobs.cancel(node.key)
+        if engine.interrupt is not None:
+            engine.unfinished.append(node.key)
+        elif node.wanted or node.forced or not self.sleeps(engine):
+            node.wanted = node.forced = False
+            return self._run(engine, node, plan)
+        engine.jobs.asleep[node.key] = None
+        return self.hold_back(engine, node, Hold(Status.STALE, node.name) if self.options.lazy else PENDING)
+
+    def hold_back(self, engine: Engine, node: Node, hold: Hold, run: RunLog | None = None) -> None:
+        engine.withhold(node, Hold(*hold[:3], self.last_outcome(engine, node)), run)
+
+    def last_outcome(self, engine: Engine, node: Node) -> Outcome | None:
+        if node.hold is not None:
+            return node.hold.last
+        if engine.state[node.key][COMMIT] == engine.number and isinstance(node.key, str):
+            return None  # made in this very transaction, from versions that no state on record has
+        basis = self.recorded_basis(
+            engine.before() if isinstance(node.key, str) else engine.state.get, node.key
+        )
+        return basis and Outcome(basis)
+
+    def _recorded(self, engine: Engine, node: Node) -> Iterator[tuple[Record | None, Outcome | None]]:
+        for past in engine.recall:
+            record = past(node.key)
+            if record is not None:
+                hold = record[HOLD]
+                basis = None if hold is not None else self.recorded_basis(past, node.key)
+                yield record, hold.last if hold is not None else basis and Outcome(basis)
+        yield engine.state.get(node.key), self.last_outcome(engine, node)
+
+    def _recall(self, engine: Engine, node: Node, plan: Plan) -> bool:
+        for record, outcome in self._recorded(engine, node):
+            if record and outcome and self.matches(engine, outcome.basis, plan.basis):
+                if outcome.error is not None:
+                    engine.withhold(node, Hold(Status.FAILED, node.name, outcome.error, outcome))
+                    return True
+                if not is_dropped(record[VALUE]) and self._take(self.reuse, engine, node, record):
+                    self.settled(engine, node, plan)
+                    return True
+        if self.options.cache:
+            cached = engine.project.cache.get(self._cache_key(plan))
+            if cached is not None and not is_dropped(cached[0]):
+                return self._take(self.accept, engine, node, cached[0], None, plan.basis)
+        return False
+
+    @staticmethod
+    def _take(method: Callable[..., None], *arguments: Any) -> bool:
+        try:
+            method(*arguments)
+        except DefinitionError:
+            return False  # it no longer fits the model; running it shows the user why
+        return True
+
+    def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
+        """Called when `node` is fresh for `plan`."""
+
+    def _cache_key(self, plan: Plan) -> str:
+        return digest((self.fingerprint, [(source.key, peeked(source.value)) for source in plan.sources]))
+
+    def _run(self, engine: Engine, node: Node, plan: Plan) -> None:
+        project = engine.project
+        if node.hold is not None and node.hold.last is not None and node.hold.last.error is not None:
+            # History keeps the exception, and must not keep the arguments of its frames too.
+            traceback.clear_frames(node.hold.last.error.__traceback__)
+        log = RunLog(background=self.background)
+        invocation = Invocation(engine, project, node.key, node.name, log)
+        cache_key = self._cache_key(plan) if self.options.cache else None
+        work = partial(self._perform, invocation, self.prepare(engine, node, plan))
+
+        def conclude(engine: Engine, result: Any, error: BaseException | None) -> None:
+            # The graph may have been rebuilt, and the rule redeclared, since a background run began.
+            node = engine.graph.node(invocation.key)
+            self.conclude(engine, node, result, error, log, plan.basis)
+            if cache_key is not None and node.hold is None and "fallback" not in log.notes:
+                project.cache[cache_key] = (node.value,)
+
+        if self.background:
+            caller = BackgroundCaller(partial(self._thread_slots, engine, node.key))
+            self.hold_back(engine, node, Hold(Status.RUNNING), RunLog())
+            return engine.jobs.start(Job(invocation, plan.basis, partial(work, caller), conclude))
+        token, started = current_run.set(invocation), perf_counter()
+        result = error = None
+        try:
+            result = finish(work(_ON_THIS_THREAD))
+        except BaseException as raised:
+            error = raised
+        finally:
+            current_run.reset(token)
+        log.seconds = perf_counter() - started
+        conclude(engine, result, error)
+        if node.hold is None:
+            self.settled(engine, node, plan)
+        return None
+
+    async def _perform(self, invocation: Invocation, work: Work, caller: Caller) -> Any:
+        project = invocation.project
+        if project.watched:
+            self.code.refuse_watched(invocation.name, project.watched)
+        if self.options.costly and not project.allow_costly:
+            raise DefinitionError(
+                f"{invocation.name!r} costs money or time on every run, so an analysis does not run it. "
+                "Pin its result, or pass allow_costly=True."
+            )
+        if self.options.debounce:
+            await caller.sleep(self.options.debounce)
+        if not self.code.written and project.around_run is None:
+            return await work(caller)
+        with self.code.running(), project.around_run(invocation) if project.around_run else nullcontext():
+            return await work(caller)
+
+    def _thread_slots(self, engine: Engine, key: Key) -> asyncio.Semaphore:
+        import asyncio
+
+        width = self.options.concurrency if self.options.map else THREADS_PER_RUN
+        return engine.jobs.thread_slots.setdefault((key, width), asyncio.Semaphore(width))
+
+    def conclude(
+        self,
+        engine: Engine,
+        node: Node,
+        result: Any,
+        error: BaseException | None,
+        run: RunLog,
+        basis: Basis | None = None,
+    ) -> None:
+        """Record how a run ended."""
+        if isinstance(error, KeyboardInterrupt) and not run.background:
+            engine.halt(error)
+            engine.unfinished.append(node.key)
+            engine.jobs.asleep[node.key] = None
+            return self.hold_back(engine, node, PENDING, run)
+        if error is None:
+            try:
+                return self.accept(engine, node, result, run, basis or ("", ()))
+            except (DefinitionError, InvalidValue) as refusal:
+                error = refusal
+        basis = basis or self.basis(engine.state.get, node.key)
+        assert basis is not None
+        return engine.withhold(node, Hold(Status.FAILED, node.name, error, Outcome(basis, error)), run)
+
+
+def version_of(engine: Engine, node: Node) -> int | None:
+    """The version that a run would read from `node`: None if it is not fresh."""
+    return None if node.hold is not None else engine.state[node.key][VERSION]
+
+
+def obstacle_to_any(parents: list[Node]) -> Hold | None:
+    """Why a task that needs only one of `parents` cannot run."""
+    asleep = [p for p in parents if p.hold and p.hold.status is Status.STALE and p.hold.origin is not None]
+    if asleep:
+        return obstacle(asleep)  # nothing else would wake them
+    if not parents or any(parent.hold is None for parent in parents):
+        return None
+    if any(parent.hold and parent.hold.status in (Status.RUNNING, Status.STALE) for parent in parents):
+        return PENDING
+    return obstacle(parents)

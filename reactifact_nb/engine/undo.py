@@ -1,0 +1,82 @@
+"""Undo, redo and rollback. Each is a new commit that restores sources and keeps today's code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..state.history import CHANGES, EDIT, KIND, PARENT, as_of, overlay
+from ..state.lineage import clock_of
+from ..state.records import KEY, PREVIOUS, VALUE, Key, Lookup, Record
+from .claims import claimed_key
+from .core import action
+from .following import follow_keys
+from .inputs import Input
+from .outputs import Imported
+from .rules import CLAIM, DEFINITIONS, Rule
+from .transplant import declared, transplant
+
+if TYPE_CHECKING:
+    from .core import Engine
+
+
+def can_undo(engine: Engine) -> bool:
+    return bool(engine.steps.catch_up(engine.history, engine.lane).done)
+
+
+def can_redo(engine: Engine) -> bool:
+    return bool(engine.steps.catch_up(engine.history, engine.lane).undone)
+
+
+def undo(engine: Engine) -> bool:
+    return can_undo(engine) and _revert(engine, engine.steps.last(engine.history, action.get()))
+
+
+def redo(engine: Engine) -> bool:
+    return can_redo(engine) and _revert(engine, [engine.steps.undone[-1][1]])
+
+
+def _revert(engine: Engine, step: Sequence[int]) -> bool:
+    commits = engine.history.commits
+    earlier: dict[Key, Record | None] = {}
+    for number in step:
+        for record in commits[number][CHANGES]:
+            key = record[KEY]
+            if isinstance(key, tuple) and key[0] in DEFINITIONS:
+                # A declaration that came with an edit, or was replaced since, is the notebook's code.
+                left = record[VALUE] if record[VALUE] is None or record[VALUE].declared else None
+                if commits[number][KIND] == EDIT or not _same_rule(left, declared(engine.state.get, key)):
+                    continue
+            earlier.setdefault(key, record[PREVIOUS])
+    engine.source = step[0]
+    _restore(engine, commits[step[0]][PARENT], earlier)
+    if not engine.log:
+        engine.set_fact(("reverted",), (step[0],))  # the commit itself is what moves the undo stack
+    return True
+
+
+def _same_rule(a: Rule | None, b: Rule | None) -> bool:
+    return a is b or (a is not None and a.equivalent(b))
+
+
+def rollback(engine: Engine, commit: int) -> None:
+    engine.source = target = engine.history.checked(commit)
+    earlier = engine.history.delta(engine.head, target)
+    for key in [key for key in earlier if isinstance(key, tuple) and key[0] in DEFINITIONS]:
+        then, now = declared(earlier.get, key), declared(engine.state.get, key)
+        returns = now is None and isinstance(then, Input | Imported)
+        is_data = isinstance(now, Imported) or (then is None and getattr(now, "created", False))
+        if not (returns or is_data):
+            del earlier[key]
+    _restore(engine, target, earlier)
+
+
+def _restore(engine: Engine, target: int, earlier: dict[Key, Record | None]) -> None:
+    past: Lookup = overlay(engine.history.delta(engine.head, target), engine.before())
+    engine.recall = (past,)
+    transplant(engine, overlay(earlier, engine.before()), earlier)
+    parent = engine.project.upstream(engine) if engine.lane.follows is not None else None
+    if parent is not None:
+        keys = [claimed_key(key) if isinstance(key, tuple) and key[0] == CLAIM else key for key in earlier]
+        seen = clock_of(engine.history, target, past).get(parent.lane.id, engine.lane.origin)
+        follow_keys(engine, parent, keys, as_of(parent.state.get, seen))

@@ -1,0 +1,141 @@
+"""Checks values with pydantic, and words its findings for people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, get_args
+
+from pydantic import BaseModel, ConfigDict, PydanticUserError, RootModel, TypeAdapter, ValidationError
+
+from ..errors import ContractError, InvalidValue, UnknownArtifact, brief, suggest
+from ..state.shapes import ATOMS, Shape, shape_of
+from ..state.values import isolate
+
+
+def adapter_for(annotation: Any) -> TypeAdapter[Any]:
+    try:
+        return _cached_adapter(annotation, repr(annotation))
+    except TypeError:
+        return _adapter(annotation)
+
+
+@lru_cache(maxsize=1024)
+def _cached_adapter(annotation: Any, spelling: str) -> TypeAdapter[Any]:
+    # Keyed by spelling too, because `Literal[1, 2]` equals `Literal[2, 1]` and the order is shown.
+    return _adapter(annotation)
+
+
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    try:
+        return TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
+    except PydanticUserError:
+        return TypeAdapter(annotation)  # a model, dataclass or TypedDict brings its own config
+
+
+def explain(error: ValidationError) -> str:
+    findings = []
+    for finding in error.errors(include_url=False)[:3]:
+        place = ".".join(map(str, finding["loc"])) or "it"
+        message = finding["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
+        if message.startswith("Input should"):
+            findings.append(f"{place} {message.removeprefix('Input ')}")
+        else:
+            findings.append(f"{place}: {message}" if finding["loc"] else message)
+    return "; ".join(findings)
+
+
+def revalidated(model: BaseModel, cls: type[BaseModel] | None = None, /, **changes: Any) -> BaseModel:
+    """`model` validated anew, as `cls` and with `changes`. Assignment and `model_construct` skip checks."""
+    cls = cls or type(model)
+    known = cls.model_fields
+    given = {name: revalidate_inside(value) for name, value in model if name in known or model.model_extra}
+    given |= changes
+    if issubclass(cls, RootModel):
+        checked: BaseModel = cls.model_validate(given["root"])
+    else:
+        checked = cls.model_validate(given, by_name=True, by_alias=False)
+    if cls is type(model):
+        # A validator that converts, say from euros to cents, has had its turn on these.
+        unchanged = {
+            name: value
+            for name, value in given.items()
+            if name not in changes and name in known and type(value) is type(checked.__dict__[name])
+        }
+        checked.__dict__.update((name, value) for name, value in unchanged.items() if type(value) in ATOMS)
+        object.__setattr__(checked, "__pydantic_private__", model.__pydantic_private__)
+    return checked
+
+
+def revalidate_inside(value: Any) -> Any:
+    if type(value) in ATOMS:
+        return value
+    if isinstance(value, BaseModel):
+        return revalidated(value)
+    if type(value) in (list, tuple) and not ATOMS.issuperset(map(type, value)):
+        return type(value)(map(revalidate_inside, value))
+    if type(value) is dict:
+        return {key: revalidate_inside(item) for key, item in value.items()}
+    return isolate(value) if shape_of(type(value)) is Shape.NUMPY_SCALAR else value
+
+
+def with_fields(model: Any, changes: dict[str, Any], owner: str) -> BaseModel:
+    """A copy of `model` with fields replaced, validated as a whole. `"a.b"` reaches a nested field."""
+    direct: dict[str, Any] = {}
+    nested: dict[str, dict[str, Any]] = {}
+    for path, value in changes.items():
+        field, _, rest = path.partition(".")
+        field_of(model, field, owner)
+        if rest:
+            nested.setdefault(field, {})[rest] = value
+        else:
+            direct[field] = isolate(value)
+    for field, inner in nested.items():
+        direct[field] = with_fields(getattr(model, field), inner, f"{owner}.{field}")
+    try:
+        return revalidated(model, **direct)
+    except ValidationError as error:
+        asked = ", ".join(f"'{owner}.{path}' cannot be {brief(value)}" for path, value in changes.items())
+        raise InvalidValue(f"{asked}: {explain(error)}") from None
+
+
+def field_of(model: Any, path: str, owner: str) -> Any:
+    for field in path.split("."):
+        fields = type(model).model_fields if isinstance(model, BaseModel) else {}
+        if field not in fields:
+            raise UnknownArtifact(f"{owner!r} has no field {field!r}. {suggest(field, fields)}".strip())
+        model, owner = getattr(model, field), f"{owner}.{field}"
+    return model
+
+
+class Contract:
+    """An annotation that values on an edge must meet. It converts nothing."""
+
+    def __init__(self, annotation: Any) -> None:
+        self.annotation = annotation
+        self._validate = adapter_for(annotation).validator.validate_python
+        exact = {float: (float, int), int: (int,), str: (str,), bool: (bool,)}
+        self._surely_fine = exact.get(annotation, ()) if isinstance(annotation, type) else ()
+
+    def check(self, value: Any, edge: Callable[[], str]) -> Any:
+        """Return `value`, or raise an error in which `edge` says who expected it of whom."""
+        if type(value) in self._surely_fine:
+            return value
+        if shape_of(type(value)) is Shape.NUMPY_SCALAR:
+            value = isolate(value)
+        try:
+            converted = isinstance(self._validate(value, strict=True), BaseModel) and type(value) is dict
+            problem = "it is a dict" if converted else None
+        except ValidationError as error:
+            problem = None if all(map(_is_redefinition, error.errors())) else explain(error)
+        if problem is not None:
+            wanted = self.annotation if get_args(self.annotation) else self.annotation.__name__
+            raise ContractError(f"{edge()} must be {wanted}, but is {brief(value)}: {problem}")
+        return value
+
+
+def _is_redefinition(finding: Any) -> bool:
+    """Whether a value was refused only because its class has been defined again."""
+    context = finding.get("ctx", {})
+    expected = str(context.get("class_name") or context.get("class")).rpartition(".")[2]
+    return any(base.__name__ == expected for base in type(finding["input"]).__mro__)

@@ -1,0 +1,1 @@
+"""History, differences and comparisons as DataFrames."""

@@ -1,0 +1,113 @@
+"""Equality, isolation and sizes of NumPy arrays and pandas objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from .shapes import ATOMS
+
+Compare = Callable[[Any, Any], bool]
+
+
+def same_array(a: Any, b: Any, same: Compare) -> bool:
+    if a.shape != b.shape or a.dtype != b.dtype:
+        return False
+    if a.dtype.hasobject or a.dtype.names or type(a) is not np.ndarray:
+        return same(a.tolist(), b.tolist())
+    if a.__array_interface__["data"][0] == b.__array_interface__["data"][0] and a.strides == b.strides:
+        return True
+    equal = a == b
+    return bool(equal.all() or (equal | ((a != a) & (b != b))).all())
+
+
+def freeze_array(array: Any) -> Any:
+    """A read-only array with this content. Its memory is a `bytes`, so no flag makes it writable."""
+    if array.dtype.hasobject or type(array) is not np.ndarray or not array.nbytes:
+        return deepcopy(array)
+    owner = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, bytes):
+        return array.view()
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+def same_frame(a: Any, b: Any, same: Compare) -> bool:
+    return (
+        a.shape == b.shape
+        and same(labels(a), labels(b))
+        and all(_same_column(x, y, same) for x, y in zip(columns(a), columns(b), strict=True))
+    )
+
+
+def labels(frame: Any) -> list[Any]:
+    """All that describes a frame, series or index besides its `columns`."""
+    axes = getattr(frame, "axes", [frame])
+    named = [(list(axis.names), str(getattr(axis, "freq", None))) for axis in axes]
+    return [named, frame.name if frame.ndim == 1 else None, getattr(frame, "attrs", None)]
+
+
+def columns(frame: Any) -> Iterator[Any]:
+    """The one-dimensional pieces of a frame, series or index: each level of each axis, then the data."""
+    for axis in getattr(frame, "axes", [frame]):
+        yield from map(axis.get_level_values, range(axis.nlevels))
+    if frame.ndim == 2:
+        yield from (column for _, column in frame.items())
+    elif hasattr(frame, "axes"):
+        yield frame
+
+
+def _same_column(a: Any, b: Any, same: Compare) -> bool:
+    if a.dtype != b.dtype:
+        return False
+    if hasattr(a, "step") and hasattr(b, "step") and not hasattr(a, "axes"):
+        return bool(a.equals(b))  # two range indexes, which need not be written out
+    if isinstance(a.dtype, np.dtype):
+        return same_array(a.to_numpy(), b.to_numpy(), same)
+    if a.dtype.name == "category" and not same_frame(a.dtype.categories, b.dtype.categories, same):
+        return False
+    return bool(a.array.equals(b.array))
+
+
+def mutable_columns(frame: Any) -> list[int]:
+    """Positions of the columns whose cells can be mutated in place, which copy-on-write does not guard."""
+    dtypes = frame.dtypes if frame.ndim == 2 else [frame.dtype]
+    return [
+        position
+        for position, dtype in enumerate(dtypes)
+        if dtype == np.dtype(object)
+        and not ATOMS.issuperset(map(type, frame.iloc[:, position] if frame.ndim == 2 else frame))
+    ]
+
+
+def isolate_frame(frame: Any, isolate: Callable[[Any], Any], deep: bool) -> Any:
+    copy = frame.copy(deep=deep)
+    if not hasattr(frame, "axes"):
+        return copy
+    for position in mutable_columns(frame):
+        column = frame.iloc[:, position] if frame.ndim == 2 else frame
+        cells = np.fromiter(map(isolate, column), object, len(column))
+        fresh = type(column)(cells, index=column.index.copy(), name=column.name, dtype=object)
+        if frame.ndim == 1:
+            return fresh
+        copy.isetitem(position, fresh)
+    return copy
+
+
+def frame_bytes(frame: Any) -> int:
+    return sum(int(column.nbytes) for column in columns(frame))
+
+
+def column_content(column: Any) -> bytes | list[Any]:
+    """A column as bytes to hash, or as a list where its cells are arbitrary objects."""
+    if column.dtype == np.dtype(object) or column.dtype.name == "category":
+        return list(column)
+    from pandas.util import hash_array
+
+    if isinstance(column.dtype, np.dtype):
+        return bytes(column.to_numpy().tobytes())
+    return bytes(hash_array(column.array).tobytes())

@@ -1,0 +1,56 @@
+"""Equality by type and content, which decides whether an edit or a result is a change."""
+
+from __future__ import annotations
+
+from datetime import datetime, time
+from decimal import Decimal
+from functools import cache
+from operator import is_
+from typing import Any
+
+from .digests import digest
+from .shapes import Shape, parts, shape_of, type_name
+
+_EXACT = frozenset({int, str, bool, bytes, type(None)})
+_PLAIN = _EXACT | {float}
+
+
+def same(a: Any, b: Any) -> bool:
+    """Whether no formula could tell `a` from `b`. NaN equals NaN; `1`, `1.0` and `True` differ."""
+    if a is b:
+        return True
+    cls = type(a)
+    if cls is not type(b) and not same_class(cls, type(b)):
+        return False
+    if cls in _PLAIN:
+        return bool(a == b or (a != a and b != b))
+    shape = shape_of(cls)
+    match shape:
+        case Shape.ATOM | Shape.NUMPY_SCALAR:
+            if isinstance(a, Decimal | datetime | time):
+                return repr(a) == repr(b)  # 1.0 and 1.00, or one instant in two zones, compare equal
+            return (a == b) is True or (a != a and b != b) or repr(a) == repr(b)
+        case Shape.SEQUENCE | Shape.MAPPING | Shape.MODEL | Shape.OBJECT:
+            return _same_items(parts(a, shape), parts(b, shape))
+        case Shape.ARRAY | Shape.FRAME:
+            from .arrays import same_array, same_frame
+
+            return same_array(a, b, same) if shape is Shape.ARRAY else same_frame(a, b, same)
+        case Shape.SET | Shape.ENUM:
+            return digest(a) == digest(b)
+        case Shape.CLASS:
+            return same_class(a, b)
+    # A library's own == may be looser than ours, so an object of unknown make counts as changed.
+    return False
+
+
+@cache
+def same_class(a: type, b: type) -> bool:
+    """Whether one class is the other, defined again with the same meaning."""
+    return type_name(a) == type_name(b) and digest(a) == digest(b)
+
+
+def _same_items(a: Any, b: Any) -> bool:
+    if len(a) != len(b):
+        return False
+    return all(map(is_, a, b)) or all(map(same, a, b))

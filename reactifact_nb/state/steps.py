@@ -1,0 +1,40 @@
+"""What undo and redo would do next. It is read off a lane's commits, so it survives a restart."""
+
+from __future__ import annotations
+
+from .history import KIND, REDO, SOURCE, STEP, STEPS, UNDO, History, Lane
+
+
+class Steps:
+    def __init__(self) -> None:
+        self.done: list[int] = []
+        self.undone: list[tuple[list[int], int]] = []
+        """The commits of each undone step, and the commit that undid them."""
+        self._read = 0
+
+    def catch_up(self, history: History, lane: Lane) -> Steps:
+        for number in lane.commits[self._read :]:
+            commit = history.commits[number]
+            if commit[KIND] in STEPS:
+                self.done.append(number)
+                self.undone.clear()
+            elif commit[KIND] == UNDO:
+                step = []
+                while self.done and self.done[-1] >= (commit[SOURCE] or 0):
+                    step.append(self.done.pop())
+                self.undone.append((step[::-1], number))
+            elif commit[KIND] == REDO and self.undone:
+                self.done += self.undone.pop()[0]
+            self._read += 1
+        return self
+
+    def last(self, history: History, under_way: str | None) -> list[int]:
+        """The commits of the last step. Within the action `under_way`, each commit is a step."""
+        if not self.done:
+            return []
+        token = history.commits[self.done[-1]][STEP]
+        first = len(self.done) - 1
+        if token is not None and token != under_way:
+            while first and history.commits[self.done[first - 1]][STEP] == token:
+                first -= 1
+        return self.done[first:]

@@ -1,0 +1,195 @@
+"""Keeps stored values out of reach of mutation.
+
+A stored value is an atom (see `ATOMS`) or a `Sealed` box, which hands out copies.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from copy import copy, deepcopy
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InvalidValue
+from .equality import same, same_class
+from .shapes import ATOMS, MAX_DEPTH, Shape, attributes, kinds_of, parts, redefined, shape_of
+
+if TYPE_CHECKING:
+    from .merge import Resolver
+
+Stored = Any
+"""An atom or a `Sealed`."""
+
+
+class Sealed:
+    """A value that only leaves as a copy. Subclasses keep theirs in another form, such as a patch."""
+
+    kinds: tuple[str, ...] = ()
+    """The artifact types that the value counts as, if it is a pydantic model."""
+
+    dropped = False
+    """Whether the value was given up to save memory."""
+
+    def __init__(self, private: Any) -> None:
+        self._value = private
+        self._copy: Callable[[Any], Any] | None = None
+        self.kinds = kinds_of(type(private))
+
+    def peek(self) -> Any:
+        """The shared value, for code that will not mutate it."""
+        return self._value
+
+    def open(self) -> Any:
+        """A copy for code that might."""
+        if self._copy is None:
+            self._copy = _copier(self.peek())
+        return self._copy(self.peek())
+
+    def same(self, other: Sealed) -> bool:
+        return same(self.peek(), other.peek())
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that dropping the value would free."""
+        return _size(self.peek())
+
+    def drop(self) -> None:
+        self.dropped, self._value = True, None
+
+    def renew(self, equal: Sealed) -> None:
+        """Take over an equal value's objects, which may be of classes that were defined again."""
+        if type(self) is Sealed:
+            self._value = equal.peek()
+
+    def differences(self, name: str, after: Sealed) -> list[tuple[str, Any, Any]] | None:
+        """`(id, before, after)` for each changed piece, or None to show the value as a whole."""
+        return None
+
+    def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
+        """Merge piece by piece with this as ours, or return NotImplemented to merge as usual."""
+        return NotImplemented
+
+
+def seal(value: Any, deep: bool = False) -> Stored:
+    """The form in which a value is stored. `deep` also copies frames, which may wrap a caller's array."""
+    if type(value) in ATOMS or isinstance(value, Sealed):
+        return value
+    private = isolate(value, deep)
+    return private if type(private) in ATOMS else Sealed(private)
+
+
+def opened(stored: Stored) -> Any:
+    return stored.open() if isinstance(stored, Sealed) else stored
+
+
+def peeked(stored: Stored) -> Any:
+    return stored.peek() if isinstance(stored, Sealed) else stored
+
+
+def is_dropped(stored: Stored) -> bool:
+    return isinstance(stored, Sealed) and stored.dropped
+
+
+def same_stored(a: Stored, b: Stored) -> bool:
+    if isinstance(a, Sealed) and isinstance(b, Sealed):
+        return not (a.dropped or b.dropped) and (a is b or a.same(b))
+    return same(a, b)
+
+
+def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
+    """An equal value that shares nothing mutable with `value`, with NumPy scalars made Python ones."""
+    cls = type(value)
+    if cls in ATOMS:
+        return value
+    if depth > MAX_DEPTH:
+        raise InvalidValue(f"The value is nested more than {MAX_DEPTH} levels deep, or contains itself.")
+
+    def inner(part: Any) -> Any:
+        return part if type(part) in ATOMS else isolate(part, deep, depth + 1)
+
+    match shape_of(cls):
+        case Shape.ATOM | Shape.CALLABLE | Shape.CLASS:
+            return value
+        case Shape.NUMPY_SCALAR:
+            return value if value.dtype.kind in "mM" else value.item()
+        case Shape.SEQUENCE | Shape.SET if cls in (list, tuple, set, frozenset):
+            return cls(value if ATOMS.issuperset(map(type, value)) else map(inner, value))
+        case Shape.SEQUENCE if hasattr(cls, "_make"):
+            return _current(cls)._make(map(inner, value))
+        case Shape.MAPPING:
+            mapping = copy(value)
+            mapping.clear()
+            for key, item in value.items():
+                mapping[inner(key)] = inner(item)
+            return mapping
+        case Shape.ENUM:
+            return getattr(redefined(cls), "__members__", {}).get(value.name, value)
+        case Shape.ARRAY:
+            from .arrays import freeze_array
+
+            return freeze_array(value)
+        case Shape.FRAME:
+            from .arrays import isolate_frame
+
+            return isolate_frame(value, inner, deep)
+        case Shape.MODEL:
+            return _isolate_model(value, inner)
+        case Shape.OBJECT if hasattr(cls, "__dataclass_fields__"):
+            clone = object.__new__(_current(cls))
+            for name, item in attributes(value).items():
+                object.__setattr__(clone, name, inner(item))
+            return clone
+    try:
+        return deepcopy(value)
+    except Exception as error:
+        raise InvalidValue(
+            f"A {cls.__name__} cannot be copied, so it cannot be kept safe from mutation ({error}). "
+            "Keep it in a global, and store what you read from it."
+        ) from error
+
+
+def _current(cls: type) -> Any:
+    """`cls` as its cell last defined it, so that `isinstance` and `==` keep working after a re-run."""
+    latest = redefined(cls)
+    return latest if latest is cls or same_class(cls, latest) else cls
+
+
+def _isolate_model(model: Any, inner: Callable[[Any], Any]) -> Any:
+    clone = object.__new__(_current(type(model)))
+    content = model.__dict__
+    flat = ATOMS.issuperset(map(type, content.values()))
+    fill = object.__setattr__
+    fill(clone, "__dict__", content.copy() if flat else {k: inner(v) for k, v in content.items()})
+    fill(clone, "__pydantic_fields_set__", set(model.__pydantic_fields_set__))
+    fill(clone, "__pydantic_extra__", inner(model.__pydantic_extra__))
+    fill(clone, "__pydantic_private__", inner(model.__pydantic_private__))
+    return clone
+
+
+def _copier(value: Any) -> Callable[[Any], Any]:
+    """The cheapest function that isolates this particular value."""
+    shape = shape_of(type(value))
+    if type(value) in (list, dict, set, tuple) and ATOMS.issuperset(map(type, parts(value, shape))):
+        return copy
+    if shape is Shape.FRAME:
+        from .arrays import mutable_columns
+
+        if not mutable_columns(value):
+            return lambda frame: frame.copy(deep=False)
+    return isolate
+
+
+def _size(value: Any, depth: int = 0) -> int:
+    shape = shape_of(type(value))
+    if shape is Shape.ARRAY:
+        return int(value.nbytes)
+    if shape is Shape.FRAME:
+        from .arrays import frame_bytes
+
+        return frame_bytes(value)
+    size = sys.getsizeof(value)
+    if shape in (Shape.SEQUENCE, Shape.MAPPING, Shape.SET, Shape.MODEL, Shape.OBJECT) and depth < 6:
+        content = parts(value, shape)
+        sample = content[:: len(content) // 16 + 1]
+        size += sum(_size(part, depth + 1) for part in sample) * len(content) // (len(sample) or 1)
+    return size

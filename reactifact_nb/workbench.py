@@ -1,0 +1,256 @@
+"""The facade that users hold. It delegates, and holds no logic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from .branch import Branch
+from .context import Context
+from .engine import branches, edits, lookups, refreshing, settling, undo
+from .engine.artifacts import Artifact
+from .engine.declaring import Declarer, Rules
+from .engine.edits import assign
+from .engine.inputs import Input
+from .engine.memory import Memory
+from .engine.past import Past
+from .engine.questions import Question
+from .engine.reading import read
+from .engine.rules import RULE
+from .state.history import DEFINE, DELETE, EDIT, PIN, RERUN, ROLLBACK
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Workbench(Branch, Declarer):
+    """Inputs, formulas and agents that stay up to date. With a `path`, it is also kept on disk.
+
+    >>> wb = Workbench()
+    >>> wb.inputs(hours=10, rate=50.0)
+    >>> @wb.formula
+    ... def labor_cost(hours, rate):
+    ...     return hours * rate
+    >>> wb["hours"] = 12
+    >>> wb["labor_cost"]
+    600.0
+    """
+
+    def _declare(self, rules: Rules) -> None:
+        self.engine.write(DEFINE, edits.declare, rules)
+
+    def input(self, name: str, value: Any, type: Any = None, unit: str | None = None, **field: Any) -> None:
+        """Declare an input. `field` takes pydantic's keywords. Declared as before, it keeps its edits.
+
+        >>> wb = Workbench()
+        >>> wb.input("seats", 5, type=int, ge=1, le=500)
+        >>> wb["seats"] = 8
+        >>> wb.input("seats", 5, type=int, ge=1, le=500)
+        >>> wb["seats"]
+        8
+        """
+        self._declare({(RULE, name): Input(name, value, type, unit, field)})
+
+    def inputs(self, /, **values: Any) -> None:
+        """Declare several inputs that need no options."""
+        self._declare({(RULE, name): Input(name, value) for name, value in values.items()})
+
+    def memory(self, name: str, initial: Any = (), stored: bool = True) -> None:
+        """Declare a list that agents add to with `effects.remember`. Unless `stored`, it ends with the kernel.
+
+        >>> wb = Workbench()
+        >>> wb.input("price", 9)
+        >>> wb.memory("seen")
+        >>> note = produce()(lambda inputs, effects: effects.remember("seen", inputs[0].data))
+        >>> wb.add(create_agent("scribe", [Consume(id="price")], [note], remembers=["seen"]))
+        >>> wb["price"] = 11
+        >>> wb["seen"]
+        [9, 11]
+        """
+        self._declare({(RULE, name): Memory(initial, stored)})
+
+    def __getitem__(self, name: str) -> Any:
+        return read(self.engine, name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.engine.write(EDIT, assign, name, value)
+
+    def __delitem__(self, name: str) -> None:
+        self.engine.write(DELETE, edits.remove, name)
+
+    def __contains__(self, name: str) -> bool:
+        with self.engine.reading(name) as engine:
+            return lookups.artifact_or_none(engine, name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        with self.engine.reading() as engine:
+            return iter(edits.artifact_names(engine))
+
+    def set(self, /, **values: Any) -> None:
+        """Edit several inputs in one commit, or none of them.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> wb.set(hours=12, rate=60)
+        """
+        self.engine.write(EDIT, edits.assign_many, values)
+
+    def artifact(self, name: str) -> Artifact[Any]:
+        """An artifact's value, version and status, without waiting. See `Artifact`."""
+        with self.engine.reading(name) as engine:
+            return lookups.artifact(engine, name)
+
+    def rerun(self, name: str) -> None:
+        """Run a formula or an agent again, although nothing that it reads has changed.
+
+        >>> wb = Workbench()
+        >>> _ = wb.formula("rate", lambda: 50)
+        >>> wb.rerun("rate")
+        >>> wb.last_run.invoked
+        ['rate']
+        """
+        self.engine.write(RERUN, edits.rerun, name)
+
+    def refresh(self) -> None:
+        """Take in changed globals, helper functions and table files. In a notebook, each cell does so."""
+        refreshing.refresh(self.engine.project)
+
+    def wait(self) -> None:
+        """Return once no formula or agent is running or due. Lazy formulas stay as they are."""
+        settling.settle(self.engine)
+
+    def pin(self, name: str, value: Any) -> None:
+        """Hold a computed artifact at `value` until `unpin`.
+
+        >>> wb = Workbench()
+        >>> _ = wb.formula("tax", lambda: 40)
+        >>> wb.pin("tax", 0)
+        >>> wb["tax"], wb.unpin("tax"), wb["tax"]
+        (0, None, 40)
+        """
+        self.engine.write(PIN, edits.pin, name, value)
+
+    def unpin(self, name: str) -> None:
+        """Let a pinned artifact be computed again."""
+        self.engine.write(PIN, edits.unpin, name)
+
+    @property
+    def questions(self) -> list[Question]:
+        """What agents have asked, and nobody has answered."""
+        with self.engine.reading() as engine:
+            return lookups.open_questions(engine)
+
+    def answer(self, id: str, value: Any) -> None:
+        """Answer a question.
+
+        >>> wb = Workbench()
+        >>> ask = produce()(lambda effects: effects.ask("Go ahead?", type=bool, id="approved"))
+        >>> wb.add(create_agent("gate", produces=[ask]))
+        >>> [question.text for question in wb.questions]
+        ['Go ahead?']
+        >>> wb.answer("approved", True)
+        >>> wb["approved"]
+        True
+        """
+        self.engine.write(EDIT, lookups.answer, id, value)
+
+    @property
+    def context(self) -> Context:
+        """The same branch, as typed artifacts."""
+        return Context.of(self.engine)
+
+    def at(self, commit: int) -> Past:
+        """The model as it was at a commit, read-only. See `Past`."""
+        with self.engine.reading() as engine:
+            return Past(engine, commit)
+
+    def diff(self, a: int | Branch | str, b: int | Branch | str | None = None) -> pd.DataFrame:
+        """What differs from `a` to `b`, which are commits or branches. `b` is `head` by default.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> start = wb.head
+        >>> wb["hours"] = 12
+        >>> wb.diff(start).loc["hours", ["before", "after"]].tolist()
+        [10, 12]
+        """
+        from .reports import frames
+
+        with self.engine.reading() as engine:
+            return frames.diff(engine, self._commit_of(a), self._commit_of(self if b is None else b))
+
+    def _commit_of(self, place: int | Branch | str) -> int:
+        if isinstance(place, Branch | str):
+            return self.of(self._engine_of(place)).head
+        return self.engine.history.checked(place)
+
+    def rollback(self, commit: int) -> None:
+        """Restore the inputs of a commit, with their results, in a new commit. Today's code stays.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> start = wb.head
+        >>> wb["hours"] = 12
+        >>> wb.rollback(start)
+        >>> wb["hours"]
+        10
+        """
+        self.engine.write(ROLLBACK, undo.rollback, commit)
+
+    def branch(self, name: str, at: int | None = None) -> Self:
+        """An isolated fork, from `head` or from the commit `at`. The same name gives the same branch."""
+        return self.of(branches.fork(self.engine, name, at))
+
+    def scenario(self, name: str, /, **overrides: Any) -> Self:
+        """A branch that follows this one in all but its overrides.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> rush = wb.scenario("rush", rate=80)
+        >>> wb.set(hours=12, rate=55)
+        >>> rush["hours"], rush["rate"]
+        (12, 80)
+        >>> rush.reset("rate")
+        >>> rush["rate"]
+        55
+        """
+        return self.of(branches.scenario(self.engine, name, overrides))
+
+    def reset(self, name: str) -> None:
+        """Drop one of a scenario's overrides, so that it follows its parent again."""
+        self.engine.write(EDIT, branches.reset, name)
+
+    def compare(self, *branches: Branch | str, deltas: bool = False) -> pd.DataFrame:
+        """This branch beside others, or beside all. `deltas` adds the differences from the first column.
+
+        >>> wb = Workbench()
+        >>> wb.input("rate", 50)
+        >>> _ = wb.scenario("rush", rate=80)
+        >>> wb.compare(deltas=True).loc["rate"].to_dict()
+        {'main': 50, 'rush': 80, 'rush Δ': 30, 'rush Δ%': 60.0}
+        """
+        from .reports import frames
+
+        with self.engine.reading() as engine:
+            given = [self._engine_of(branch) for branch in branches or self.branches]
+            return frames.compare(given if engine in given else [engine, *given], deltas)
+
+    def table(self, name: str, source: Any, row: Any = None, key: Any = None, **options: Any) -> Any:
+        """Declare a table input from a DataFrame, or from a CSV, TSV, xlsx or Parquet file."""
+        from .tables import declare
+
+        return declare(self.engine, name, source, row=row, key=key, **options)
+
+    def panel(self) -> Any:
+        """A new panel for this branch. Displaying the workbench shows one too."""
+        from .notebook.panel import Panel
+
+        return Panel(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        from .notebook.panel import mimebundle
+
+        return mimebundle(self)
+
+    def __repr__(self) -> str:
+        return f"<Workbench {self.name!r} at commit {self.engine.head}>"
