@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.keys import Key, find_row, is_numbered, plain, row_id, row_ids, row_values
@@ -44,14 +45,18 @@ class Editor:
         changed: Mapping[int, Mapping[Hashable, Any]] | None = None,
         added: Iterable[Mapping[Hashable, Any]] = (),
         dropped: Iterable[int] = (),
+        labelled: Sequence[Hashable] = (),
     ) -> Patch:
-        """Check new values for rows by position, new rows and deletions. Unchanged cells drop out."""
+        """Check new values for rows by position, new rows and deletions. Unchanged cells drop out.
+
+        `labelled` gives the new rows' labels, where they are known already.
+        """
         frame = self.frame
         rows = {at: self._changed_row(at, values) for at, values in (changed or {}).items()}
         labels: list[Hashable] = []
         for at, given in enumerate(added, len(frame)):
-            values = dict(given)
-            labels.append(self._label(values, labels))
+            values = self._as_row(given)
+            labels.append(labelled[len(labels)] if labelled else self._label(values, labels))
             rows[at] = self._new_row(values)
 
         dtypes: dict[int, str] = {}
@@ -73,6 +78,35 @@ class Editor:
         self._check_keys(patch)
         return patch
 
+    def putting(self, values: Sequence[tuple[Any, Hashable | None, Any]]) -> Patch:
+        """Check values for cells or, with no column, for whole rows, which None deletes."""
+        changed: dict[int, dict[Hashable, Any]] = {}
+        added, dropped = {}, []
+        for (row, column, value), at in zip(values, self._find([one[0] for one in values]), strict=True):
+            if column is not None:
+                changed.setdefault(self.positions([row])[0] if at is None else at, {})[column] = value
+            elif value is None:
+                dropped += [] if at is None else [at]
+            else:
+                cells = {
+                    name: cell for name, cell in self._as_row(value).items() if name in self.frame.columns
+                }
+                if at is None:
+                    added[row] = cells
+                else:
+                    changed[at] = cells
+        by_label = not self.key and not is_numbered(self.frame)
+        return self.patch(changed, added.values(), dropped, list(added) if by_label else ())
+
+    def _as_row(self, given: Any) -> dict[Hashable, Any]:
+        if isinstance(given, BaseModel):
+            given = given.model_dump(by_alias=True)
+        if not isinstance(given, Mapping | pd.Series):
+            raise InvalidValue(
+                f"A row of {self.name!r} is a dict of its columns' values, not {shown(given)}."
+            )
+        return dict(given.items())
+
     def _find(self, rows: Sequence[Any]) -> list[int | None]:
         if len(rows) > _SCANNED_ROWS and (ids := row_ids(self.frame, self.key)).is_unique:
             return [None if at < 0 else at for at in ids.get_indexer(pd.Index(rows)).tolist()]
@@ -92,7 +126,7 @@ class Editor:
         }
 
     def _changed_row(self, at: int, values: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        named = self._named(values)
+        named = self._named(self._as_row(values))
         if self.row_type is None:
             return named
         before = row_values(self.frame, at)

@@ -1,0 +1,122 @@
+"""Declaring a table, and declaring it anew when its file changes."""
+
+import os
+import warnings
+from collections.abc import Hashable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from reactifact_nb.engine import edits
+from reactifact_nb.engine.claims import claim, claim_on
+from reactifact_nb.engine.core import Engine
+from reactifact_nb.engine.inputs import Input
+from reactifact_nb.engine.project import Project
+from reactifact_nb.engine.rules import RULE
+from reactifact_nb.errors import InvalidValue, brief
+from reactifact_nb.state.history import DEFINE, EDIT
+from reactifact_nb.state.values import Sealed, same_stored
+from reactifact_nb.tables.handle import CONFLICTS, Table
+from reactifact_nb.tables.inputs import TableInput
+from reactifact_nb.tables.keys import as_key
+from reactifact_nb.tables.reading.options import read_options
+from reactifact_nb.tables.rebase import Overruled, rebased
+from reactifact_nb.tables.rows import RowType
+from reactifact_nb.tables.sources import File
+from reactifact_nb.tables.version import Version, cell_id
+
+
+def declare(
+    engine: Engine,
+    name: str,
+    source: pd.DataFrame | str | os.PathLike[str] | None = None,
+    row: type[BaseModel] | None = None,
+    key: Hashable | Sequence[Hashable] | None = None,
+    **options: Any,
+) -> Table:
+    """Declare a table input, and return its handle. Without a source, only return the handle."""
+    if source is None:
+        if row is not None or key is not None or options:
+            raise InvalidValue(f"The table {name!r} needs a source: a DataFrame or a path.")
+        return Table(engine, name)
+    content: pd.DataFrame | File
+    if isinstance(source, str | os.PathLike):
+        content = File(Path(source).expanduser().absolute(), read_options(options))
+    elif not isinstance(source, pd.DataFrame):
+        raise InvalidValue(f"The table {name!r} takes a DataFrame or a path, not {brief(source)}.")
+    elif options:
+        raise InvalidValue(f"{next(iter(options))}= is for files, and {name!r} comes from a DataFrame.")
+    else:
+        content = source
+    rule = TableInput(name, content, RowType(row) if row else None, as_key(key), engine.fact((RULE, name)))
+    _install(engine, rule, edits.declare)
+    if rule.file is not None:
+        engine.project.sources[RULE, name] = partial(_look_at_file, engine.project, name)
+    return Table(engine, name)
+
+
+def _look_at_file(project: Project, name: str) -> None:
+    for engine in list(project.engines.values()):
+        rule = engine.fact((RULE, name))
+        declared_here = engine.lane.id == 0 or claim_on(engine, (RULE, name)) is not None
+        if declared_here and isinstance(rule, TableInput) and rule.file and rule.file.has_changed():
+            successor = TableInput(name, rule.file, rule.row_type, rule.key)
+            successor.group = rule.group
+            _install(engine, successor, Engine.define)
+
+
+def _install(engine: Engine, rule: TableInput, define: Any) -> None:
+    """Declare a rule, and move the edits of each branch that it reaches onto its source."""
+    key = (RULE, rule.name)
+    project = engine.project
+    project.sync()
+    with project.lock:
+        engine.ready()
+        earlier = engine.fact(key)
+        is_new_source = isinstance(earlier, Input) and not same_stored(earlier.default, rule.default)
+
+        def change(engine: Engine) -> list[Overruled]:
+            overruled = _rebase(engine, rule) if is_new_source else []
+            define(engine, {key: rule})
+            return overruled
+
+        overruled = {engine: engine.write(DEFINE, change)}
+        if is_new_source and engine.lane.id == 0:
+            # In a commit of its own, since a merge takes what a branch inherits for no change of its own.
+            for branch in list(project.engines.values()):
+                if branch is not engine and branch.lane.follows is None:
+                    branch.ready()
+                    if branch.fact(key) is rule:
+                        overruled[branch] = branch.write(EDIT, _rebase, rule)
+    for branch, lost in overruled.items():
+        if lost:
+            warnings.warn(_report(branch, rule.name, lost), stacklevel=4)
+
+
+def _rebase(engine: Engine, rule: TableInput) -> list[Overruled]:
+    node = engine.graph.node(rule.name)
+    current: Sealed = node.value
+    version, overruled = rebased(current, rule) if isinstance(current, Version) else (rule.default, [])
+    engine.kind = EDIT
+    if engine.lane.follows is not None:
+        claim(engine, rule.name, piecewise=True)
+    engine.publish(node, version, [engine.project.main.state.get])
+    node.value.renew(version)  # an equal version stays, and now stems from this source
+    if overruled:
+        again = {(lost.row, lost.column) for lost in overruled}
+        older = [lost for lost in engine.fact((CONFLICTS, rule.name)) or () if lost[:2] not in again]
+        engine.set_fact((CONFLICTS, rule.name), tuple(map(tuple, [*older, *overruled])))
+    return overruled
+
+
+def _report(engine: Engine, name: str, overruled: list[Overruled]) -> str:
+    first = overruled[0]
+    where = "" if engine.lane.id == 0 else f" on the branch {engine.lane.name!r}"
+    count = "1 edit was" if len(overruled) == 1 else f"{len(overruled):,} edits were"
+    return (
+        f"The source of {name!r} changed, and {count} set aside{where}. "
+        f"{cell_id(name, first.row, first.column)}: {first.reason}. See wb.table({name!r}).conflicts."
+    )

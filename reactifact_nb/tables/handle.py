@@ -1,0 +1,172 @@
+"""The calls that edit a table. Each is one commit, and the grid uses the same ones."""
+
+from collections.abc import Callable, Hashable, Mapping
+from pathlib import Path
+from typing import Any, Final, Literal, NamedTuple
+
+import pandas as pd
+
+from reactifact_nb.engine.core import Engine
+from reactifact_nb.engine.edits import existing
+from reactifact_nb.engine.reading import read
+from reactifact_nb.engine.rules import RULE
+from reactifact_nb.errors import DefinitionError, InvalidValue, UnknownArtifact
+from reactifact_nb.state.history import EDIT
+from reactifact_nb.state.values import isolate
+from reactifact_nb.tables.compare import cell
+from reactifact_nb.tables.edits import Editor
+from reactifact_nb.tables.inputs import FrameInput
+from reactifact_nb.tables.keys import row_id
+from reactifact_nb.tables.names import column_named
+from reactifact_nb.tables.patch import Patch
+from reactifact_nb.tables.version import cell_id
+
+CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
+
+
+class TableConflict(NamedTuple):
+    """An edit that was set aside when the table's source changed. `id` is what `resolve` takes.
+
+    `base` is what the source had, and `source` what it has now. With no `column`, the three values
+    are whole rows as dicts, or None where there is no row.
+
+    >>> TableConflict("prices[a].price", "a", "price", 1.0, 2.0, 3.0, "the source changed the cell too").edit
+    2.0
+    """
+
+    id: str
+    row: Any
+    column: Hashable | None
+    base: Any
+    edit: Any
+    source: Any
+    reason: str
+
+
+class Table:
+    """A table input on one branch. A row goes by its key or, without one, by its label in the index.
+
+    >>> import pandas as pd
+    >>> wb = Workbench()
+    >>> prices = wb.table("prices", pd.DataFrame({"sku": ["a", "b"], "price": [1.5, 4.0]}), key="sku")
+    >>> prices["a", "price"] = 2.5
+    >>> prices.add({"sku": "c", "price": 9})
+    >>> prices.delete("b")
+    >>> wb["prices"]
+      sku  price
+    0   a    2.5
+    1   c    9.0
+    """
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self._engine = engine
+        self.name = name
+        self._rule()
+
+    def __repr__(self) -> str:
+        rows, columns = self.frame.shape
+        conflicts = f", {len(self.conflicts):,} in conflict" if self.conflicts else ""
+        return f"<Table {self.name!r}: {rows:,} rows × {columns:,} columns{conflicts}>"
+
+    def __getitem__(self, place: tuple[Any, Hashable]) -> Any:
+        row, column = _row_and_column(place)
+        frame = self.frame
+        [at] = Editor(self.name, frame, self._rule().key).positions([row])
+        return cell(frame, at, column_named(column, frame.columns, repr(self.name)))
+
+    def __setitem__(self, place: tuple[Any, Hashable], value: Any) -> None:
+        row, column = _row_and_column(place)
+        self.update({row: {column: value}})
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The table as it is now, as `wb[name]` gives it."""
+        frame: pd.DataFrame = read(self._engine, self.name)
+        return frame
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the table follows, if it has one."""
+        file = self._rule().file
+        return file.path if file else None
+
+    @property
+    def sha256(self) -> str | None:
+        """The hash of that file's content when it was last read."""
+        file = self._rule().file
+        return file.sha256 if file else None
+
+    @property
+    def conflicts(self) -> list[TableConflict]:
+        """The edits that a changed source overruled, until they are resolved or made again."""
+        self._rule()
+        open_ones = self._engine.fact((CONFLICTS, self.name)) or ()
+        return [TableConflict(cell_id(self.name, *one[:2]), *isolate(one)) for one in open_ones]
+
+    def update(self, rows: Mapping[Any, Mapping[Hashable, Any]]) -> None:
+        """Set several cells at once, or none: `table.update({"a": {"price": 2, "qty": 5}})`."""
+        self.change(
+            lambda editor: editor.patch(dict(zip(editor.positions(list(rows)), rows.values(), strict=True)))
+        )
+
+    def add(self, *rows: Mapping[Hashable, Any] | Any) -> None:
+        """Append rows, as dicts or models: `table.add({"sku": "c", "price": 9})`."""
+        self.change(lambda editor: editor.patch(added=rows))
+
+    def delete(self, *rows: Any) -> None:
+        """Delete rows by key: `table.delete("b", "c")`."""
+        self.change(lambda editor: editor.patch(dropped=editor.positions(rows)))
+
+    def resolve(self, keep: Literal["edit", "source"], *ids: str) -> None:
+        """Close these conflicts, or all, by making the edit again or by accepting the source."""
+        if keep not in ("edit", "source"):
+            raise InvalidValue(f'resolve takes "edit" or "source" first, not {keep!r}.')
+        with self._engine.project.lock:
+            known = {conflict.id: conflict for conflict in self.conflicts}
+            for unknown in set(ids).difference(known):
+                raise UnknownArtifact.among(unknown, known, "conflict")
+            chosen = [known[id] for id in ids or known]
+            again = [(one.row, one.column, one.edit) for one in chosen if keep == "edit"]
+            closed = {(one.row, one.column) for one in chosen}
+            self._engine.write(EDIT, self._apply, lambda editor: editor.putting(again), closed)
+
+    def change(self, make: Callable[[Editor], Patch]) -> None:
+        """Commit the patch that `make` works out from the table, with no other edit in between."""
+        self._engine.write(EDIT, self._apply, make, set())
+
+    def _apply(self, engine: Engine, make: Callable[[Editor], Patch], closed: set[tuple[Any, Any]]) -> None:
+        node = existing(engine, self.name)
+        rule = self._checked(node.rule)
+        current = rule.check(node.value)
+        editor = Editor(self.name, current.peek(), rule.key, rule.row_type)
+        patch = make(editor)
+        if any(patch):
+            rule.assign(engine, node, current.edited(patch))
+        if conflicts := engine.fact((CONFLICTS, self.name)):
+            frame = editor.frame
+            cells = ((row, at) for row, at, _ in patch.cells if row < len(frame))
+            closed |= {(row_id(frame, rule.key, row), frame.columns[at]) for row, at in cells}
+            left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
+            if len(left) < len(conflicts):
+                engine.set_fact((CONFLICTS, self.name), left or None)
+
+    def _rule(self) -> FrameInput:
+        with self._engine.project.lock:
+            self._engine.ready(self.name)
+            existing(self._engine, self.name)
+            return self._checked(self._engine.fact((RULE, self.name)))
+
+    def _checked(self, rule: object) -> FrameInput:
+        if not isinstance(rule, FrameInput):
+            raise DefinitionError(
+                f"{self.name!r} is not a table input. Declare one with wb.table(name, source)."
+            )
+        return rule
+
+
+def _row_and_column(place: Any) -> tuple[Any, Hashable]:
+    if not isinstance(place, tuple) or len(place) != 2:
+        raise InvalidValue(
+            f"A cell goes by its row and its column, as in table[row, 'price'], not by {place!r}."
+        )
+    return place

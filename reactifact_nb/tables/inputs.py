@@ -1,0 +1,123 @@
+"""The rule of a table input: what it accepts, and where it came from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from reactifact_nb.engine.inputs import Input
+from reactifact_nb.engine.rules import Rule
+from reactifact_nb.errors import InvalidValue, brief
+from reactifact_nb.state.digests import digest
+from reactifact_nb.state.values import Stored, isolate, peeked
+from reactifact_nb.tables.keys import Key, check_key
+from reactifact_nb.tables.names import column_named
+from reactifact_nb.tables.reading import Loaded, read_table
+from reactifact_nb.tables.rows import RowType
+from reactifact_nb.tables.sources import File
+from reactifact_nb.tables.version import Schema, Version
+
+
+class FrameInput(Input):
+    """A DataFrame input. It is declared like any other, and keeps its history by cell."""
+
+    piecewise = True
+    key: Key = ()
+    row_type: RowType | None = None
+    file: File | None = None
+    schema = Schema()
+    default: Version
+
+    def __init__(self, name: str, frame: pd.DataFrame | Version, unit: str | None = None) -> None:
+        super().__init__(name, frame, pd.DataFrame, unit)
+
+    def check(self, value: Any, replacing: Stored = None) -> Version:
+        if isinstance(value, Version) and value.schema == self.schema:
+            return value
+        frame = peeked(value)
+        if not isinstance(frame, pd.DataFrame):
+            raise InvalidValue(f"{self.name!r} cannot be {brief(frame)}: it should be a DataFrame")
+        frame = self.accepted(Loaded(frame, repr(self.name), frame.index))
+        like = value if isinstance(value, Version) else replacing
+        like = like if isinstance(like, Version) else getattr(self, "default", None)
+        if isinstance(like, Version):
+            return like.followed_by(frame, self.schema, like.source)
+        return Version(isolate(frame, deep=True), self.schema)
+
+    def conform(self, stored: Stored) -> Version:
+        return self.check(stored)
+
+    def accepted(self, table: Loaded) -> pd.DataFrame:
+        """Return a frame as this input holds it, or refuse it."""
+        return table.frame
+
+
+class TableInput(FrameInput):
+    """A table with a key, typed rows or a file. Its edits outlive a change of its source."""
+
+    def __init__(
+        self,
+        name: str,
+        source: pd.DataFrame | File,
+        row_type: RowType | None,
+        key: Key,
+        like: Rule | None = None,
+    ) -> None:
+        """`like` is the declaration that this one replaces, whose rows serve if nothing has changed."""
+        self.name, self.row_type, self.key = name, row_type, key
+        self.schema = Schema(key, digest(row_type.model) if row_type else "")
+        content: pd.DataFrame | Version
+        if isinstance(source, pd.DataFrame):
+            content = source
+        elif isinstance(like, TableInput) and like.is_current(source, self.schema):
+            self.file, content = like.file, like.default
+        else:
+            self.file, content = source.read(lambda data: self._parsed(source, data))
+        super().__init__(name, content)
+
+    @property
+    def source(self) -> str:
+        options = {} if self.file is None else self.file.options.model_dump(exclude_defaults=True)
+        words = [repr(self.name), "a DataFrame" if self.file is None else repr(str(self.file.path))]
+        words += [f"row={self.row_type.model.__name__}"] if self.row_type else []
+        words += [f"key={list(self.key)!r}"] if self.key else []
+        words += [f"{option}={value!r}" for option, value in options.items()]
+        return f"table({', '.join(words)})" + (f"  # SHA-256 {self.file.sha256}" if self.file else "")
+
+    def meaning(self) -> Any:
+        return (self.schema, self.file, self.group)
+
+    def renew(self, equivalent: Rule) -> None:
+        assert isinstance(equivalent, TableInput)
+        self.row_type = equivalent.row_type
+
+    def same_default(self, earlier: Input) -> bool:
+        """A table's value is never reset: `rebase` has brought its edits over to the new source."""
+        return isinstance(peeked(earlier.default), pd.DataFrame)
+
+    def is_current(self, file: File, schema: Schema) -> bool:
+        """Tell whether reading `file` would give what this declaration has read."""
+        own = self.file
+        if own is None or (own.path, own.options, self.schema) != (file.path, file.options, schema):
+            return False
+        return not own.has_changed()
+
+    def accepted(self, table: Loaded) -> pd.DataFrame:
+        if not table.frame.columns.is_unique:
+            twin = table.frame.columns[table.frame.columns.duplicated()][0]
+            raise InvalidValue(f"{table.origin} has several columns named {twin!r}. Rename one.")
+        if self.row_type is not None:
+            table = self.row_type.typed(table)
+        spelled = {column_named(name, table.frame.columns, table.origin): name for name in self.key}
+        if any(found != name for found, name in spelled.items()):
+            table = replace(table, frame=table.frame.rename(columns=spelled))
+        check_key(table, self.key)
+        return table.frame
+
+    def _parsed(self, file: File, data: Any) -> Version:
+        rows = self.row_type
+        expected = [*map(str, self.key), *(rows.required if rows else ())]
+        table = read_table(file.path.name, data, file.options, rows.kinds if rows else None, expected)
+        return Version(self.accepted(table), self.schema)

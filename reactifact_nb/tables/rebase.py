@@ -1,0 +1,99 @@
+"""Carries a table's edits over to its changed source. Where both changed a cell, the source wins."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.state.values import same_stored
+from reactifact_nb.tables.compare import any_of, cell, cell_changes, changed_cells, comparable
+from reactifact_nb.tables.inputs import TableInput
+from reactifact_nb.tables.keys import Key, find_row, is_numbered, row_values
+from reactifact_nb.tables.merge import merge_cells
+from reactifact_nb.tables.names import matching
+from reactifact_nb.tables.version import Schema, Version
+
+
+class Overruled(NamedTuple):
+    """An edit that could not be kept. With no `column`, the values are whole rows, or None for none."""
+
+    row: Any
+    column: Hashable | None
+    base: Any
+    edit: Any
+    source: Any
+    reason: str
+
+
+def rebased(current: Version, rule: TableInput) -> tuple[Version, list[Overruled]]:
+    """Return the rule's source with the edits that `current` has, and those that don't fit on it."""
+    if same_stored(current, current.source):
+        return rule.default, []
+    if same_stored(current.source, rule.default):
+        return current, []
+    new, key = rule.default.peek(), rule.key
+    base, edited = (_spelled_like(new, version.peek()) for version in (current.source, current))
+    if not comparable(key, base, edited, new) or not all(_is_keyed(frame, key) for frame in (base, edited)):
+        return rule.default, _all_edits(current, new, None, "its rows can't be matched with the new ones")
+    if not key and not _same_rows_at_edits(base, edited, new):
+        return rule.default, _all_edits(current, new, None, "without key=, its row can't be found again")
+
+    frame, conflicts = merge_cells(base, new, edited, key)
+    try:
+        merged = rule.check(rule.default.followed_by(frame, Schema(key, "unchecked"), rule.default))
+    except InvalidValue as error:
+        return rule.default, _all_edits(current, new, key, f"the edited table is refused: {error}")
+    return merged, [
+        Overruled(row, column, was, edit, source, _reason(column, source, new))
+        for row, column, was, source, edit in conflicts
+    ]
+
+
+def _reason(column: Hashable | None, source: Any, new: pd.DataFrame) -> str:
+    if column is None:
+        return "the source no longer has the row" if source is None else "the source changed the row"
+    return (
+        "the source changed the cell too" if column in new.columns else "the source no longer has the column"
+    )
+
+
+def _spelled_like(model: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    names = {
+        name: matching(name, model.columns) for name in frame.columns.difference(model.columns, sort=False)
+    }
+    return frame.rename(
+        columns={old: new for old, new in names.items() if new is not None and new not in frame}
+    )
+
+
+def _is_keyed(frame: pd.DataFrame, key: Key) -> bool:
+    """A new key= need not fit the rows that were there before it."""
+    return not key or not frame.duplicated(list(key)).any()
+
+
+def _same_rows_at_edits(base: pd.DataFrame, edited: pd.DataFrame, new: pd.DataFrame) -> bool:
+    """Without a key, a numbered row is only surely the same one if nothing in it has changed."""
+    if not is_numbered(base):
+        return True
+    if len(edited) != len(base):
+        return False
+    touched = np.flatnonzero(any_of(changed_cells(base, edited, np.arange(len(base))), len(base)))
+    if len(touched) and touched[-1] >= len(new):
+        return False
+    changed = changed_cells(base.take(touched), new.take(touched), np.arange(len(touched)))
+    return not any_of(changed, len(touched)).any()
+
+
+def _all_edits(current: Version, new: pd.DataFrame, key: Key | None, reason: str) -> list[Overruled]:
+    """Report every edit. With a `key`, look up what the source has in its place."""
+    frames, own_key = (current.source.peek(), current.peek()), current.schema.key
+    if not comparable(own_key, *frames):
+        frames, own_key = (frames[0].reset_index(drop=True), frames[1].reset_index(drop=True)), ()
+    found = []
+    for row, column, was, edit in cell_changes(*frames, own_key):
+        at = None if key is None else find_row(new, key, row)
+        source = None if at is None else row_values(new, at) if column is None else cell(new, at, column)
+        found.append(Overruled(row, column, was, edit, source, reason))
+    return found

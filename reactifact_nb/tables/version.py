@@ -1,0 +1,169 @@
+"""One version of a table: a whole frame, or a patch on an earlier version."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reactifact_nb.state.equality import same
+from reactifact_nb.state.merge import MISSING, Resolver
+from reactifact_nb.state.values import Sealed, isolate, same_stored
+from reactifact_nb.tables.compare import cell_changes, comparable, differs
+from reactifact_nb.tables.edits import Editor
+from reactifact_nb.tables.keys import Key, plain
+from reactifact_nb.tables.merge import CellConflict, merge_cells, rows_moved
+from reactifact_nb.tables.patch import Patch, composed, patched
+
+_KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
+_MOST_LISTED_CHANGES = 20_000
+_CELLS_PER_PATCHED_CELL = 100  # a cell in a patch weighs as much as dozens in a frame
+
+
+class Schema(NamedTuple):
+    """What a version is known to satisfy."""
+
+    key: Key = ()
+    row_digest: str = ""
+
+
+class Version(Sealed):
+    """A table at one moment. `source` is the declared version from which it was edited."""
+
+    def __init__(
+        self, content: pd.DataFrame | tuple[Version, Patch], schema: Schema, source: Version | None = None
+    ) -> None:
+        self.parent: Version | None
+        self.parent, self.patch = content if isinstance(content, tuple) else (None, Patch())
+        super().__init__(None if isinstance(content, tuple) else content)
+        self.schema = schema
+        self._source = source
+        self._built: deque[Version] = deque() if self.parent is None else self.parent._built
+
+    @property
+    def source(self) -> Version:
+        return self._source or self
+
+    def peek(self) -> pd.DataFrame:
+        frame: pd.DataFrame | None = self._value
+        if frame is None:
+            patches, version = [], self
+            while (frame := version._value) is None:
+                assert version.parent is not None
+                patches.append(version.patch)
+                version = version.parent
+            frame = self._keep(patched(frame, composed(reversed(patches))))
+        return frame
+
+    def edited(self, patch: Patch, source: Version | None = None) -> Version:
+        """Return the version that a patch makes of this one."""
+        child = Version((self, patch), self.schema, source or self.source)
+        child._keep(patched(self.peek(), patch))
+        child._copy = self._copy
+        # An edit reads the version before it, to tell what changed, but none older.
+        if self.parent is not None:
+            self.parent._release()
+        return child
+
+    def followed_by(self, frame: pd.DataFrame, schema: Schema, source: Version) -> Version:
+        """Return a version for someone else's frame that shares what it can with this one."""
+        own = self.peek()
+        if not (own.columns.is_unique and own.columns.identical(frame.columns) and len(own) == len(frame)):
+            return Version(isolate(frame, deep=True), schema, source)
+        changed = [at for at, name in enumerate(own.columns) if not same(own[name], frame[name])]
+        if (patch := _small_patch(own, frame, changed)) is not None:
+            child = self.edited(patch, source)
+            if same(child.peek(), frame):  # a patch keeps no labels, and no finer points such as -0.0
+                child.schema = schema
+                return child
+        whole = isolate(frame, deep=True)
+        for at in set(range(own.shape[1])).difference(changed):
+            whole.isetitem(at, own[own.columns[at]])
+        return Version(whole, schema, source)
+
+    def same(self, other: Sealed) -> bool:
+        for child, parent in ((self, other), (other, self)):
+            if isinstance(child, Version) and child.parent is parent:
+                return not any(child.patch)
+        return super().same(other)
+
+    def renew(self, equal: Sealed) -> None:
+        if isinstance(equal, Version):
+            self.schema = equal.schema
+            self._source = None if equal.source is self else equal.source
+
+    def differences(self, name: str, after: Sealed) -> list[tuple[str, Any, Any]] | None:
+        key = after.schema.key if isinstance(after, Version) else self.schema.key
+        frames = self.peek(), after.peek()
+        if not isinstance(frames[1], pd.DataFrame) or not comparable(key, *frames):
+            return None
+        changes = list(islice(cell_changes(*frames, key), _MOST_LISTED_CHANGES + 1))
+        if len(changes) > _MOST_LISTED_CHANGES:
+            return None
+        return [(cell_id(name, row, column), isolate(old), isolate(new)) for row, column, old, new in changes]
+
+    def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
+        if not isinstance(base, Version) or not isinstance(theirs, Version):
+            return NotImplemented
+        key = self.schema.key
+        was, ours, other = base.peek(), self.peek(), theirs.peek()
+        if not comparable(key, was, ours, other, base.source.peek(), self.source.peek()):
+            return NotImplemented
+        unmoved = same_stored(base.source, self.source)
+        if not unmoved and same_stored(self.source, theirs.source):
+            # Both sides took the same new file, which is a change of neither.
+            was = merge_cells(base.source.peek(), self.source.peek(), was, key).frame
+        if not key and (rows_moved(was, ours) or rows_moved(was, other)):
+            return NotImplemented
+        frame, conflicts = merge_cells(was, ours, other, key)
+        shared = {None, *ours.columns.intersection(other.columns)}
+        if any(conflict.column not in shared for conflict in conflicts):
+            return NotImplemented  # a column was removed on one side and edited on the other
+        frame = _settled(Editor(name, frame, key), conflicts, resolver)
+        return self.followed_by(frame, Schema(key, "unchecked"), theirs.source if unmoved else self.source)
+
+    def _keep(self, frame: pd.DataFrame) -> pd.DataFrame:
+        self._value = frame
+        self._built.append(self)
+        if len(self._built) > _KEPT_FRAMES:
+            self._built.popleft()._release()
+        return frame
+
+    def _release(self) -> None:
+        if self.parent is not None:
+            self._value = None
+
+
+def cell_id(name: str, row: Any, column: Hashable | None) -> str:
+    """Name a cell, as in `prices[A-1].price`, or with no column its row."""
+    parts = ", ".join(map(str, row)) if isinstance(row, tuple) else row
+    return f"{name}[{parts}]" + ("" if column is None else f".{column}")
+
+
+def _small_patch(before: pd.DataFrame, after: pd.DataFrame, columns: list[int]) -> Patch | None:
+    """Return the changed cells of these columns, unless they are many or more than cells changed."""
+    cells: list[tuple[int, int, Any]] = []
+    for at in columns:
+        old, new = before[before.columns[at]], after[after.columns[at]]
+        if old.dtype != new.dtype:
+            return None
+        rows = np.flatnonzero(differs(old, new))
+        if len(cells) + len(rows) > before.size // _CELLS_PER_PATCHED_CELL:
+            return None
+        cells += [(row, at, plain(value)) for row, value in zip(rows.tolist(), new.take(rows), strict=True)]
+    return Patch(cells=tuple(cells)) if all(pd.api.types.is_scalar(cell[2]) for cell in cells) else None
+
+
+def _settled(editor: Editor, conflicts: list[CellConflict], resolver: Resolver) -> pd.DataFrame:
+    """Apply the user's decisions to a merged frame, which has our side of each conflict."""
+    decided = []
+    for row, column, *sides in conflicts:
+        base, ours, theirs = (MISSING if column is None and side is None else side for side in sides)
+        choice = resolver.settle(cell_id(editor.name, row, column), base, ours, theirs)
+        if choice is not ours:
+            decided.append((row, column, None if choice is MISSING else choice))
+    return patched(editor.frame, editor.putting(decided))
