@@ -1,0 +1,87 @@
+"""The Compare view: every branch beside main."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...engine.claims import claim_on
+from ...engine.core import Engine
+from ...engine.rules import rule_at
+from ...formatting import clip, format_number
+from ...state.merge import MISSING
+from ...state.records import HOLD, Status, exists
+from ...state.values import same_stored, seal
+from .boxes import change_between, flag_of, text_of
+from .requests import Json, handler
+from .session import Session
+from .story import unit_of
+
+MOST_ROWS = 300
+_SECTIONS = ("Inputs", "Code", "Results", "Unchanged")
+
+
+@handler("compare")
+def compare(session: Session, everything: bool = False) -> Json:
+    from ...reports.frames import compared_rows  # it loads pandas
+
+    with session.looking():
+        engines = list(session.engine.project.engines.values())
+        for engine in engines:
+            engine.ready()
+        found = compared_rows(engines) if len(engines) > 1 else {}
+        sections = {name: _section(engines, name, values) for name, values in found.items()}
+        same = sum(section == "Unchanged" for section in sections.values())
+        names = [name for name in found if everything or sections[name] != "Unchanged"]
+        names.sort(key=lambda name: _SECTIONS.index(sections[name]))
+        rows = [
+            {
+                "name": name,
+                "section": sections[name],
+                "cells": [
+                    _cell(engine, name, found[name][0], value, sections[name])
+                    for engine, value in zip(engines, found[name], strict=True)
+                ],
+            }
+            for name in names[:MOST_ROWS]
+        ]
+        branches = [engine.lane.name for engine in engines]
+        return {"branches": branches, "rows": rows, "same": same, "omitted": len(names) - len(rows)}
+
+
+def _section(engines: list[Engine], name: str, values: list[Any]) -> str:
+    rule = next(filter(None, (rule_at(engine.state.get, name) for engine in engines)), None)
+    if rule is None:
+        return "Code" if name.endswith((" (formula)", " (agent)")) else "Inputs"
+    flagged = any(flag_of(engine, engine.state.get, name) for engine in engines)
+    if not flagged and all(same_stored(values[0], value) for value in values[1:]):
+        return "Unchanged"
+    return "Inputs" if rule.role == "input" else "Results"
+
+
+def _cell(engine: Engine, name: str, first: Any, value: Any, section: str) -> Json | None:
+    if value is MISSING:
+        return None
+    lookup = engine.state.get
+    record, unit = lookup(name), unit_of(lookup, name)
+    differs = not same_stored(seal(first), seal(value)) if first is not MISSING else True
+    cell: Json = {"status": Status.FRESH, "differs": differs}
+    if record is not None and exists(record) and record[HOLD] is not None:
+        cell |= {"status": record[HOLD].status, "text": ""}
+    else:
+        cell["text"] = clip(value, 400) if section == "Code" else text_of(value, unit)
+    if change := change_between(first, value, unit):
+        from ...reports.frames import change as difference
+
+        percent = difference(first, value)[1]
+        cell["change"] = change
+        if percent is not None:
+            cell["percent"] = ("+" if percent > 0 else "") + format_number(round(percent, 1) / 100, "%")
+    if flag := flag_of(engine, lookup, name) or _field_flag(engine, name):
+        cell["flag"] = flag
+    return cell
+
+
+def _field_flag(engine: Engine, name: str) -> str | None:
+    owner, _, field = name.partition(".")
+    own = claim_on(engine, owner) if engine.lane.follows is not None else None
+    return "override" if own is not None and field in own.fields else None

@@ -1,0 +1,184 @@
+"""The shape of a model as it is drawn. It is read off a state, so the past is drawn like the present."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from ...engine.outputs import Imported, Output
+from ...engine.provenance import links_in
+from ...engine.rules import AGENT, LINK, RULE, RUN_OF, Rule
+from ...engine.runs import AgentRule
+from ...state.records import VALUE, Key, Lookup, Record, State, exists, fact
+from ...state.shapes import kinds_of
+from .requests import Json
+
+MOST_NODES, MOST_EDGES = 2_500, 10_000
+"""A larger model is drawn a neighbourhood at a time."""
+NEIGHBOURHOOD = 300
+
+Direction = Literal["upstream", "downstream"]
+
+
+class Place(NamedTuple):
+    """One box of the drawing."""
+
+    kind: Literal["input", "formula", "artifact", "memory", "agent", "collection", "tool"]
+    name: str
+    group: str | None = None
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    kind: Literal["reads", "link", "back"] = "reads"
+    label: str | None = None
+
+
+def agent_id(name: str) -> str:
+    return f"{name} (agent)"
+
+
+def group_id(name: str) -> str:
+    return f"{name} (group)"
+
+
+def drawn_as(key: Key) -> str:
+    """The id of the box that shows a key's record, if any does."""
+    if isinstance(key, str):
+        return key
+    return agent_id(key[1]) if key[0] in (AGENT, RUN_OF) or key[1:2] == (AGENT,) else key[-1]
+
+
+def reshapes(changes: Mapping[Key, Record | None], before: Lookup) -> bool:
+    """Whether these records add, remove or redeclare a box or an edge."""
+    for key, record in changes.items():
+        if isinstance(key, tuple) and key[0] in (RULE, AGENT, LINK):
+            return True
+        value = record and record[VALUE]
+        for shape in ("links", "kinds"):
+            if hasattr(value, shape) and getattr(value, shape) != getattr(fact(before, key), shape, ()):
+                return True
+    return False
+
+
+class Outline:
+    def __init__(self, state: State) -> None:
+        self.places: dict[str, Place] = {}
+        self.runs: defaultdict[str, list[Key]] = defaultdict(list)
+        """The keys of each agent's runs."""
+        self.loops: set[str] = set()
+        self._edges: list[Edge] = []
+        self._members: defaultdict[str, list[str]] = defaultdict(list)
+        self._writers: set[str] = set()
+        agents: list[AgentRule] = []
+        for key, record in state.items():
+            if isinstance(key, str) or not exists(record):
+                continue
+            if key[0] == RULE:
+                self._add_artifact(key[1], record[VALUE], state)
+            elif key[0] == RUN_OF:
+                self.runs[key[1]].append(key)
+            elif key[0] == AGENT and isinstance(record[VALUE], AgentRule):
+                agents.append(record[VALUE])
+        for agent in agents:
+            self._add_agent(agent)
+        for agent in agents:
+            self._add_consumption(agent)
+        self._edges += (
+            Edge(source, target, "link", relation) for source, relation, target in links_in(state)
+        )
+        known = self.places
+        self.edges = [edge for edge in self._edges if edge.source in known and edge.target in known]
+        self.counts = Counter(place.kind for place in known.values())
+
+    def _add_artifact(self, name: str, rule: Rule, state: State) -> None:
+        group = rule.group
+        if isinstance(rule, Output):
+            self._writers.add(rule.agent)
+            self._edges.append(Edge(agent_id(rule.agent), name))
+            group = getattr(fact(state.get, (AGENT, rule.agent)), "group", None)
+        if isinstance(rule, Output | Imported):
+            self.places[name] = Place("artifact", name, group)
+        elif rule.role == "input":
+            self.places[name] = Place("input", name, group)
+        else:
+            self.places[name] = Place("memory" if rule.role == "memory" else "formula", name, group)
+        self._edges += [Edge(parent, name) for parent in rule.needs]
+        for kind in getattr(fact(state.get, name), "kinds", ()) if rule.typed else ():
+            self._members[kind].append(name)
+
+    def _add_agent(self, agent: AgentRule) -> None:
+        id = agent_id(agent.name)
+        self.places[id] = Place("agent", agent.name, agent.group)
+        self._edges += (Edge(id, memory) for memory in agent.remembers)
+        for tool in (*agent.agent.tools, *getattr(agent.agent, "deferred_tool_groups", ())):
+            names = (getattr(tool, each, None) for each in ("display_name", "name", "__name__"))
+            name = str(next(filter(None, names), type(tool).__name__))
+            self.places[f"{name} (tool)"] = Place("tool", name)
+            self._edges.append(Edge(f"{name} (tool)", id))
+        if agent.name not in self._writers:
+            for kinds in (kinds_of(cls) for cls in agent.products if isinstance(cls, type)):
+                if kinds:
+                    self._edges.append(Edge(id, self._promise(kinds)))
+
+    def _promise(self, kinds: tuple[str, ...]) -> str:
+        """A box for the future artifacts of a type, so that agents are joined up before they run."""
+        name = kinds[0].rpartition(".")[2]
+        id = f"{name} (type)"
+        if id not in self.places:
+            self.places[id] = Place("collection", name)
+            for kind in kinds:
+                self._members[kind].append(id)
+        return id
+
+    def _add_consumption(self, agent: AgentRule) -> None:
+        sources = [agent.options.when] if isinstance(agent.options.when, str) else []
+        for consume in agent.consumes:
+            if consume.id is not None:
+                self.places.setdefault(consume.id, Place("collection", consume.id))
+                sources.append(consume.id)
+            elif consume.kind is not None:
+                sources += self._members[consume.kind] or [self._promise((consume.kind,))]
+        self._edges += (Edge(source, agent_id(agent.name)) for source in dict.fromkeys(sources))
+
+    def window(self, centre: str | None, direction: Direction | None) -> dict[str, Place]:
+        """The boxes to draw: all of them or, in a large model, those nearest to `centre`."""
+        if len(self.places) <= MOST_NODES and len(self.edges) <= MOST_EDGES:
+            return self.places
+        neighbours = defaultdict(list)
+        for edge in self.edges:
+            if direction != "upstream":
+                neighbours[edge.source].append(edge.target)
+            if direction != "downstream":
+                neighbours[edge.target].append(edge.source)
+        found = [centre if centre is not None and centre in self.places else next(iter(self.places))]
+        window = {found[0]: self.places[found[0]]}
+        for id in chain.from_iterable(neighbours[near] for near in found):
+            if len(found) == NEIGHBOURHOOD:
+                break
+            if id not in window:
+                found.append(id)
+                window[id] = self.places[id]
+        return window
+
+    def edges_within(self, window: Mapping[str, Place]) -> list[Json]:
+        return [
+            {"from": source, "to": target, "kind": kind} | ({"label": label} if label else {})
+            for source, target, kind, label in self.edges
+            if source in window and target in window
+        ]
+
+    def groups_of(self, places: Iterable[Place]) -> list[Json]:
+        groups: dict[str, Json] = {}
+        for name in dict.fromkeys(place.group for place in places):
+            while name and name not in groups:
+                outer, _, label = name.rpartition(".")
+                kind = "loop" if name in self.loops else "submodel"
+                groups[name] = {"id": group_id(name), "label": label, "kind": kind}
+                if outer:
+                    groups[name]["group"] = group_id(outer)
+                name = outer
+        return list(groups.values())

@@ -1,0 +1,229 @@
+"""One view's end in the kernel: requests come in, and states, patches and replies go out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ...engine import lookups, settling, undo
+from ...engine.capture import Invocation
+from ...engine.core import Engine, action
+from ...engine.past import Past
+from ...engine.rules import RULE
+from ...errors import DefinitionError
+from ...state.history import as_of
+from ...state.records import State, fact
+from ...state.values import is_dropped, peeked
+from .boxes import Boxes, text_of
+from .fields import Field, fields_of_answer, fields_of_input
+from .outline import Direction, Outline, Place, drawn_as, reshapes
+from .pacing import Pacer
+from .requests import Json, Request, checked, handler, handler_for, refusal, reply_to
+from .story import Story
+
+if TYPE_CHECKING:
+    from ...workbench import Workbench
+
+MOST_QUESTIONS = 20
+
+
+class Session:
+    """Serves one view of a workbench through `send`, whatever carries the messages.
+
+    >>> wb = Workbench()
+    >>> wb.input("hours", 10)
+    >>> sent = []
+    >>> session = Session(wb, sent.append)
+    >>> session.receive({"id": 1, "op": "open"})
+    >>> session.receive({"id": 2, "op": "edit", "args": {"name": "hours", "text": "12"}})
+    >>> [message["type"] for message in sent], wb["hours"]
+    (['state', 'reply', 'patch', 'reply'], 12)
+    >>> session.close()
+    """
+
+    def __init__(self, workbench: Workbench, send: Callable[[Json], Any]) -> None:
+        self.workbench = workbench
+        """The branch on show."""
+        self.past: Past | None = None
+        self.push = send
+        self.outline = Outline({})
+        self.centre: tuple[str | None, Direction | None] = (None, None)
+        """Which part of a large model is drawn."""
+        self._project = project = workbench.engine.project
+        self._window: dict[str, Place] = {}
+        self._sent: int | None = None
+        """The commit that the view has, or None if it needs everything."""
+        self._progressed: set[str] = set()
+        self._controls: dict[str, list[str]] = {}
+        self._open = False
+        self._pacer = Pacer(self._update, project.lock)
+        with project.lock:
+            self._unobserve = project.observe(self._on_commit)
+            project.lane_observers += (self._pacer.request_later,)
+            project.progress_observers += (self._on_progress,)
+
+    def close(self) -> None:
+        project = self._project
+        with project.lock:
+            self._open = False
+            self._unobserve()
+            project.lane_observers = tuple(
+                o for o in project.lane_observers if o != self._pacer.request_later
+            )
+            project.progress_observers = tuple(
+                o for o in project.progress_observers if o != self._on_progress
+            )
+
+    @property
+    def engine(self) -> Engine:
+        return self.workbench.engine
+
+    @property
+    def shown(self) -> Workbench | Past:
+        """What is on screen: the branch, or one of its past commits."""
+        return self.workbench if self.past is None else self.past
+
+    @property
+    def state(self) -> State:
+        return self.engine.state if self.past is None else self.past.state
+
+    @property
+    def commit(self) -> int:
+        return self.engine.head if self.past is None else self.past.head
+
+    @contextmanager
+    def looking(self) -> Iterator[Boxes]:
+        """Hold the model still. Unlike a read, it takes in no variables of a cell that is running."""
+        with self._project.lock:
+            self._pacer.flush()
+            self.engine.ready()
+            yield Boxes(self.engine, self.state.get, self.outline, self.state.get)
+
+    def show(self, engine: Engine, past: Past | None = None) -> None:
+        """Send everything anew, for this branch or past commit."""
+        with self._project.lock:
+            self.workbench, self.past = self.workbench.of(engine), past
+            self._sent, self._open = None, True
+            self._pacer.flush(force=True)
+
+    def receive(self, message: object) -> None:
+        """Answer one request. Whatever it changed is sent before the reply."""
+        reply = reply_to(message)
+        token = action.set(None)  # a request is no part of a cell that happens to be running
+        try:
+            request = checked(Request, message)
+            reply["result"] = self._answer(request)
+        except (Exception, KeyboardInterrupt) as error:
+            reply["error"] = refusal(error)
+        finally:
+            action.reset(token)
+        try:
+            self._pacer.flush()
+        finally:
+            self.push(reply)
+
+    def _answer(self, request: Request) -> Any:
+        handle = handler_for(request.op)
+        if not handle.writes:
+            return handle(self, request.args)
+        if self.past is not None:
+            raise DefinitionError("The past is read-only. Go back to now, or restore this commit.")
+        result = handle(self, request.args)
+        with self._project.lock:
+            settling.start_agents(self.engine)
+        return result
+
+    def _on_commit(self, engine: Engine, commit: int) -> None:
+        # Any branch counts: this one may follow it, and Compare and History show them all.
+        self._pacer.request()
+
+    def _on_progress(self, run: Invocation) -> None:
+        if run.engine is self.engine:
+            self._progressed.add(drawn_as(run.key))
+            self._pacer.request_later()
+
+    def _update(self) -> None:
+        if not self._open:
+            return
+        if self.engine.lane.deleted:
+            self.workbench, self.past, self._sent = self.workbench.of(self._project.main), None, None
+        engine = self.engine
+        engine.ready()
+        lookup, commit, sent = self.state.get, self.commit, self._sent
+        self._sent = None  # should this be interrupted, the next update starts afresh
+        story = Story(engine.history, lookup, commit)
+        changes = {} if sent is None else engine.history.delta(sent, commit)
+        message = None
+        if sent is not None and not reshapes(changes, as_of(lookup, sent)):
+            progressed = [self._progressed.pop() for _ in range(len(self._progressed))]
+            message = self._patch(dict.fromkeys([*map(drawn_as, changes), *progressed]), story)
+        message = message or self._everything(story)
+        run = story.told(self.outline, self._window)
+        self.push(message | {"head": self._head(), "run": run, "questions": self._questions()})
+        self._sent = commit
+
+    def _patch(self, ids: Iterable[str], story: Story) -> Json | None:
+        """What changed, or None if a value now needs other controls."""
+        drawn = [id for id in ids if id in self._window]
+        known = {id: self._controls[id] for id in drawn if id in self._controls}
+        contents = self._contents(drawn, story)
+        return {"type": "patch", **contents} if known.items() <= self._controls.items() else None
+
+    def _everything(self, story: Story) -> Json:
+        self.outline = outline = Outline(self.state)
+        self._window = window = outline.window(*self.centre)
+        self._controls = {}
+        return {
+            "type": "state",
+            **self._contents(window, story),
+            "edges": outline.edges_within(window),
+            "groups": outline.groups_of(window.values()),
+            "total": len(outline.places),
+        }
+
+    def _contents(self, ids: Iterable[str], story: Story) -> Json:
+        boxes = Boxes(self.engine, self.state.get, self.outline, story.before)
+        controls = []
+        for id in ids:
+            if self._window[id].kind == "input":
+                fields = self.fields(id)
+                self._controls[id] = [field.name for field in fields]
+                controls += [field.control(id) for field in fields]
+        return {"nodes": [boxes.describe(id) for id in ids], "controls": controls}
+
+    def fields(self, name: str) -> list[Field]:
+        """The parts of an input that each have a control."""
+        rule, stored = fact(self.state.get, (RULE, name)), fact(self.state.get, name)
+        return [] if is_dropped(stored) else list(fields_of_input(rule, peeked(stored), peeked(rule.default)))
+
+    def _head(self) -> Json:
+        engine, lanes = self.engine, self.engine.history.lanes
+        return {
+            "branch": engine.lane.name,
+            "branches": [
+                {"name": lane.name, "follows": None if lane.follows is None else lanes[lane.follows].name}
+                for lane in (each.lane for each in self._project.engines.values())
+            ],
+            "commit": engine.head,
+            "past": None if self.past is None else self.past.head,
+            "canUndo": undo.can_undo(engine),
+            "canRedo": undo.can_redo(engine),
+        }
+
+    def _questions(self) -> list[Json]:
+        asked = lookups.open_questions(self.engine) if self.past is None else []
+        return [
+            {
+                "id": question.id,
+                "digest": str(question.digest),
+                "text": question.text + ("" if question.about is None else f"\n{text_of(question.about)}"),
+                "fields": [field.control(question.id) for field in fields_of_answer(question.type)],
+            }
+            for question in asked[:MOST_QUESTIONS]
+        ]
+
+
+@handler("open")
+def open_view(session: Session) -> None:
+    session.show(session.engine)
