@@ -1,0 +1,1 @@
+"""What-if analysis: sweeps, tornadoes, goal seeking, simulation, and explaining a difference."""

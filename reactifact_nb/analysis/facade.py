@@ -1,0 +1,125 @@
+"""The analyses as methods of a workbench. NumPy, pandas and SciPy load when one is first called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..engine.core import Engine
+    from .explanation import Explanation
+    from .goal import GoalSeek
+    from .simulation import Simulation
+    from .sweep import Sweep
+    from .tornado import Tornado
+
+
+class AnalysisMethods:
+    engine: Engine
+
+    def sweep(
+        self,
+        points: Mapping[str, Iterable[Any]] | pd.DataFrame,
+        outputs: str | Sequence[str] | None = None,
+        *,
+        executor: Any = None,
+        allow_costly: bool = False,
+    ) -> Sweep:
+        """Evaluate every combination of some inputs' values, or each row of a DataFrame.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+        >>> wb.sweep({"hours": [5, 10], "rate": [50, 60]}, ["cost"]).table["cost"].tolist()
+        [250, 300, 500, 600]
+        """
+        from .sweep import sweep
+
+        return sweep(self.engine, points, outputs, executor, allow_costly)
+
+    def tornado(
+        self,
+        output: str,
+        ranges: Mapping[str, Sequence[Any] | None] | Sequence[str] | None = None,
+        *,
+        executor: Any = None,
+        allow_costly: bool = False,
+    ) -> Tornado:
+        """Move one input at a time between two values: by default its bounds, or ±10 %.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+        >>> wb.tornado("cost", {"rate": (45, 60), "hours": (5, 20)}).table["swing"].to_dict()
+        {'hours': 750, 'rate': 150}
+        """
+        from .tornado import tornado
+
+        return tornado(self.engine, output, ranges, executor, allow_costly)
+
+    def goal_seek(
+        self,
+        output: str,
+        target: Any,
+        by: str,
+        within: Sequence[Any] | None = None,
+        *,
+        allow_costly: bool = False,
+    ) -> GoalSeek:
+        """Find the values of the input `by` at which `output` equals `target`.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+        >>> wb.goal_seek("cost", 600, by="hours", within=(0, 200)).roots
+        [12.0]
+        """
+        from .goal import goal_seek
+
+        return goal_seek(self.engine, output, target, by, within, allow_costly)
+
+    def simulate(
+        self,
+        uncertain: Mapping[str, Any],
+        outputs: str | Sequence[str] | None = None,
+        n: int = 10_000,
+        seed: int | None = None,
+        *,
+        executor: Any = None,
+        allow_costly: bool = False,
+    ) -> Simulation:
+        """Draw inputs from `scipy.stats` distributions, `(low, likely, high)` or `(low, high)`.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+        >>> round(wb.simulate({"hours": (5, 10, 15)}, ["cost"], seed=1).chance(above=500), 1)
+        0.5
+        """
+        from .simulation import simulate
+
+        return simulate(self.engine, uncertain, outputs, n, seed, executor, allow_costly)
+
+    def explain(
+        self,
+        output: str,
+        other: Any,
+        *,
+        samples: int = 200,
+        seed: int = 0,
+        executor: Any = None,
+        allow_costly: bool = False,
+    ) -> Explanation:
+        """Share out how `output` differs on another branch, or at a commit, among the things that differ.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+        >>> wb.explain("cost", wb.scenario("rush", hours=12, rate=80)).table["effect"].to_dict()
+        {'rate': 330.0, 'hours': 130.0}
+        """
+        from .explanation import explain
+
+        return explain(self.engine, output, other, samples, seed, executor, allow_costly)
