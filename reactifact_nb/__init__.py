@@ -3,6 +3,7 @@
 from .context import Context, Runtime
 from .engine.agents import Agent, Consume, Event, EventType, Produce, create_agent, produce
 from .engine.artifacts import Artifact
+from .engine.declaring import submodel
 from .errors import (
     ArtifactError,
     Conflict,
@@ -41,4 +42,5 @@ __all__ = [
     "Workbench",
     "create_agent",
     "produce",
+    "submodel",
 ]

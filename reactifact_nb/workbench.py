@@ -16,6 +16,7 @@ from .engine.memory import Memory
 from .engine.past import Past
 from .engine.questions import Question
 from .engine.reading import read
+from .engine.replay import Replay, replay
 from .engine.rules import RULE
 from .state.history import DEFINE, DELETE, EDIT, PIN, RERUN, ROLLBACK
 
@@ -36,8 +37,8 @@ class Workbench(Branch, Declarer):
     600.0
     """
 
-    def _declare(self, rules: Rules) -> None:
-        self.engine.write(DEFINE, edits.declare, rules)
+    def _declare(self, rules: Rules, group: str | None = None) -> None:
+        self.engine.write(DEFINE, edits.declare, rules, group)
 
     def input(self, name: str, value: Any, type: Any = None, unit: str | None = None, **field: Any) -> None:
         """Declare an input. `field` takes pydantic's keywords. Declared as before, it keeps its edits.
@@ -56,7 +57,7 @@ class Workbench(Branch, Declarer):
         self._declare({(RULE, name): Input(name, value) for name, value in values.items()})
 
     def memory(self, name: str, initial: Any = (), stored: bool = True) -> None:
-        """Declare a list that agents add to with `effects.remember`. Unless `stored`, it ends with the kernel.
+        """Declare a list that agents add to. Unless `stored`, it ends with the kernel.
 
         >>> wb = Workbench()
         >>> wb.input("price", 9)
@@ -158,6 +159,10 @@ class Workbench(Branch, Declarer):
     def context(self) -> Context:
         """The same branch, as typed artifacts."""
         return Context.of(self.engine)
+
+    def replay(self, live: bool = False, allow_costly: bool = False) -> Replay:
+        """Every run on record. With `live`, each is also run again, until one differs. See `Replay`."""
+        return replay(self.engine, live, allow_costly)
 
     def at(self, commit: int) -> Past:
         """The model as it was at a commit, read-only. See `Past`."""

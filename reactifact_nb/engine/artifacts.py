@@ -9,7 +9,7 @@ from typing import Generic, TypeVar, cast
 from ..errors import brief
 from ..state.history import History
 from ..state.records import HOLD, KEY, VALUE, VERSION, Record, Status, status_of
-from ..state.values import is_dropped, opened
+from ..state.values import Stored, is_dropped, opened
 
 T = TypeVar("T")
 
@@ -31,6 +31,10 @@ class Artifact(Generic[T]):
     @property
     def id(self) -> str:
         return cast(str, self._record[KEY])
+
+    @property
+    def stored(self) -> Stored:
+        return self._record[VALUE]
 
     @cached_property
     def data(self) -> T:

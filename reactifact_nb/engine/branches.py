@@ -143,8 +143,7 @@ def _change_lane(engine: Engine, **changes: Any) -> None:
     if engine.lane.deleted:
         engine.lagging = True
         del engine.project.engines[engine.lane.id]
-        for key in list(engine.jobs):
-            engine.jobs.cancel(key)
+        engine.jobs.cancel_all()
         for wake in engine.waiters:
             wake()
     engine.project.lanes_changed()

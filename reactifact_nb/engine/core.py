@@ -85,7 +85,7 @@ class Engine:
     def ready(self, touching: object = None) -> None:
         """Make the state current. The caller holds the lock."""
         project, run = self.project, current_run.get()
-        if run is not None and run.project is project:
+        if run is not None and project in (run.project, run.project.root):
             raise _back_door(run.name, touching)
         if project.writer is not None:
             active = project.writer.active

@@ -71,14 +71,16 @@ def assign_many(engine: Engine, values: Mapping[str, Any]) -> None:
             node.rule.assign(engine, node, value)
 
 
-def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None]) -> None:
-    """Declare inputs, formulas, agents or memories by their keys. Declaring the same again changes nothing."""
+def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group: str | None = None) -> None:
+    """Declare rules by their keys, in place of all that `group` held. The same again changes nothing."""
+    if group is not None:
+        rules = {**dict.fromkeys(members_of(engine, group)), **rules}
     capture_output()
     changed: dict[tuple[str, ...], Rule | None] = {}
     earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
     for key, rule in rules.items():
         old, name = earlier[key], checked_name(key[1])
-        if rule is not None and old is not None and (rule.role != old.role or not old.declared):
+        if rule is not None and old is not None and not _may_replace(rule, old):
             raise second_producer(engine, name, f"the new {rule.role}")
         if rule is not None and rule.code is not None:
             rule.code.refuse_watched(name, engine.project.watched)
@@ -100,6 +102,11 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None]) -> Non
     if engine.project.on_declare is not None:
         for key in filter(rules.get, rules):
             engine.project.on_declare(engine, key)
+
+
+def _may_replace(new: Rule, old: Rule) -> bool:
+    """A group may swap a value for a link, since placing it again is the way to change it."""
+    return old.declared and (new.role == old.role or (new.group is not None and new.group == old.group))
 
 
 def _renew(engine: Engine, name: str, old: Rule, new: Rule) -> None:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ..errors import BackDoorError, ContractError, DefinitionError
-from ..state.records import VALUE, Basis, Key, Record, exists
+from ..state.records import VALUE, Basis, Record, exists
 from ..state.shapes import type_name
 from ..state.values import Stored, opened, peeked, seal
 from .agents import Consume
 from .artifacts import Artifact, id_of
+from .naming import Naming
 from .questions import Question
 from .rules import RULE, checked_name, second_producer
 from .validation import explain, revalidated, with_fields
@@ -48,12 +49,14 @@ class RunContext:
     def __init__(
         self,
         engine: Engine,
-        key: Key,
+        key: tuple[str, ...],
+        naming: Naming,
         consumed: Sequence[tuple[Consume, Sequence[Record]]],
         memories: Mapping[str, Record],
         for_each: bool,
     ) -> None:
         self._engine, self._key, self._memories, self._for_each = engine, key, memories, for_each
+        self._naming = naming
         self._consumed = [(c, [Artifact[Any](r, engine.history) for r in found]) for c, found in consumed]
         self.inputs: list[Artifact[Any]] = [artifact for _, found in self._consumed for artifact in found]
 
@@ -62,7 +65,7 @@ class RunContext:
         declared = [found for consume, found in self._consumed if consume.kind == kind]
         if declared:
             return declared
-        actual = [a for a in self.inputs if kind in getattr(a._record[VALUE], "kinds", ())]
+        actual = [a for a in self.inputs if kind in getattr(a.stored, "kinds", ())]
         if not actual:
             raise self._undeclared(artifact_type.__name__, f"Consume({artifact_type.__name__})")
         return [actual]
@@ -88,6 +91,7 @@ class RunContext:
 
     def get(self, id: str) -> Artifact[Any] | None:
         """One of this run's inputs. Each run starts afresh, so its own earlier outputs are None."""
+        id = self._naming.read(id)
         for artifact in self.inputs:
             if artifact.id == id:
                 return artifact
@@ -123,7 +127,7 @@ class Effects:
 
     def create(self, data: T, id: str | None = None) -> Artifact[T]:
         """Write an artifact. Without an `id` it gets one that is the same on every run."""
-        if id in self._outputs:
+        if id is not None and self._written(id) in self._outputs:
             raise DefinitionError(
                 f"{self.agent.name!r} creates {id!r} twice. Use effects.upsert to replace it."
             )
@@ -131,7 +135,7 @@ class Effects:
 
     def upsert(self, data: T, id: str | None = None) -> Artifact[T]:
         """Write an artifact, or replace one that this run has written."""
-        id = self._new_id(type(data).__name__) if id is None else checked_name(id)
+        id = self._new_id(type(data).__name__) if id is None else self._written(id)
         try:
             stored = seal(revalidated(data) if isinstance(data, BaseModel) else data)
         except ValidationError as error:
@@ -162,14 +166,14 @@ class Effects:
 
     def link(self, source: Artifact[Any] | str, relation: str, target: Artifact[Any] | str) -> None:
         """Name a relation between two artifacts. The panel draws it, and `related` follows it."""
-        self._links[checked_name(id_of(source)), checked_name(relation), checked_name(id_of(target))] = None
+        self._links[self._linked(source), checked_name(relation), self._linked(target)] = None
 
     def ask(self, question: str, type: Any = str, id: str | None = None, about: Any = None) -> Artifact[Any]:
         """Put a question to a human. The answer becomes the artifact `id`, whose dependents wait for it.
 
         An answer lapses when the text, the type or `about`, the thing to be judged, changes.
         """
-        id = self._new_id("Answer") if id is None else checked_name(id)
+        id = self._new_id("Answer") if id is None else self._written(id)
         self._outputs[id] = Question.of(id, question, type, about)
         return self._handle(id, None)
 
@@ -182,11 +186,19 @@ class Effects:
     def emission(self, basis: Basis, saw: tuple[tuple[str, int | None], ...]) -> Emission:
         return Emission(basis, self._outputs, tuple(self._links), tuple(self._remembered), saw)
 
+    def _written(self, id: str) -> str:
+        return self.agent.naming.write(checked_name(id))
+
+    def _linked(self, artifact: Artifact[Any] | str) -> str:
+        return (
+            artifact.id if isinstance(artifact, Artifact) else self.agent.naming.read(checked_name(artifact))
+        )
+
     def _handle(self, id: str, stored: Stored) -> Artifact[Any]:
         return Artifact((id, stored, None, None, None, None, 0), self._context._engine.history)
 
     def _own(self, artifact: Artifact[Any] | str) -> str:
-        id = id_of(artifact)
+        id = self._written(id_of(artifact))
         if self._context.belongs_to_another(id):
             raise second_producer(self._context._engine, id, f"the agent {self.agent.name!r}")
         return id

@@ -14,6 +14,7 @@ from ..state.records import ABSENT, HOLD, VALUE, VERSION, Basis, Hold, Key, Look
 from ..state.values import Sealed, is_dropped, opened, peeked, seal
 from .attempts import Caller, persist
 from .code import Code
+from .naming import AS_WRITTEN, Naming
 from .options import NO_FALLBACK, Options
 from .rules import PINNED, obstacle, rule_at
 from .signatures import checked_call, is_async, wiring_of
@@ -29,13 +30,23 @@ class Formula(Task):
     role = "formula"
 
     def __init__(
-        self, name: str, function: Callable[..., Any], consumes: Sequence[str] | None, options: Options
+        self,
+        name: str,
+        function: Callable[..., Any],
+        consumes: Sequence[str] | None,
+        options: Options,
+        naming: Naming = AS_WRITTEN,
+        returns: Any = None,
     ) -> None:
         self.name = name
         self.function = function
         self.options = options
         self.unit = options.unit
-        wiring = wiring_of(name, function, consumes)
+        self.group = naming.group
+        wiring = wiring_of(name, function, consumes, naming)
+        if returns is not None:
+            wiring.hints["return"] = returns
+        self.parameters = tuple(parameter.name for parameter in wiring.parameters)
         self.arguments = wiring.names
         """The artifact for each argument, in order."""
         self.defaults = wiring.defaults
@@ -45,16 +56,18 @@ class Formula(Task):
         self.call = checked_call(name, function, wiring, may_lack=options.wait == "any")
         """The function with its contracts, taking `arguments` by position."""
         self.returns = wiring.hints.get("return", Any)
-        self.columns = {table: list(names) for table, names in (options.columns or {}).items()}
+        self.columns = {naming.read(table): list(names) for table, names in (options.columns or {}).items()}
         for table in self.columns.keys() - self.reads:
             raise DefinitionError(f"columns= of {name!r} names {table!r}, which it does not consume.")
         self.condition: Callable[..., Any] = bool
-        self.condition_reads: tuple[str, ...] = (options.when,) if isinstance(options.when, str) else ()
+        self.condition_reads: tuple[str, ...] = (
+            (naming.read(options.when),) if isinstance(options.when, str) else ()
+        )
         if callable(options.when):
             self.condition = options.when
-            self.condition_reads = wiring_of(f"when= of {name}", options.when).names
+            self.condition_reads = wiring_of(f"when= of {name}", options.when, None, naming).names
         self.needs = tuple(dict.fromkeys(self.reads + self.condition_reads))
-        self.code = Code(function, (self.arguments, wiring.hints, options.for_fingerprint()))
+        self.code = Code(function, (self.needs, self.arguments, wiring.hints, options.for_fingerprint()))
         self.fingerprint = self.code.fingerprint
 
     @property

@@ -73,6 +73,10 @@ class Jobs(dict[Key, Job]):
             self.cancel(job.invocation.key)
         self.starting = []
 
+    def cancel_all(self) -> None:
+        for key in list(self):
+            self.cancel(key)
+
     def cancel(self, key: Key) -> None:
         job = self.get(key)
         if job is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
@@ -16,8 +16,6 @@ from ..state.values import Stored, is_dropped, isolate, peeked, seal
 from .attempts import BackgroundCaller, Caller
 from .capture import current_run
 from .formulas import Formula
-from .options import Options
-from .signatures import wiring_of
 from .tasks import Plan, Work
 
 if TYPE_CHECKING:
@@ -43,15 +41,13 @@ class Item(NamedTuple):
 
 
 class MappedFormula(Formula):
-    def __init__(
-        self, name: str, function: Callable[..., Any], consumes: Sequence[str] | None, options: Options
-    ) -> None:
-        super().__init__(name, function, consumes, options)
-        parameters = [parameter.name for parameter in wiring_of(name, function, consumes).parameters]
-        names = self.arguments if options.map in self.arguments else parameters
-        if options.map not in names:
-            raise DefinitionError(f"map= of {name!r} must be one of {list(self.reads)}, not {options.map!r}.")
-        self.position = names.index(options.map)
+    def __init__(self, *declaration: Any) -> None:
+        super().__init__(*declaration)
+        asked = str(self.options.map)
+        names = self.arguments if asked in self.arguments else self.parameters
+        if asked not in names:
+            raise DefinitionError(f"map= of {self.name!r} must be one of {list(self.reads)}, not {asked!r}.")
+        self.position = names.index(asked)
         self.over = self.arguments[self.position]
 
     def _shared(self, basis: Basis) -> Basis:

@@ -57,7 +57,7 @@ class ThreeWay:
         if alike(base, ours):
             return THEIRS
         values = [MISSING if side is None else value for side, value in zip(sides, shown, strict=True)]
-        choice = self.resolver.settle(id, *values)
+        choice = self.resolver.settle(id, values[0], values[1], values[2])
         for side, value in ((OURS, values[1]), (THEIRS, values[2])):
             if choice is value or (choice is None if value is MISSING else same_stored(seal(choice), value)):
                 return side

@@ -40,6 +40,8 @@ class Project:
         self.budget = Budget()
         self.cache: MutableMapping[str, tuple[Any]] = {}
         """Results of `cache=True` tasks, by the digest of their code and arguments."""
+        self.root = self
+        """The user's model, if this one is a sandbox or is nested in it."""
         self.on_demand = False
         self.allow_costly = True
         self.variable_changes = -1
@@ -172,7 +174,7 @@ class Project:
         lane = Lane(len(history.lanes), "sandbox", commit)
         history.lanes = [*map(replace, history.lanes), lane]
         scratch = Project(history, {lane.id: state.copy()})
-        scratch.on_demand, scratch.allow_costly = True, allow_costly
+        scratch.root, scratch.on_demand, scratch.allow_costly = self.root, True, allow_costly
         scratch.cache = ChainMap({}, self.cache)
         return scratch.engines[lane.id]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -31,6 +32,7 @@ from .artifacts import Artifact
 from .attempts import Caller, persist
 from .code import Code
 from .effects import Effects, Emission, RunContext
+from .naming import AS_WRITTEN, Naming
 from .options import NAMES, NO_FALLBACK, Options
 from .outputs import Imported, Output, run_label
 from .rules import AGENT, LACKING, RULE, RUN_OF, Rule, checked_name, is_void, obstacle, second_producer
@@ -77,17 +79,26 @@ class AgentRule(Rule):
     role = "agent"
     code: Code
 
-    def __init__(self, agent: Agent, deferred: bool = False, llm: Any = None) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        deferred: bool = False,
+        llm: Any = None,
+        naming: Naming = AS_WRITTEN,
+        code: Code | None = None,
+    ) -> None:
         if not isinstance(agent, Agent):
             raise DefinitionError(
                 f"{agent!r} is not an agent. Pass an instance of Agent, or create_agent(...)."
             )
         self.agent = agent
-        self.name = name = checked_name(agent.name or type(agent).__name__)
+        self.name = name = naming.read(checked_name(agent.name or type(agent).__name__))
+        self.naming, self.group = naming, naming.group
         self.deferred = deferred
         """Whether it waits for `Runtime.run`."""
         self.llm = llm if agent.llm is None else agent.llm
-        self.consumes = tuple(c if isinstance(c, Consume) else Consume(c) for c in agent.consumes)
+        consumes = (c if isinstance(c, Consume) else Consume(c) for c in agent.consumes)
+        self.consumes = tuple(replace(c, id=naming.read(c.id)) if c.id else c for c in consumes)
         self.remembers = tuple(agent.remembers)
         given = {n: getattr(agent, n) for n in NAMES if n not in _FORMULA_ONLY and hasattr(agent, n)}
         self.options = options = Options.of(name, ({"costly": True} if self.llm is not None else {}) | given)
@@ -106,7 +117,9 @@ class AgentRule(Rule):
         first = self.consumes[0] if self.consumes and options.wait == "all" else None
         self.subject_kind = first.kind if first and first.id is None and not first.many else None
         """The type for each artifact of which it runs, unless it runs once."""
-        self.code = Code(agent, self.llm, shown=[step.function for step in self.steps])
+        self.code = code or Code(
+            agent, (self.llm, naming.group), shown=[step.function for step in self.steps]
+        )
         self.fingerprint = self.code.fingerprint
 
     def meaning(self) -> Any:
@@ -116,7 +129,7 @@ class AgentRule(Rule):
         if not self.code.outdated:
             return self
         rule = copy(self)
-        AgentRule.__init__(rule, self.agent, self.deferred, self.llm)
+        AgentRule.__init__(rule, self.agent, self.deferred, self.llm, self.naming)
         return rule
 
     def run_on(self, subject: str) -> Run:
@@ -163,7 +176,7 @@ class Run(Task):
             node(id) if id else catalogue.join(cast(str, consume.kind))
             for id, consume in zip(ids, self.agent.consumes, strict=True)
         ]
-        return [*self.sources, *([node(when)] if isinstance(when, str) else [])]
+        return [*self.sources, *([node(self.agent.naming.read(when))] if isinstance(when, str) else [])]
 
     def sleeps(self, engine: Engine) -> bool:
         return super().sleeps(engine) or (self.agent.deferred and not engine.jobs.draining)
@@ -185,7 +198,7 @@ class Run(Task):
     def plan(self, engine: Engine, node: Node) -> Plan | Hold:
         agent, any_will_do = self.agent, self.options.wait == "any"
         if isinstance(self.options.when, str):
-            switch = engine.graph.nodes[self.options.when]
+            switch = engine.graph.nodes[agent.naming.read(self.options.when)]
             if switch.hold is not None or not peeked(switch.value):
                 return obstacle([switch]) or Hold(Status.SKIPPED, node.name)
         unsettled = [source for source in self.sources if source.hold and not is_void(source.hold)]
@@ -217,7 +230,9 @@ class Run(Task):
     def _select(
         self, engine: Engine, consume: Consume, source: Node, contract: Contract | None
     ) -> list[Node]:
-        if source.hold is not None:
+        if source.hold is not None or (
+            consume.optional and isinstance(source.key, str) and source.value is None
+        ):
             return []
         found = [source]
         if not isinstance(source.key, str):
@@ -249,7 +264,9 @@ class Run(Task):
             for c, group in zip(self.agent.consumes, plan.detail, strict=True)
         ]
         memories = {name: state[name] for name in self.agent.remembers if name in state}
-        return partial(RunContext, engine, self.key, consumed, memories, bool(self.subject))
+        return partial(
+            RunContext, engine, self.key, self.agent.naming, consumed, memories, bool(self.subject)
+        )
 
     def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
         agent, new_context = self.agent, self._context(engine, plan)
@@ -294,9 +311,9 @@ class Run(Task):
         joins = (source.key[2] for source in self.sources if not isinstance(source.key, str))
         among = {kind: frozenset(member.name for member in engine.catalogue.members[kind]) for kind in joins}
         made_at = result.made_at if run is None else engine.number
-        self._emit(engine, node, Emission(basis, *result[1:5], among or None, made_at), run)
+        self._emit(engine, node, result._replace(basis=basis, among=among or None, made_at=made_at), run)
 
-    def conclude(self, engine: Engine, node: Node, *ending: Any) -> None:  # type: ignore[override]
+    def conclude(self, engine: Engine, node: Node, *ending: Any) -> None:
         super().conclude(engine, node, *ending)
         engine.catalogue.note_failure(node)
 

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
 
 from ..errors import DefinitionError
+from .naming import AS_WRITTEN, Naming
 from .validation import Contract
 
 
@@ -29,7 +30,12 @@ def is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
-def wiring_of(name: str, function: Callable[..., Any], consumes: Sequence[str] | None = None) -> Wiring:
+def wiring_of(
+    name: str,
+    function: Callable[..., Any],
+    consumes: Sequence[str] | None = None,
+    naming: Naming = AS_WRITTEN,
+) -> Wiring:
     if not callable(function):
         raise DefinitionError(f"{name!r} needs a function, not {function!r}. For a value, use wb.input.")
     try:
@@ -44,8 +50,8 @@ def wiring_of(name: str, function: Callable[..., Any], consumes: Sequence[str] |
                 raise DefinitionError(
                     f"{name!r} takes *{parameter.name}, so say what it reads: consumes=[...]"
                 )
-        defaults = {p.name: p.default for p in parameters if p.default is not Parameter.empty}
-        return Wiring(tuple(p.name for p in parameters), tuple(parameters), defaults, hints)
+        defaults = {naming.read(p.name): p.default for p in parameters if p.default is not Parameter.empty}
+        return Wiring(tuple(naming.read(p.name) for p in parameters), tuple(parameters), defaults, hints)
     if isinstance(consumes, str) or not all(isinstance(parent, str) for parent in consumes):
         raise DefinitionError(f"consumes= of {name!r} must be a list of names, not {consumes!r}.")
     try:
@@ -56,14 +62,14 @@ def wiring_of(name: str, function: Callable[..., Any], consumes: Sequence[str] |
         ) from None
     positional = [p for p in parameters if p.kind is not Parameter.KEYWORD_ONLY]
     receivers = tuple(positional[min(index, len(positional) - 1)] for index in range(len(consumes)))
-    return Wiring(tuple(consumes), receivers, {}, hints)
+    return Wiring(tuple(map(naming.read, consumes)), receivers, {}, hints)
 
 
 def _hints(function: Any, signature: inspect.Signature) -> dict[str, Any]:
     written = {name: p.annotation for name, p in signature.parameters.items()}
     written["return"] = signature.return_annotation
     namespace = getattr(inspect.unwrap(function), "__globals__", {})
-    hints = {}
+    hints: dict[str, Any] = {}
     for name, annotation in written.items():
         if annotation is not Parameter.empty:
             holder = SimpleNamespace(__annotations__={name: annotation})

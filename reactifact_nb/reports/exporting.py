@@ -22,7 +22,7 @@ class Report(pd.DataFrame):
         plain = pd.DataFrame(self).astype(object).map(_as_text)
         return plain.rename(index=_as_text, columns=_as_text).to_csv(*args, **kwargs)
 
-    def to_excel(self, excel_writer: Any, *, sheet_name: str = "Sheet1", **kwargs: Any) -> None:  # type: ignore[override]
+    def to_excel(self, excel_writer: Any, *, sheet_name: str = "Sheet1", **kwargs: Any) -> None:  # type: ignore[misc]
         if not isinstance(excel_writer, pd.ExcelWriter):
             kwargs.pop("engine", None)
             with pd.ExcelWriter(excel_writer, engine="openpyxl") as writer:

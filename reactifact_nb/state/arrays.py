@@ -28,7 +28,7 @@ def freeze_array(array: Any) -> Any:
     """A read-only array with this content. Its memory is a `bytes`, so no flag makes it writable."""
     if array.dtype.hasobject or type(array) is not np.ndarray or not array.nbytes:
         return deepcopy(array)
-    owner = array
+    owner: Any = array
     while isinstance(owner, np.ndarray):
         owner = owner.base
     if isinstance(owner, bytes):

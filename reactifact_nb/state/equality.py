@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from datetime import datetime, time
 from decimal import Decimal
-from functools import cache
 from operator import is_
 from typing import Any
 
 from .digests import digest
-from .shapes import Shape, parts, shape_of, type_name
+from .shapes import Shape, by_class, parts, shape_of, type_name
 
 _EXACT = frozenset({int, str, bool, bytes, type(None)})
 _PLAIN = _EXACT | {float}
@@ -44,7 +43,7 @@ def same(a: Any, b: Any) -> bool:
     return False
 
 
-@cache
+@by_class
 def same_class(a: type, b: type) -> bool:
     """Whether one class is the other, defined again with the same meaning."""
     return type_name(a) == type_name(b) and digest(a) == digest(b)

@@ -48,8 +48,8 @@ class Resolver:
         if self.prefer is None:
             deleted = ours is MISSING or theirs is MISSING
             reason = reason or ("one side deleted what the other changed" if deleted else "both changed it")
-            shown = (None if side is MISSING else opened(side) for side in (base, ours, theirs))
-            self.conflicts.append(Conflict(id, *shown, reason))  # type: ignore[call-arg]
+            was, mine, other = (None if side is MISSING else opened(side) for side in (base, ours, theirs))
+            self.conflicts.append(Conflict(id, was, mine, other, reason))
         return theirs if self.prefer == "theirs" else ours
 
 

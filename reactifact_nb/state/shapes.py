@@ -9,7 +9,7 @@ import dataclasses
 import sys
 import sysconfig
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, auto
@@ -18,7 +18,7 @@ from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePath
 from types import FunctionType, MethodType, NoneType, SimpleNamespace
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, cast, get_args, get_origin
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -31,7 +31,14 @@ ATOMS = frozenset(
 
 MAX_DEPTH = 100
 
+F = TypeVar("F", bound=Callable[..., Any])
+
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]), "<frozen")
+
+
+def by_class(function: F) -> F:
+    """`functools.cache`, keeping the signature: its stubs do not know that a class is hashable."""
+    return cast(F, cache(function))
 
 
 class Shape(Enum):
@@ -50,7 +57,7 @@ class Shape(Enum):
     OPAQUE = auto()
 
 
-@cache
+@by_class
 def shape_of(cls: type) -> Shape:
     # A value of theirs can only exist once NumPy or pandas is loaded, so neither is imported here.
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
@@ -104,7 +111,7 @@ def redefined(cls: type) -> type:
     return cls
 
 
-@cache
+@by_class
 def kinds_of(cls: type) -> tuple[str, ...]:
     """The artifact types that instances of `cls` count as: its own and its model bases'."""
     return tuple(

@@ -1,0 +1,34 @@
+"""A throwaway model inside another, for the rounds of a loop and for re-running a recorded run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..state.history import DEFINE
+from ..state.values import Stored
+from .edits import declare
+from .inputs import Input
+from .project import Project
+from .rules import RULE, Rule
+
+if TYPE_CHECKING:
+    from .core import Engine
+
+
+class Given(Input):
+    """A value that the outer model has already checked."""
+
+    def check(self, value: Any, replacing: Stored = None) -> Stored:
+        return value
+
+
+def nested_model(outer: Project) -> Engine:
+    inner = Project()
+    inner.root, inner.allow_costly, inner.watched = outer.root, outer.allow_costly, outer.watched
+    return inner.main
+
+
+def start(inner: Engine, values: Mapping[str, Stored], rules: Mapping[tuple[str, ...], Rule]) -> None:
+    given = {(RULE, id): Given(id, value, Any) for id, value in values.items()}
+    inner.write(DEFINE, declare, given | {key: rule.refreshed() for key, rule in rules.items()})
