@@ -16,7 +16,7 @@ from pydantic import BaseModel
 LONGEST = 120
 """The characters of a one-line value."""
 
-_CURRENCIES = ("$", "€", "£", "¥", "₹")
+CURRENCIES = ("$", "€", "£", "¥", "₹")
 _short = reprlib.Repr()
 _short.maxlevel, _short.maxstring, _short.maxother = 2, 40, 60
 
@@ -55,7 +55,7 @@ def format_number(number: Any, unit: str | None = None) -> str:
         return sign + "∞"
     if unit == "%":
         size = size.scaleb(2)
-    symbol = unit[0] if unit and unit.startswith(_CURRENCIES) else ""
+    symbol = unit[0] if unit and unit.startswith(CURRENCIES) else ""
     if size and not -9 <= size.adjusted() < 15:
         mantissa, exponent = f"{size:.3e}".split("e")
         digits = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"

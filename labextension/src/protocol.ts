@@ -11,7 +11,7 @@ export interface Change {
 export interface GraphNode {
   id: string;
   label: string;
-  kind: "input" | "formula" | "agent" | "artifact" | "collection" | "memory" | "tool";
+  kind: "input" | "formula" | "agent" | "artifact" | "collection" | "memory" | "tool" | "loop";
   status: Status;
   version: number | null;
   text: string;
@@ -56,6 +56,8 @@ export interface Control {
 
 export interface Question {
   id: string;
+  /** Changes whenever the question does. */
+  digest: string;
   text: string;
   fields: Control[];
 }

@@ -27,8 +27,9 @@ export interface Focus {
   direction: "upstream" | "downstream";
 }
 
-export type Dialog =
-  { kind: "new" | "rename" | "delete" } | { kind: "merge"; source: string; target: string };
+export interface Dialog {
+  kind: "new" | "rename" | "delete" | "merge";
+}
 
 type ChangeListener = (ids: ReadonlySet<string> | null) => void;
 
@@ -154,7 +155,14 @@ export class Store {
   }
 
   private patch({ nodes, controls }: Patch): void {
-    for (const node of nodes) this.nodes.set(node.id, node);
+    let grew = false;
+    for (const node of nodes) {
+      // A node makes room for its first note, and then keeps it, so that the layout stays put.
+      const hadNote = this.node(node.id).peek()?.note !== undefined;
+      grew ||= !hadNote && node.note !== undefined;
+      this.nodes.set(node.id, hadNote ? { note: "", ...node } : node);
+    }
+    if (grew) this.graph.value = { ...this.graph.peek() };
     for (const control of controls) this.values.set(control.name, control);
   }
 }

@@ -1,6 +1,7 @@
 /** Places a scene with Graphviz. The DOT holds numbers only, so no name can break it. */
 import type { Edge, Group } from "../protocol";
 import { append, type Item, type Scene } from "./scene";
+import { affordable } from "./spans";
 
 export type LayoutSource = () => Promise<BlobPart>;
 export type Point = [x: number, y: number];
@@ -83,8 +84,10 @@ function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
     append(inside, group.group, () => `subgraph cluster${at} {${heading}\n${contents(group.id)}}`);
   });
   const routed = edges.length <= ROUTED_EDGES;
+  const isLaidOut = affordable(edges.map(flow));
   const lines = edges.map((edge, at) => {
-    const [tail, head] = runsBackwards(edge) ? [edge.to, edge.from] : [edge.from, edge.to];
+    const [tail, head] = flow(edge);
+    if (!isLaidOut(tail, head)) return "";
     const label = edge.label ? `label="${placeholder(edge.label.length + 2)}"` : "";
     const ports = routed ? PORTS[edge.kind] : "";
     return `n${index.get(tail)} -> n${index.get(head)} [id=${at} ${label} ${ports}]`;
@@ -102,6 +105,10 @@ function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
 /** Back edges and links point upstream. Graphviz gets them reversed, to keep the flow's order. */
 function runsBackwards(edge: Edge): boolean {
   return edge.kind !== "reads";
+}
+
+function flow(edge: Edge): [string, string] {
+  return runsBackwards(edge) ? [edge.to, edge.from] : [edge.from, edge.to];
 }
 
 function placeholder(length: number): string {
@@ -128,6 +135,7 @@ function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
     }
   }
 
+  alignColumns(scene, boxes);
   const nodes = scene.items.map(({ id }) => boxes.get(id) as Box);
   const drawn = new Map(placed.edges?.map((edge) => [Number(edge.id), edge]));
   const routes = scene.edges.map((edge, at): Route => {
@@ -137,12 +145,32 @@ function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
     const routed = pos?.split(" ").map(point);
     // Where nothing is in the way, one plain curve looks best.
     const detours = routed && (edge.kind !== "reads" || nodes.some((box) => between(box, ...ends)));
-    const points = detours ? routed : curve(...ends);
+    const plain = curve(...ends);
+    const points = detours ? routed : plain;
+    if (edge.kind === "reads") {
+      points[0] = plain[0] as Point;
+      points[points.length - 1] = plain[3] as Point;
+    }
     if (runsBackwards(edge)) points.reverse();
     const labelAt = edge.label ? (lp ? point(lp) : middle(points)) : undefined;
     return { ...edge, ...trace(points, edge.kind === "reads"), labelAt };
   });
   return { scene, boxes, routes, width: width + 2 * MARGIN, height: height + 2 * MARGIN };
+}
+
+/** Widens each box to the widest of its column. Graphviz has left that room free. */
+function alignColumns({ items, edges }: Scene, boxes: Map<string, Box>): void {
+  // These edges end wherever they meet a box, so such a box must keep its size.
+  const fixed = new Set(edges.filter(runsBackwards).flatMap(({ from, to }) => [from, to]));
+  const columns = new Map<string, Box[]>();
+  for (const { id, group } of items) {
+    const box = boxes.get(id) as Box;
+    if (!fixed.has(id)) append(columns, `${box.x + box.width / 2} ${group}`, box);
+  }
+  for (const column of columns.values()) {
+    const width = Math.max(...column.map((box) => box.width));
+    for (const box of column) Object.assign(box, { x: box.x - (width - box.width) / 2, width });
+  }
 }
 
 function between(box: Box, from: Box, to: Box): boolean {

@@ -8,6 +8,8 @@ import type { Box } from "./layout";
 import type { Looks } from "./looks";
 import type { Item } from "./scene";
 
+const ARTIFACTS = ["input", "formula", "artifact", "memory"];
+
 interface Props {
   store: Store;
   looks: Looks;
@@ -31,7 +33,7 @@ export function Node({ store, looks, item, box }: Props) {
       class="rfx-node"
       style={place(box)}
       data-id={id}
-      data-artifact={node.version === null && node.kind !== "formula" ? undefined : id}
+      data-artifact={ARTIFACTS.includes(node.kind) ? id : undefined}
       data-version={node.version ?? ""}
       data-status={node.status}
       data-kind={node.kind}
@@ -86,18 +88,24 @@ function Footer({ store, node, expanded }: { store: Store; node: GraphNode; expa
   );
 }
 
+interface MapItem extends Pick<GraphNode, "id" | "label" | "status" | "text"> {
+  /** Whether the map's last run had to compute it. */
+  ran: boolean;
+}
+
 const PAGE = 50;
 
 function MapItems({ store, id }: { store: Store; id: string }) {
   const [count, setCount] = useState(PAGE);
-  const { data, error } = useQuery<GraphNode[]>(store, "items", { name: id, count }, id);
+  const { data, error } = useQuery<MapItem[]>(store, "items", { name: id, count }, id);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <ul class="rfx-items" tabIndex={0} aria-label="Items">
       {error && <li class="rfx-error">{error}</li>}
       {data?.map((item) => (
         <li key={item.id} data-item={item.label} data-status={item.status} title={item.text}>
-          <bdi class="rfx-name">{item.label}</bdi> <Value node={item} /> <Badge node={item} />
+          <bdi class="rfx-name">{item.label}</bdi> <Value node={item} />{" "}
+          {item.ran && <span class="rfx-badge">ran</span>}
         </li>
       ))}
       {data?.length === count && count < (store.node(id).value?.items ?? 0) && (

@@ -29,11 +29,11 @@ interface Comparison {
 export function Compare({ store }: { store: Store }) {
   const [everything, setEverything] = useState(false);
   const { data, error } = useQuery<Comparison>(store, "compare", { everything });
-  if (!data) return <div class="rfx-page">{error && <p class="rfx-error">{error}</p>}</div>;
-  if (data.branches.length < 2) {
+  if (!data || data.branches.length < 2) {
+    const hint = "Add a scenario, change its inputs, and see it here beside main.";
     return (
       <div class="rfx-page">
-        <p class="rfx-empty">Add a scenario, change its inputs, and see it here beside main.</p>
+        <p class="rfx-empty">{error ?? (data ? hint : "Comparing…")}</p>
       </div>
     );
   }

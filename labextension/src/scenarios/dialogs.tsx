@@ -13,8 +13,7 @@ export function Dialogs({ store }: { store: Store }) {
   const dialog = store.dialog.value;
   const head = dialog && store.head.value;
   if (!dialog || !head) return null;
-  if (dialog.kind === "merge") return <Merge store={store} {...dialog} />;
-  const Kind = { new: NewScenario, rename: Rename, delete: Delete }[dialog.kind];
+  const Kind = { new: NewScenario, rename: Rename, delete: Delete, merge: Merge }[dialog.kind];
   return <Kind store={store} head={head} />;
 }
 

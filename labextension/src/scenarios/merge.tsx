@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Head } from "../protocol";
 import type { Store } from "../store";
 import { useQuery } from "../views/query";
 import { useUnique } from "../views/unique";
@@ -8,25 +9,40 @@ type Side = "ours" | "theirs";
 
 interface Conflict extends Record<Side | "base", string> {
   id: string;
+  reason: string;
 }
 
 interface Preview {
   changes: { name: string; before: string; after: string }[];
+  omitted: number;
   conflicts: Conflict[];
   /** The two commits that this previews. The merge is refused if either branch has moved on. */
   commits: number[];
 }
 
-export function Merge(props: { store: Store; source: string; target: string }) {
-  const { store } = props;
-  const [{ source, target }, setSides] = useState({ source: props.source, target: props.target });
-  const query = useQuery<Preview>(store, "merge.preview", { source, target });
-  const preview = query.current ? query.data : undefined;
+/** The branch on show goes into its parent; from main, the first other branch comes in. */
+function usualSides({ branch, branches }: Head): { source: string; target: string } {
+  const [main = branch, second = branch] = branches.map(({ name }) => name);
+  const follows = branches.find(({ name }) => name === branch)?.follows;
+  return { source: branch === main ? second : branch, target: follows ?? main };
+}
+
+export function Merge({ store, head }: { store: Store; head: Head }) {
+  const [picked, setSides] = useState<ReturnType<typeof usualSides> | null>(null);
+  const { source, target } = picked ?? usualSides(head);
+  // A choice is kept with all that its conflict showed, so that it lapses when the values change.
+  const [chosen, setChosen] = useState<Record<string, { side: Side; of: string }>>({});
+  const sides = Object.fromEntries(Object.entries(chosen).map(([id, { side }]) => [id, side]));
+  const query = useQuery<Preview>(store, "merge.preview", { source, target, choices: sides });
+  const preview = query.data;
   const conflicts = preview?.conflicts ?? [];
-  // Choices are kept by all that a conflict shows, so one lapses when its values change.
-  const [chosen, setChosen] = useState<Record<string, Side>>({});
   const keyOf = (conflict: Conflict) => JSON.stringify([source, target, conflict]);
-  const choices = Object.fromEntries(conflicts.map((each) => [each.id, chosen[keyOf(each)]]));
+  const choices = Object.fromEntries(
+    conflicts.map((each) => [
+      each.id,
+      chosen[each.id]?.of === keyOf(each) ? sides[each.id] : undefined,
+    ]),
+  );
   const isEmpty = preview?.changes.length === 0 && conflicts.length === 0;
 
   const picker = (label: string, value: string, pick: (name: string) => void) => (
@@ -36,7 +52,7 @@ export function Merge(props: { store: Store; source: string; target: string }) {
       value={value}
       onChange={(event) => pick(event.currentTarget.value)}
     >
-      {store.head.value?.branches.map(({ name }) => (
+      {head.branches.map(({ name }) => (
         <option key={name} value={name}>
           {name}
         </option>
@@ -50,7 +66,7 @@ export function Merge(props: { store: Store; source: string; target: string }) {
       verb="Merge"
       op="merge"
       args={{ source, target, choices, commits: preview?.commits }}
-      ready={!!preview && !isEmpty && Object.values(choices).every(Boolean)}
+      ready={query.current && !!preview && !isEmpty && Object.values(choices).every(Boolean)}
     >
       <div class="rfx-row rfx-sides">
         {picker("From", source, (name) =>
@@ -63,14 +79,14 @@ export function Merge(props: { store: Store; source: string; target: string }) {
       </div>
       {query.error && <p class="rfx-error">{query.error}</p>}
       {isEmpty && <p class="rfx-muted">There is nothing to merge.</p>}
-      {conflicts.length > 0 && <div class="rfx-heading">Changed on both sides: choose one</div>}
+      {conflicts.length > 0 && <div class="rfx-heading">Conflicts: choose a side</div>}
       {conflicts.map((conflict) => (
         <Choice
           key={conflict.id}
           conflict={conflict}
           names={{ ours: target, theirs: source }}
           side={choices[conflict.id]}
-          choose={(side) => setChosen({ ...chosen, [keyOf(conflict)]: side })}
+          choose={(side) => setChosen({ ...chosen, [conflict.id]: { side, of: keyOf(conflict) } })}
         />
       ))}
       {!!preview?.changes.length && <div class="rfx-heading">Carried over</div>}
@@ -80,6 +96,7 @@ export function Merge(props: { store: Store; source: string; target: string }) {
           <bdi class="rfx-value">{after}</bdi>
         </div>
       ))}
+      {!!preview?.omitted && <p class="rfx-muted">and {preview.omitted} more</p>}
     </Sheet>
   );
 }
@@ -98,7 +115,7 @@ function Choice({ conflict, names, side, choose }: ChoiceProps) {
       <legend>
         <bdi class="rfx-name">{conflict.id}</bdi>{" "}
         <span class="rfx-muted">
-          was <bdi>{conflict.base}</bdi>
+          was <bdi>{conflict.base}</bdi>; {conflict.reason}
         </span>
       </legend>
       {(["ours", "theirs"] as const).map((each) => (

@@ -60,14 +60,13 @@ function Particulars({ store, details }: { store: Store; details: Details }) {
   const { facts, texts, reads, versions } = details;
   return (
     <>
-      <dl class="rfx-facts">
+      <div class="rfx-facts">
         {facts.map(([label, text]) => (
           <div key={label}>
-            <dt>{label}</dt>
-            <dd dir="auto">{text}</dd>
+            <span class="rfx-muted">{label}</span> <bdi>{text}</bdi>
           </div>
         ))}
-      </dl>
+      </div>
       {texts.map(([label, text]) => (
         <Section key={label} label={label}>
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}

@@ -25,10 +25,10 @@ function Ask({ store, question }: { store: Store; question: Question }) {
   );
   const [error, setError] = useState("");
   const disabled = !store.editable.value;
-  // The question goes back with its answer, so that an answer to an earlier wording is refused.
+  // The digest goes back with the answer, so that an answer to an earlier question is refused.
   const answer = (given: Record<string, string>) =>
     store
-      .request("answer", { name: question.id, question: question.text, texts: given })
+      .request("answer", { name: question.id, digest: question.digest, texts: given })
       .catch((reason: Error) => setError(reason.message));
   const button = (label: string, given: Record<string, string>, primary: boolean) => (
     <button

@@ -21,7 +21,6 @@ function Branches({ store }: { store: Store }) {
   const { branch, branches = [], canUndo, canRedo } = JSON.parse(shown) as Head;
   const editable = store.editable.value;
   const [main, second] = branches;
-  const follows = branches.find(({ name }) => name === branch)?.follows;
   const open = (dialog: Dialog) => () => {
     store.dialog.value = dialog;
   };
@@ -53,11 +52,7 @@ function Branches({ store }: { store: Store }) {
               type="button"
               class="rfx-button"
               disabled={!editable}
-              onClick={open({
-                kind: "merge",
-                source: branch === main.name ? second.name : branch,
-                target: follows ?? main.name,
-              })}
+              onClick={open({ kind: "merge" })}
             >
               <Icon name="merge" />
               Merge

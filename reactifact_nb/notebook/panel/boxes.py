@@ -11,7 +11,7 @@ from ...engine.claims import claim_on
 from ...engine.core import Engine
 from ...engine.mapped import MappedFormula
 from ...engine.rules import AGENT, PINNED, RULE, Rule
-from ...formatting import as_decimal, clip, format_number, format_value, is_number
+from ...formatting import CURRENCIES, as_decimal, clip, format_number, format_value, is_number
 from ...state.records import (
     HOLD,
     PREVIOUS,
@@ -33,6 +33,7 @@ from ...state.values import Stored, is_dropped, peeked
 from .outline import Outline, Place, group_id
 from .requests import Json
 
+_ENDINGS = {"converged": "converged", "until": "done", "stalled": "stalled"}
 _WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.BLOCKED, Status.STALE, Status.WAITING, Status.FRESH)
 
 
@@ -47,7 +48,10 @@ def change_between(before: Any, after: Any, unit: str | None) -> Json | None:
     old, new = as_decimal(before), as_decimal(after)
     if not (old.is_finite() and new.is_finite()) or old == new:
         return None
-    return {"up": new > old, "text": format_number(abs(new - old), "%" if unit == "%" else None)}
+    text = format_number(abs(new - old), "%" if unit == "%" else None)
+    if unit and unit.startswith(CURRENCIES):
+        text = format_number(abs(new - old), "$")[1:].removesuffix(".00")
+    return {"up": new > old, "text": text}
 
 
 def flag_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
@@ -76,6 +80,14 @@ class Boxes:
         box: Json = {"id": id, "label": place.name, "kind": place.kind, "version": None}
         if place.group:
             box |= {"group": group_id(place.group), "label": place.name.removeprefix(f"{place.group}.")}
+        if id in self.outline.loops:
+            return box | {"kind": "loop", "label": "outcome"} | self._loop(place.name)
+        if place.loop is not None and (place.kind == "agent" or not exists(self.lookup(id))):
+            status = self._agent(place.loop.name)["status"]
+            return box | {
+                "status": Status.BLOCKED if status is Status.FAILED else status,
+                "text": "in each round",
+            }
         if place.kind == "agent":
             return box | self._agent(place.name)
         if place.kind == "tool":
@@ -88,7 +100,7 @@ class Boxes:
     def _artifact(self, place: Place, record: Record) -> Json:
         name, hold = place.name, record[HOLD]
         rule: Rule = fact(self.lookup, (RULE, name))
-        unit = getattr(rule, "unit", None)
+        unit = getattr(place.member or rule, "unit", None)
         text = "" if record[VERSION] is None else text_of(record[VALUE], unit)
         box: Json = {"version": record[VERSION], "status": status_of(hold), "text": text}
         if hold is not None:
@@ -101,7 +113,7 @@ class Boxes:
         if isinstance(rule, MappedFormula):
             collection = peeked(fact(self.lookup, rule.over))
             box["items"] = len(collection) if isinstance(collection, Sized) else 0
-        if place.kind == "formula":
+        if place.kind == "formula" and place.loop is None:
             box["note"] = _note([self.log_of(name)])
         return {key: value for key, value in box.items() if value is not None or key == "version"}
 
@@ -139,6 +151,17 @@ class Boxes:
             text = self._trouble(name, fact(self.lookup, (AGENT, name)), hold) or share
         note = _note([self.log_of(run[0]) for run in runs])
         return {"status": status_of(hold), "text": text} | ({"note": note} if note else {})
+
+    def _loop(self, name: str) -> Json:
+        box, report = self._agent(name), peeked(fact(self.lookup, name))
+        if box["status"] is Status.FRESH and report:
+            stopped = report["stopped"]
+            ending = _ENDINGS.get(stopped, f"hit {stopped}")
+            return box | {"text": f"{ending} in round {report['rounds']:,}"}
+        log = next((self.log_of(run[0]) for run in self.runs_of(name)), None)
+        if box["status"] is Status.RUNNING and log is not None:
+            return box | {"text": f"round {log.notes.get('rounds', 0) + 1:,}"}
+        return box
 
     def last_run(self, key: Key) -> Record | None:
         """The record of the run that a key's value came from."""

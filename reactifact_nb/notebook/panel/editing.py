@@ -35,11 +35,7 @@ def edit(session: Session, name: Text, text: Text, gesture: Gesture | None = Non
         raise UnknownArtifact.among(name, fields, "control")
     value = fields[name].parse(text)
     action.set(gesture)
-    try:
-        session.workbench[name] = value
-    except InvalidValue as error:
-        fields[name].explain(error)
-        raise
+    session.workbench[name] = value
 
 
 @handler("undo", writes=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import operator
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -24,7 +25,8 @@ from .requests import Json
 
 LONGEST_TEXT = 2_000
 """A value that takes more characters than this is edited in Python."""
-_LIMITS = ("ge", "gt", "le", "lt", "multiple_of")
+_BOUNDS = {"ge": "at least", "gt": "over", "le": "at most", "lt": "under"}
+_LIMITS = (*_BOUNDS, "multiple_of")
 
 
 @dataclass
@@ -61,7 +63,8 @@ class Field:
     def _class(self) -> type:
         """The value's class or, while there is no value, the one that is expected."""
         expected = self._annotations[0]
-        return expected if self.value is None and isinstance(expected, type) else type(self.value)
+        is_class = isinstance(expected, type) and expected is not Any
+        return expected if self.value is None and is_class else type(self.value)
 
     @cached_property
     def kind(self) -> str:
@@ -127,10 +130,14 @@ class Field:
             if text not in options:
                 raise InvalidValue(f"{self.name!r} has no option {brief(text)}.")
             return options[text]
-        if not text.strip() and (NoneType in self._annotations or self._annotations == (Any,) != (cls,)):
-            return text if isinstance(self.value, str) and self._annotations == (Any,) else None
+        may_be_none = NoneType in self._annotations or (Any in self._annotations and cls is not str)
+        if may_be_none and not text.strip():
+            return None
         if self.kind == "number":
-            return numbers.parse(text, self.unit, cls)
+            number = numbers.parse(text, self.unit, cls)
+            if self.unit == "%":
+                self._check_percentage(number)
+            return number
         if issubclass(cls, str):
             return text
         try:
@@ -143,12 +150,12 @@ class Field:
             like = f" like {brief(self.text)}" if self.text else ', such as 12 or "text"'
             raise InvalidValue(f"{brief(text)} cannot be read. Write a value{like}.") from None
 
-    def explain(self, error: InvalidValue) -> None:
-        """The model's refusals speak of fractions, and the user typed a percentage."""
-        words = {"ge": "at least", "gt": "over", "le": "at most", "lt": "under", "multiple_of": "in steps of"}
-        limits = [f"{words[key]} {format_value(limit, '%')}" for key, limit in self._limits.items()]
-        if self.unit == "%" and limits:
-            error.add_note(f"({', '.join(limits)})")
+    def _check_percentage(self, value: Any) -> None:
+        """The model would word this refusal in fractions, and the user typed a percentage."""
+        for key, limit in self._limits.items():
+            if key in _BOUNDS and value == value and not getattr(operator, key)(value, limit):
+                typed, bound = format_value(value, "%"), format_value(limit, "%")
+                raise InvalidValue(f"{self.name!r} cannot be {typed}: it should be {_BOUNDS[key]} {bound}")
 
 
 def _is_literal(value: Any) -> bool:

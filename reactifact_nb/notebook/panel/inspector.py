@@ -49,6 +49,9 @@ def details(session: Session, name: Text) -> Json:
             key = next((run[KEY] for run in boxes.runs_of(place.name)), name)
         elif isinstance(key, tuple):
             rule = fact(lookup, (AGENT, key[1])) or rule
+        if place.loop is not None:
+            rule = place.member or rule
+            key = next((run[KEY] for run in boxes.runs_of(place.loop.name)), name)
         record, log = lookup(name), boxes.log_of(key)
         texts = [
             *_value(record),
@@ -57,7 +60,7 @@ def details(session: Session, name: Text) -> Json:
             ("Source", getattr(rule, "source", "")),
         ]
         reads = (edge.source for edge in boxes.outline.edges if edge.target == name and edge.kind != "link")
-        pin = pin_field(lookup, name) if place.kind in ("formula", "artifact") else None
+        pin = pin_field(lookup, name) if place.kind in ("formula", "artifact") and record else None
         return {
             "facts": [(label, clip(text, 400)) for label, text in _facts(boxes, place, key, log)],
             "texts": [(label, clip(text, LONGEST_TEXT)) for label, text in texts if text],

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from ...engine.loops import LoopRule
 from ...engine.outputs import Imported, Output
 from ...engine.provenance import links_in
 from ...engine.rules import AGENT, LINK, RULE, RUN_OF, Rule
@@ -28,6 +29,10 @@ class Place(NamedTuple):
     kind: Literal["input", "formula", "artifact", "memory", "agent", "collection", "tool"]
     name: str
     group: str | None = None
+    loop: LoopRule | None = None
+    """The loop that runs it. The engine knows only the loop as a whole."""
+    member: Rule | None = None
+    """Its rule inside that loop."""
 
 
 class Edge(NamedTuple):
@@ -69,10 +74,11 @@ class Outline:
         self.places: dict[str, Place] = {}
         self.runs: defaultdict[str, list[Key]] = defaultdict(list)
         """The keys of each agent's runs."""
-        self.loops: set[str] = set()
+        self.loops: dict[str, list[str]] = {}
+        """By the id of each loop's own box, the ids of its members."""
         self._edges: list[Edge] = []
         self._members: defaultdict[str, list[str]] = defaultdict(list)
-        self._writers: set[str] = set()
+        self._written: defaultdict[str, list[str]] = defaultdict(list)
         agents: list[AgentRule] = []
         for key, record in state.items():
             if isinstance(key, str) or not exists(record):
@@ -83,22 +89,31 @@ class Outline:
                 self.runs[key[1]].append(key)
             elif key[0] == AGENT and isinstance(record[VALUE], AgentRule):
                 agents.append(record[VALUE])
+        loops = [agent for agent in agents if isinstance(agent, LoopRule)]
+        agents = [agent for agent in agents if not isinstance(agent, LoopRule)]
         for agent in agents:
             self._add_agent(agent)
+        for loop in loops:
+            self._add_loop(loop)
         for agent in agents:
             self._add_consumption(agent)
+        for loop in loops:
+            self._wire_loop(loop)
         self._edges += (
             Edge(source, target, "link", relation) for source, relation, target in links_in(state)
         )
         known = self.places
-        self.edges = [edge for edge in self._edges if edge.source in known and edge.target in known]
-        self.counts = Counter(place.kind for place in known.values())
+        reports = {loop.name: agent_id(loop.name) for loop in loops}
+        edges = (e._replace(source=reports[e.source]) if e.source in reports else e for e in self._edges)
+        self.edges = [edge for edge in edges if edge.source in known and edge.target in known]
+        self.counts: Counter[str] = Counter(place.kind for place in known.values() if place.loop is None)
+        self.counts["loop"] = len(loops)
+        self.counts["agent"] -= len(loops)
 
     def _add_artifact(self, name: str, rule: Rule, state: State) -> None:
         group = rule.group
         if isinstance(rule, Output):
-            self._writers.add(rule.agent)
-            self._edges.append(Edge(agent_id(rule.agent), name))
+            self._written[rule.agent].append(name)
             group = getattr(fact(state.get, (AGENT, rule.agent)), "group", None)
         if isinstance(rule, Output | Imported):
             self.places[name] = Place("artifact", name, group)
@@ -113,13 +128,13 @@ class Outline:
     def _add_agent(self, agent: AgentRule) -> None:
         id = agent_id(agent.name)
         self.places[id] = Place("agent", agent.name, agent.group)
-        self._edges += (Edge(id, memory) for memory in agent.remembers)
+        self._edges += (Edge(id, name) for name in (*self._written[agent.name], *agent.remembers))
         for tool in (*agent.agent.tools, *getattr(agent.agent, "deferred_tool_groups", ())):
             names = (getattr(tool, each, None) for each in ("display_name", "name", "__name__"))
             name = str(next(filter(None, names), type(tool).__name__))
             self.places[f"{name} (tool)"] = Place("tool", name)
             self._edges.append(Edge(f"{name} (tool)", id))
-        if agent.name not in self._writers:
+        if not self._written[agent.name]:
             for kinds in (kinds_of(cls) for cls in agent.products if isinstance(cls, type)):
                 if kinds:
                     self._edges.append(Edge(id, self._promise(kinds)))
@@ -143,6 +158,41 @@ class Outline:
             elif consume.kind is not None:
                 sources += self._members[consume.kind] or [self._promise((consume.kind,))]
         self._edges += (Edge(source, agent_id(agent.name)) for source in dict.fromkeys(sources))
+
+    def _add_loop(self, loop: LoopRule) -> None:
+        """A group with a box for each member and result. The loop's own box tells its outcome."""
+        self.places.pop(loop.name, None)
+        inside = {
+            id: Place("artifact", id, loop.name, loop)
+            for id in (*self._written[loop.name], *map(loop.naming.read, (*loop.start, *loop.writes)))
+            if id != loop.name
+        }
+        for (_, local), rule in loop.members.items():
+            name = loop.naming.read(local.removesuffix(" (next)"))
+            if isinstance(rule, AgentRule):
+                inside[agent_id(name)] = Place("agent", name, loop.name, loop, rule)
+            else:
+                inside[name] = Place("formula", name, loop.name, loop, rule)
+        self.loops[agent_id(loop.name)] = list(inside)
+        self.places |= inside | {agent_id(loop.name): Place("agent", loop.name, loop.name)}
+
+    def _wire_loop(self, loop: LoopRule) -> None:
+        own, outer = agent_id(loop.name), loop.naming.read
+        inside, fed_back = self.loops[own], dict.fromkeys(map(outer, loop.start))
+        edges = []
+        for id in inside:
+            rule = self.places[id].member
+            sources = [outer(name) for name in rule.needs] if rule else []
+            if isinstance(rule, AgentRule):
+                for consume in rule.consumes:
+                    sources += [outer(consume.id)] if consume.id else self._members[consume.kind or ""]
+                made = (name for kind in rule.produced_kinds for name in self._members[kind])
+                edges += [Edge(id, name) for name in made if name in inside]
+            edges += [
+                Edge(source, id, "back", "next round") if source in fed_back else Edge(source, id)
+                for source in sources
+            ]
+        self._edges += dict.fromkeys([*edges, *(Edge(id, own) for id in fed_back)])
 
     def window(self, centre: str | None, direction: Direction | None) -> dict[str, Place]:
         """The boxes to draw: all of them or, in a large model, those nearest to `centre`."""
@@ -176,7 +226,7 @@ class Outline:
         for name in dict.fromkeys(place.group for place in places):
             while name and name not in groups:
                 outer, _, label = name.rpartition(".")
-                kind = "loop" if name in self.loops else "submodel"
+                kind = "loop" if agent_id(name) in self.loops else "submodel"
                 groups[name] = {"id": group_id(name), "label": label, "kind": kind}
                 if outer:
                     groups[name]["group"] = group_id(outer)

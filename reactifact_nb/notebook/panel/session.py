@@ -157,7 +157,7 @@ class Session:
         message = None
         if sent is not None and not reshapes(changes, as_of(lookup, sent)):
             progressed = [self._progressed.pop() for _ in range(len(self._progressed))]
-            message = self._patch(dict.fromkeys([*map(drawn_as, changes), *progressed]), story)
+            message = self._patch([*map(drawn_as, changes), *progressed], story)
         message = message or self._everything(story)
         run = story.told(self.outline, self._window)
         self.push(message | {"head": self._head(), "run": run, "questions": self._questions()})
@@ -165,7 +165,8 @@ class Session:
 
     def _patch(self, ids: Iterable[str], story: Story) -> Json | None:
         """What changed, or None if a value now needs other controls."""
-        drawn = [id for id in ids if id in self._window]
+        touched = (each for id in ids for each in (id, *self.outline.loops.get(id, ())))
+        drawn = [id for id in dict.fromkeys(touched) if id in self._window]
         known = {id: self._controls[id] for id in drawn if id in self._controls}
         contents = self._contents(drawn, story)
         return {"type": "patch", **contents} if known.items() <= self._controls.items() else None

@@ -30,6 +30,7 @@ from ...state.values import Sealed
 from .outline import Outline, drawn_as
 from .requests import Json
 
+_TASKS = ("formula", "agent", "loop")
 LONGEST_DRAG = 500
 """How many commits back the start of a drag is looked for."""
 
@@ -95,7 +96,7 @@ class Story:
     def told(self, outline: Outline, window: Container[str]) -> Json:
         counts = outline.counts
         if self._only_declares():
-            sizes = [_counted(counts[kind], kind) for kind in ("input", "formula", "agent") if counts[kind]]
+            sizes = [_counted(counts[kind], kind) for kind in ("input", *_TASKS) if counts[kind]]
             return {"edited": [], "ran": [], "caption": ", ".join(sizes)}
         ran: dict[str, None] = {}
         changed: dict[str, None] = {}
@@ -106,27 +107,25 @@ class Story:
                 ran[id] = None
             elif record[VERSION] not in (None, record[PREVIOUS] and record[PREVIOUS][VERSION]):
                 changed[id] = None
-            if id in outline.places and outline.places[id].kind in ("formula", "agent"):
+            place = outline.places.get(id)
+            if place is not None and place.kind in ("formula", "agent") and place.loop is None:
                 statuses[record[KEY]] = status_of(record[HOLD])
         written = [
             id for id in changed if ran and id in outline.places and outline.places[id].kind == "artifact"
         ]
+        written += (member for id in ran for member in outline.loops.get(id, ()))
         action = title(self._history, self._commits, self._lookup)
         return {
             "edited": [id for id in changed if id in window and id not in ran],
-            "ran": [id for id in (*ran, *written) if id in window],
+            "ran": [id for id in dict.fromkeys([*ran, *written]) if id in window],
             "caption": f"{action}: {_tally(outline, ran, statuses)}",
         }
 
 
 def _tally(outline: Outline, ran: dict[str, None], statuses: dict[Any, Status]) -> str:
-    formulas, agents = outline.counts["formula"], outline.counts["agent"]
-    total = formulas + agents
-    tasks = (
-        f"{total:,} formulas and agents"
-        if formulas and agents
-        else _counted(total, "agent" if agents else "formula")
-    )
+    kinds = [kind for kind in _TASKS if outline.counts[kind]] or ["formula"]
+    total = sum(outline.counts[kind] for kind in kinds)
+    tasks = f"{total:,} " + " and ".join(f"{kind}s" for kind in kinds) if total > 1 else f"1 {kinds[0]}"
     parts = [f"{len(ran):,} of {tasks} ran" if ran else "nothing ran"]
     troubled: set[str] = set()
     for status in (Status.FAILED, Status.BLOCKED, Status.RUNNING, Status.STALE, Status.SKIPPED):
