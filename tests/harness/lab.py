@@ -15,17 +15,22 @@ SUBSHELLS = ["disabled", "perCommTarget"]
 _PANEL = "jupyterapp.shell.currentWidget"
 
 
-@contextmanager
-def jupyterlab(browser, folder):
-    """Serve `folder` with private settings, and with nothing that asks the network."""
-    token = secrets.token_hex()
-    env = os.environ | {
+def private_environment(folder, token):
+    """Keeps a Jupyter server apart from the user's own settings and files."""
+    return os.environ | {
         "JUPYTER_TOKEN": token,
         "JUPYTER_CONFIG_DIR": str(folder / ".config"),
         "JUPYTER_DATA_DIR": str(folder / ".data"),
         "JUPYTER_RUNTIME_DIR": str(folder / ".runtime"),
         "IPYTHONDIR": str(folder / ".ipython"),
     }
+
+
+@contextmanager
+def jupyterlab(browser, folder):
+    """Serve `folder` with private settings, and with nothing that asks the network."""
+    token = secrets.token_hex()
+    env = private_environment(folder, token)
     options = [
         "--no-browser",
         "--allow-root",

@@ -1,0 +1,169 @@
+"""The hooks around each cell, which bring its changes into every workbench of the notebook."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+from weakref import WeakValueDictionary
+
+from IPython.core.getipython import get_ipython
+
+from ..engine.core import action
+from ..errors import ReactifactError
+from .origins import Removed
+from .resident import Resident
+
+if TYPE_CHECKING:
+    from ..branch import Branch
+    from ..engine.project import Project
+
+
+@dataclass(eq=False)
+class Cell:
+    """One run of a cell."""
+
+    id: str | None
+    """None where the front end does not tell cells apart, as in a terminal."""
+    source: str
+    info: object = None
+    """What IPython knows the run by. None for the run that made the first workbench."""
+    step: str = field(default_factory=lambda: uuid4().hex)
+    """Stamps the cell's commits as one undo step."""
+
+
+class Notebook:
+    """What is known of one IPython shell's cells and workbenches."""
+
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        self.running: Cell | None = None
+        self._residents: WeakValueDictionary[int, Resident] = WeakValueDictionary()
+        self._cleanups: dict[str, list[Callable[[], None]]] = {}
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._after_cell)
+        request = getattr(shell, "parent_header", None) or {}
+        self._begin(
+            Cell(request.get("metadata", {}).get("cellId"), request.get("content", {}).get("code", ""))
+        )
+
+    @property
+    def residents(self) -> list[Resident]:
+        """The workbenches in use, oldest first."""
+        return [resident for resident in list(self._residents.values()) if not resident.replaced]
+
+    def resident(self, project: Project) -> Resident:
+        """What the notebook keeps about a workbench, which it takes in if it is new."""
+        resident = self._residents.get(id(project))
+        if resident is None:
+            resident = self._residents[id(project)] = Resident(self, project)
+        return resident
+
+    def adopt(self, root: Branch) -> None:
+        self.resident(root.engine.project).open(root)
+
+    @property
+    def cell(self) -> Cell | None:
+        """The cell that the calling code is part of. A widget's callback is part of none."""
+        cell = self.running
+        return cell if cell is not None and action.get() == cell.step else None
+
+    @property
+    def mid_cell(self) -> bool:
+        """Whether a cell is running beside the calling code, which must then leave its variables alone."""
+        cell = self.running
+        return cell is not None and action.get() != cell.step
+
+    def on_rerun(self, cleanup: Callable[[], None]) -> None:
+        """Call `cleanup` when the calling cell runs again or is deleted."""
+        if (cell := self.cell) and cell.id:
+            self._cleanups.setdefault(cell.id, []).append(cleanup)
+
+    def delete_cells(self, ids: Collection[str]) -> Removed:
+        """Remove what cells declared, as one undo step. Telling of a deletion twice does no harm."""
+        removed: Removed = {}
+        token = action.set(uuid4().hex)
+        try:
+            for id in ids:
+                self._clean_up(id)
+            for resident in self.residents:
+                removed |= resident.origins.drop_cells(ids)
+        finally:
+            action.reset(token)
+        return removed
+
+    def restore(self, removed: Removed) -> None:
+        """Take back `delete_cells`, when the cells return."""
+        for resident in self.residents:
+            resident.origins.restore(removed)
+
+    def _before_cell(self, info: Any) -> None:
+        outer = self.cell
+        if outer is not None and outer.info is not None:
+            return  # a magic such as %%capture is running its body
+        self.running = None
+        deleted = (getattr(info, "cell_meta", None) or {}).get("deletedCells", ())
+        with _errors_shown():
+            if deleted and (removed := self.delete_cells(set(deleted) - {info.cell_id})):
+                print(f"Removed {_listed(removed)} with a deleted cell. Undo takes that back.")
+        self._begin(Cell(info.cell_id, info.raw_cell, info))
+
+    def _begin(self, cell: Cell) -> None:
+        self.running = cell
+        action.set(cell.step)
+        self._clean_up(cell.id)
+
+    def _after_cell(self, result: Any) -> None:
+        cell = self.running
+        if cell is None or (result is not None and cell.info not in (None, result.info)):
+            return
+        action.set(cell.step)  # a cell that awaits had a context of its own
+        try:
+            for resident in self.residents:
+                resident.check_names()
+            for resident in self.residents:
+                if result is not None and result.success:
+                    with _errors_shown():
+                        if removed := resident.origins.drop_ghosts(cell):
+                            print(f"Removed {_listed(removed)}, which this cell no longer defines.")
+                with _errors_shown():
+                    resident.project.sync()
+                with _errors_shown():
+                    resident.refresh()
+        finally:
+            self.running = None
+            action.set(None)
+        for resident in self.residents:
+            resident.catch_up()
+
+    def _clean_up(self, id: str | None) -> None:
+        for cleanup in self._cleanups.pop(id or "", ()):
+            cleanup()
+
+
+def current_notebook() -> Notebook | None:
+    """The notebook that this code runs in, or None outside IPython."""
+    shell = get_ipython()  # type: ignore[no-untyped-call]
+    return None if shell is None else _notebook_of(shell)
+
+
+_notebook_of = cache(Notebook)
+
+
+@contextmanager
+def _errors_shown() -> Iterator[None]:
+    """The cell's own code has no part in these errors, so a traceback would only hide the message."""
+    try:
+        yield
+    except ReactifactError as error:
+        print(f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+
+
+def _listed(removed: Removed) -> str:
+    names = [origin.key[1] for origin in removed]
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(map(repr, names[:5])) + more

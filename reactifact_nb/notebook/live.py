@@ -1,0 +1,177 @@
+"""Cell outputs that are drawn again when the artifacts that they show change."""
+
+from __future__ import annotations
+
+import sys
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from traceback import format_exception
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets
+from IPython.core.formatters import DisplayFormatter
+from IPython.core.getipython import get_ipython
+from IPython.core.pylabtools import retina_figure
+from IPython.display import display
+
+from ..engine.capture import Invocation, capture_output, current_run
+from ..engine.code import Code
+from ..engine.rules import RULE
+from ..engine.signatures import checked_call, is_async, wiring_of
+from ..errors import DefinitionError
+from ..state.records import RunLog
+from ..state.values import opened
+from .views import UPDATING, View
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+
+Output = dict[str, Any]
+"""An output as the notebook format has it."""
+
+
+class Live(View):
+    def __init__(
+        self, engine: Engine, function: Callable[..., Any], consumes: Sequence[str] | None, into: Any
+    ) -> None:
+        self.name = getattr(function, "__name__", "live")
+        wiring = wiring_of(self.name, function, consumes)
+        if is_async(function):
+            raise DefinitionError(
+                f"{self.name!r} is async. Do the waiting in a formula, and show its result."
+            )
+        if into is not None and not isinstance(into, ipywidgets.Output):
+            raise DefinitionError(f"into= takes an ipywidgets.Output, not a {type(into).__name__}.")
+        self._call = checked_call(self.name, function, wiring)
+        self._wiring = wiring
+        self._code = Code(function)
+        self._code.refuse_watched(self.name, engine.project.watched)
+        self._picture: list[Output] = []
+        self._drawn: list[Any] | None = None
+        """The versions that the picture shows."""
+        self._own = into is None
+        capture_output()
+        with engine.reading():
+            self.output = ipywidgets.Output() if self._own else into
+            needed = [n for n in wiring.names if n not in wiring.defaults or engine.fact((RULE, n))]
+            super().__init__(engine, needed)
+        if self._own:
+            self._display()
+
+    def _display(self) -> None:
+        """Where widgets do not render, the first picture stands in."""
+        data = next((each["data"] for each in self._picture if "data" in each), {})
+        display(self.output._repr_mimebundle_() | data, raw=True)  # type: ignore[no-untyped-call]
+
+    def show(self) -> None:
+        problem = self.obstacle()
+        if problem is None and self._drawn != (versions := self.stamp()):
+            self._picture, self._drawn = self._draw(), versions
+        if problem is None:
+            self.output.outputs = tuple(self._picture)
+        elif problem == UPDATING:
+            self.output.outputs = (*self._picture, _text("stdout", problem))
+        else:
+            self.output.outputs = (_text("stderr", problem),)
+
+    def refresh(self) -> None:
+        if self._code.outdated:
+            with self.engine.reading():
+                earlier, self._code = self._code, self._code.again()
+                if self._code.fingerprint != earlier.fingerprint:
+                    self._drawn = None
+                    self.show()
+
+    def freeze(self) -> None:
+        self.output.outputs = (_text("stdout", "This output has ended. Run its cell again."),)
+
+    def end_with_cell(self) -> None:
+        self.release()
+        if self._own:
+            self.output.layout.close()
+            self.output.close()
+
+    def _draw(self) -> list[Output]:
+        engine, defaults = self.engine, self._wiring.defaults
+        arguments = [opened(engine.fact(n)) if n in self.names else defaults[n] for n in self._wiring.names]
+        # As a run, it has its prints recorded, and is refused if it reads the model by the back door.
+        run = Invocation(engine, engine.project, self.name, self.name, RunLog(0.0, ""))
+        token = current_run.set(run)
+        outputs: list[Output] = []
+        try:
+            with self._code.running(), _displays_into(outputs), _new_figures() as new_figures:
+                result = self._call(*arguments)
+                figures = new_figures()
+                if type(result).__module__.startswith("matplotlib.") and hasattr(result, "get_figure"):
+                    figures = [result.get_figure(root=True)]
+                outputs += map(_figure, figures)
+                if result is not None and not figures:
+                    outputs += _formatted(result)
+        except Exception as error:
+            outputs = [_text("stderr", "".join(format_exception(error, limit=-1)))]
+        finally:
+            current_run.reset(token)
+        return [_text("stdout", run.log.printed), *outputs] if run.log.printed else outputs
+
+
+@contextmanager
+def _displays_into(outputs: list[Output]) -> Iterator[None]:
+    """Divert what this thread displays, `plt.show()` included."""
+
+    def divert(message: dict[str, Any]) -> dict[str, Any] | None:
+        if message["msg_type"] != "display_data":
+            return message
+        outputs.append(_shown(message["content"]["data"], message["content"]["metadata"]))
+        return None
+
+    publisher: Any = getattr(get_ipython(), "display_pub", None)  # type: ignore[no-untyped-call]
+    if not hasattr(publisher, "register_hook"):
+        yield
+        return
+    publisher.register_hook(divert)
+    try:
+        yield
+    finally:
+        publisher.unregister_hook(divert)
+
+
+@contextmanager
+def _new_figures() -> Iterator[Callable[[], list[Any]]]:
+    """Yields what lists the figures that pyplot has opened since. They are closed at the end."""
+
+    def numbers() -> set[int]:
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        return set(pyplot.get_fignums()) if pyplot else set()
+
+    def new() -> list[Any]:
+        return [sys.modules["matplotlib.pyplot"].figure(number) for number in sorted(numbers() - before)]
+
+    before = numbers()
+    try:
+        yield new
+    finally:
+        for figure in new():
+            sys.modules["matplotlib.pyplot"].close(figure)
+
+
+def _figure(figure: Any) -> Output:
+    png, size = retina_figure(figure) or (b"", {})  # type: ignore[no-untyped-call]
+    return _shown({"image/png": png, "text/plain": repr(figure)}, {"image/png": size})
+
+
+def _formatted(value: Any) -> list[Output]:
+    formatter = getattr(get_ipython(), "display_formatter", None) or DisplayFormatter()  # type: ignore[no-untyped-call]
+    data, metadata = formatter.format(value)  # type: ignore[no-untyped-call]
+    return [_shown(data, metadata)] if data else []
+
+
+def _shown(data: dict[str, Any], metadata: dict[str, Any]) -> Output:
+    as_text = {
+        kind: b64encode(each).decode() if isinstance(each, bytes) else each for kind, each in data.items()
+    }
+    return {"output_type": "display_data", "data": as_text, "metadata": metadata}
+
+
+def _text(stream: str, text: str) -> Output:
+    return {"output_type": "stream", "name": stream, "text": text}

@@ -1,0 +1,81 @@
+"""One workbench as part of a notebook: the names that hold it, and all that ties it to the cells."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..engine import refreshing
+from .origins import Origins
+from .watch import Watcher
+
+if TYPE_CHECKING:
+    from ..branch import Branch
+    from ..engine.core import Engine
+    from ..engine.project import Project
+    from .cells import Notebook
+    from .views import View
+
+
+class Resident:
+    """The project holds this through its hooks, so the notebook keeps neither of them alive."""
+
+    def __init__(self, notebook: Notebook, project: Project) -> None:
+        self.notebook = notebook
+        self.project = project
+        self.root: Branch | None = None
+        self.names: list[str] = []
+        """The variables that hold `root`, as of the last cell."""
+        self.replaced = False
+        self.origins = Origins(notebook, project)
+        self.watchers: dict[Engine, Watcher] = {}
+        self.views: dict[View, None] = {}
+        self._just_opened = False
+        project.before_access = self._take_changes
+        project.on_declare = self.origins.note
+
+    def open(self, root: Branch) -> None:
+        """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""
+        self.root, self.replaced, self._just_opened = root, False, True
+        for watcher in self.watchers.values():
+            watcher.reopen()
+
+    def watcher(self, engine: Engine) -> Watcher:
+        self.replaced = False
+        if engine not in self.watchers:
+            self.watchers[engine] = Watcher(self, engine)
+        return self.watchers[engine]
+
+    def check_names(self) -> None:
+        """Let go of a workbench that has lost its variable, although outputs and widgets still hold it."""
+        namespace, named = self.notebook.shell.user_ns, bool(self.names)
+        if self._just_opened or not all(namespace.get(name) is self.root for name in self.names):
+            hidden = self.notebook.shell.user_ns_hidden  # `_`, `_7` and the rest of the output history
+            held = (name for name, value in list(namespace.items()) if value is self.root)
+            self.names = [name for name in held if name not in hidden]
+            self._just_opened = False
+            if named and not self.names:
+                self._retire()
+
+    def _retire(self) -> None:
+        self.replaced = True
+        for watcher in self.watchers.values():
+            watcher.unwatch(list(watcher.variables))
+        for view in list(self.views):
+            view.release()
+
+    def _take_changes(self) -> None:
+        if not self.notebook.mid_cell:
+            refreshing.refresh_code(self.project)
+            for watcher in self.watchers.values():
+                watcher.sync()
+
+    def refresh(self) -> None:
+        """Take in changed globals, helpers and files."""
+        refreshing.refresh(self.project)
+        for view in list(self.views):
+            view.refresh()
+
+    def catch_up(self) -> None:
+        """Give the variables the edits that arrived while the cell was ending."""
+        for watcher in self.watchers.values():
+            watcher.write_back()
