@@ -170,6 +170,8 @@ class Editor:
             tuple(new[name] if name in new else plain(frame[name].iat[row]) for name in self.key)
             for row, new in parts.items()
         ]
+        if not keys:
+            return
         ids = [key if len(key) > 1 else key[0] for key in keys]
         freed = {None, *parts, *patch.dropped}
         seen = set()

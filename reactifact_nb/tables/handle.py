@@ -85,6 +85,11 @@ class Table:
         return frame
 
     @property
+    def key(self) -> tuple[Hashable, ...]:
+        """The columns that identify a row."""
+        return self._rule().key
+
+    @property
     def path(self) -> Path | None:
         """The file that the table follows, if it has one."""
         file = self._rule().file
@@ -130,15 +135,18 @@ class Table:
             closed = {(one.row, one.column) for one in chosen}
             self._engine.write(EDIT, self._apply, lambda editor: editor.putting(again), closed)
 
-    def change(self, make: Callable[[Editor], Patch]) -> None:
+    def change(self, make: Callable[[Editor], Patch]) -> Patch:
         """Commit the patch that `make` works out from the table, with no other edit in between."""
-        self._engine.write(EDIT, self._apply, make, set())
+        patch: Patch = self._engine.write(EDIT, self._apply, make, set())
+        return patch
 
-    def _apply(self, engine: Engine, make: Callable[[Editor], Patch], closed: set[tuple[Any, Any]]) -> None:
+    def _apply(self, engine: Engine, make: Callable[[Editor], Patch], closed: set[tuple[Any, Any]]) -> Patch:
         node = existing(engine, self.name)
         rule = self._checked(node.rule)
         current = rule.check(node.value)
         editor = Editor(self.name, current.peek(), rule.key, rule.row_type)
+        if not editor.frame.columns.is_unique:
+            raise InvalidValue(f"{self.name!r} has columns that share a name, so a cell has no address.")
         patch = make(editor)
         if any(patch):
             rule.assign(engine, node, current.edited(patch))
@@ -149,6 +157,7 @@ class Table:
             left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
             if len(left) < len(conflicts):
                 engine.set_fact((CONFLICTS, self.name), left or None)
+        return patch
 
     def _rule(self) -> FrameInput:
         with self._engine.project.lock:

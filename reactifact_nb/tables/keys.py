@@ -1,16 +1,18 @@
 """What identifies a row: its key columns or, without any, its label in the index."""
 
+import weakref
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import listed, shown
 from reactifact_nb.tables.reading import Loaded
+from reactifact_nb.tables.reading.cells import Array
 
 Key: TypeAlias = tuple[Hashable, ...]
 
@@ -49,7 +51,7 @@ def row_id(frame: pd.DataFrame, key: Key, position: int) -> Any:
 
 
 def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
-    """Return the position of a row. It scans, as a hash table can outweigh the table itself."""
+    """Return the position of a row."""
     if not key:
         position = frame.index.get_loc(row) if row in frame.index else None
         return int(position) if isinstance(position, int | np.integer) else None
@@ -57,8 +59,7 @@ def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
     if not isinstance(parts, tuple) or len(parts) != len(key):
         return None
     if len(key) == 1 and isinstance(row, str) and _is_arrow_text(column := frame[key[0]]):
-        found: int = pc.index(pa.array(column.array), row).as_py()
-        return found if found >= 0 else None
+        return _TextFinder.of(column).find(row)
     if not all(map(pd.api.types.is_scalar, parts)):
         return None
     hits = [
@@ -95,6 +96,38 @@ def check_key(table: Loaded, key: Key) -> None:
 def as_key(key: Hashable | Sequence[Hashable] | None) -> Key:
     """Return a user's `key=` as a tuple of names."""
     return () if key is None else tuple(key) if isinstance(key, list | tuple) else (key,)
+
+
+class _TextFinder:
+    """Finds rows by a text key: by scanning at first, then by bisection. A hash table would outweigh the table."""
+
+    _SCANS_THAT_A_SORT_COSTS = 20
+    _by_column: ClassVar[dict[int, "_TextFinder"]] = {}
+
+    def __init__(self, texts: Array) -> None:
+        self._texts = weakref.ref(texts)
+        self._scans = 0
+        self._order: Any = None
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "_TextFinder":
+        """Arrow's arrays never change, so all versions that share a key column share its finder."""
+        texts = column.array.__arrow_array__()  # type: ignore[attr-defined]
+        if id(texts) not in cls._by_column:
+            cls._by_column[id(texts)] = cls(texts)
+            weakref.finalize(texts, cls._by_column.pop, id(texts))
+        return cls._by_column[id(texts)]
+
+    def find(self, text: str) -> int | None:
+        texts: Array = self._texts()
+        self._scans += 1
+        if self._scans <= self._SCANS_THAT_A_SORT_COSTS or texts.null_count:
+            found: int = pc.index(texts, text).as_py()
+            return found if found >= 0 else None
+        if self._order is None:
+            self._order = memoryview(pc.sort_indices(texts).to_numpy())
+        at = bisect_left(self._order, text, key=lambda row: texts[row].as_py())
+        return next((row for row in self._order[at : at + 1] if texts[row].as_py() == text), None)
 
 
 def _is_arrow_text(column: pd.Series) -> bool:

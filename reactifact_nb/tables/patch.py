@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reactifact_nb.tables.keys import is_numbered
 
-_MOST_CHUNKS = 128
+_MOST_CHUNKS = 48
 
 
 class Patch(NamedTuple):
@@ -81,10 +81,16 @@ def _with_values(column: pd.Series, values: dict[int, Any]) -> Any:
     array = column.array
     if isinstance(array, pd.arrays.ArrowStringArray) and len(values) == 1:
         text = array.__arrow_array__()
-        if text.num_chunks < _MOST_CHUNKS:  # splice the one cell in, and copy none of the others
-            [(row, value)] = values.items()
-            chunks = [*text[:row].chunks, pa.array([value], text.type), *text[row + 1 :].chunks]
-            return pd.array(pa.chunked_array(chunks, text.type), dtype=array.dtype)
+        if text.num_chunks > _MOST_CHUNKS:
+            text = pa.chunked_array([text.combine_chunks()])
+        [(row, value)] = values.items()  # splice the one cell in, and copy none of the others
+        chunks = [*text[:row].chunks, pa.array([value], text.type), *text[row + 1 :].chunks]
+        spliced = pd.arrays.ArrowStringArray(pa.chunked_array(chunks, text.type), dtype=array.dtype)
+        return pd.Series(spliced, column.index, copy=False)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
+        numbers = np.array(array)
+        numbers[list(values)] = np.array(list(values.values()), column.dtype)
+        return pd.Series(numbers, column.index, copy=False)
     result = column.copy()
     result.array[list(values)] = pd.Series(list(values.values()), dtype=column.dtype).array
     return result

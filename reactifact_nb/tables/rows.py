@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from annotated_types import Ge, Gt, Le, Lt
 from pydantic import BaseModel, FailFast, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
@@ -127,6 +128,9 @@ class RowType:
         columns = {}
         for field in self.fields:
             given = table.frame.get(field.column, pd.Series(np.nan, index=table.frame.index))
+            if self._holds_at_its_ends(field, given):
+                columns[field.column] = given
+                continue
             if given.dtype == object:  # 1 and True hash alike, and a list not at all
                 codes, distinct = np.arange(len(given)), given
             else:
@@ -147,6 +151,25 @@ class RowType:
                 checked.insert(at, field.info.default)
             columns[field.column] = _column(checked, field, table).take(codes)
         return columns
+
+    def _holds_at_its_ends(self, field: _Field, column: pd.Series) -> bool:
+        """A full column of the right type, with no rule but bounds, is as good as its extremes."""
+        if (
+            field.info.annotation not in (int, float, str)
+            or not all(isinstance(rule, Ge | Gt | Le | Lt) for rule in field.info.metadata)
+            or any(setting.startswith("str_") for setting in self.model.model_config)
+            or column.dtype != field.dtype
+            or column.empty
+            or column.hasnans
+        ):
+            return False
+        if field.kind == "text" and not field.info.metadata:
+            return True
+        try:
+            self._adapter(field).validate_python([plain(column.min()), plain(column.max())])
+        except ValidationError:
+            return False
+        return True
 
     def _adapter(self, field: _Field) -> TypeAdapter[list[Any]]:
         one: Any = field.info.rebuild_annotation()

@@ -347,3 +347,13 @@ def test_history_grows_with_the_edits_and_not_with_the_table(whole):
     assert grown < 2 * frame.memory_usage().sum()
     assert_frame_equal(wb["prices"], frame)
     assert wb.at(start + 40)["prices"].to_numpy().sum() == 40
+
+
+def test_every_row_is_found_however_often_one_is_looked_for():
+    skus = [f"{name}{number * 7 % 40}" for number in range(40) for name in "aÉ宽"]
+    prices = Workbench().table("prices", pd.DataFrame({"sku": skus, "note": ""}), key="sku")
+    for sku in skus:
+        prices[sku, "note"] = sku
+    assert prices.frame["note"].tolist() == skus
+    with pytest.raises(InvalidValue, match="no row 'a1x'"):
+        prices["a1x", "note"]

@@ -104,7 +104,7 @@ def _rectangle(data: Content, separator: str, top: list[list[str]]) -> list[Arra
         return None
     names = [str(at) for at in range(len(top[-1]))]
     lines = len(top) + sum(len(re.findall(r"\r\n?|\n", cell)) for row in top for cell in row)
-    read = pyarrow.csv.ReadOptions(skip_rows=lines, column_names=names, block_size=1 << 22)
+    read = pyarrow.csv.ReadOptions(skip_rows=lines, column_names=names, block_size=1 << 20)
     convert = pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.large_string()),
         null_values=EMPTY,

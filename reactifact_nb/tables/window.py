@@ -1,0 +1,146 @@
+"""What one grid has on show, and what an edit at a place on the screen means for the table."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.compare import Positions
+from reactifact_nb.tables.edits import Editor
+from reactifact_nb.tables.keys import Key
+from reactifact_nb.tables.patch import Patch
+from reactifact_nb.tables.view import arranged, cell_text, kind_of, pasted_cells, typed_values
+
+MOST_COLUMNS = 200
+MOST_CHARACTERS = 2_000
+MOST_EDITED_CELLS = 200_000
+
+
+class Window:
+    """Keeps its rows in place through its own edits, as a spreadsheet does until it is sorted again."""
+
+    def __init__(self) -> None:
+        self.layout = 0
+        """Rises whenever a row's place on the screen may have come to mean another row."""
+        self.version: int | None = None
+        self.problem = ""
+        self._arrangement: tuple[str, int | None, bool] | None = None
+        self._order: Positions | None = None
+        self._total = 0
+
+    @property
+    def count(self) -> int:
+        """The number of rows that pass the filter."""
+        return self._total if self._order is None else len(self._order)
+
+    def show(
+        self, frame: pd.DataFrame, version: int | None, search: str, sort: int | None, descending: bool
+    ) -> None:
+        """Sort and filter, unless that is done already."""
+        sort = sort if sort is not None and sort < frame.shape[1] else None
+        if (version, (search, sort, descending)) == (self.version, self._arrangement):
+            return
+        try:
+            self._order, self.problem = arranged(frame, search, sort, descending), ""
+        except (InvalidValue, TypeError) as error:
+            self._order, self.problem = None, f"The rows are not filtered or sorted. {error}"
+        self.version, self._arrangement, self._total = version, (search, sort, descending), len(frame)
+        self.layout += 1
+
+    def follow(self, patch: Patch, version: int | None) -> None:
+        """Take note of an edit that was made through this window."""
+        if self._order is not None:
+            order = np.append(self._order, np.arange(self._total, self._total + len(patch.added)))
+            order = order[~np.isin(order, patch.dropped)] if patch.dropped else order
+            self._order = order - np.searchsorted(patch.dropped, order) if patch.dropped else order
+        self._total += len(patch.added) - len(patch.dropped)
+        self.version = version
+        self.layout += bool(patch.dropped)
+
+    def positions(self, rows: range) -> list[int]:
+        """Return where the rows at these places on the screen are in the table."""
+        rows = range(self.count)[rows.start : rows.stop]
+        return list(rows) if self._order is None else self._order[rows.start : rows.stop].tolist()
+
+    def page(self, frame: pd.DataFrame, start: int, stop: int, key: Key) -> dict[str, Any]:
+        """Describe some rows as the grid takes them."""
+        part = frame.iloc[:, :MOST_COLUMNS]
+        part = part.iloc[start:stop] if self._order is None else part.take(self._order[start:stop])
+        texts = [list(map(cell_text, column.tolist())) for _, column in part.items()]
+        return {
+            "layout": self.layout,
+            "start": start,
+            "rows": [_row(label, cells) for label, *cells in zip(part.index.tolist(), *texts, strict=True)],
+            "count": self.count,
+            "total": len(frame),
+            "columns": [
+                {
+                    "name": _label(name),
+                    "numeric": kind_of(column) in ("number", "decimal"),
+                    "key": name in key,
+                }
+                for name, column in part.items()
+            ],
+            "totalColumns": frame.shape[1],
+            "index": str(frame.index.name or ""),
+        }
+
+    def filling(self, editor: Editor, rows: range, columns: range, text: str) -> Patch:
+        """Put one text into each cell of an area."""
+        columns = range(editor.frame.shape[1])[columns.start : columns.stop]
+        _check_size(min(len(rows), self.count) * len(columns))
+        [values] = _read(editor, [[text] * len(columns)], columns.start)
+        return editor.patch(dict.fromkeys(self.positions(rows), values))
+
+    def pasting(self, editor: Editor, rows: range, columns: range, text: str) -> Patch:
+        """Put a block of cells at an area's corner. What reaches past the last row adds rows."""
+        _check_size(text.count("\t") + text.count("\n"))
+        block = pasted_cells(text) or [[""]]
+        if len(block) == 1 and len(block[0]) == 1:
+            return self.filling(editor, rows, columns, block[0][0])
+        values = _read(editor, block, columns.start)
+        positions = self.positions(range(rows.start, rows.start + len(values)))
+        return editor.patch(dict(zip(positions, values, strict=False)), values[len(positions) :])
+
+    def adding(self, editor: Editor, label: str, texts: Sequence[str]) -> Patch:
+        """Add a row. `label` is for a table whose index has a name."""
+        [values] = _read(editor, [texts], 0)
+        index = editor.frame.index
+        if index.name is not None and label.strip():
+            values.setdefault(index.name, typed_values(index.to_series(), [label])[0])
+        return editor.patch(added=[values])
+
+
+def _read(editor: Editor, block: Sequence[Sequence[str]], left: int) -> list[dict[Hashable, Any]]:
+    """Read rows of text column by column, so that a column's cells settle each other's notation."""
+    width, names = max(map(len, block)), editor.frame.columns[left:]
+    if width > len(names):
+        raise InvalidValue(
+            f"That is {width} columns wide, and the table has only {len(names)} from there on."
+        )
+    kinds = editor.row_type.kinds if editor.row_type else {}
+    rows: list[dict[Hashable, Any]] = [{} for _ in block]
+    for at, name in enumerate(names[:width]):
+        given = [(row, texts[at]) for row, texts in zip(rows, block, strict=True) if at < len(texts)]
+        values = typed_values(editor.frame[name], [text for _, text in given], kinds.get(name))
+        for (row, _), value in zip(given, values, strict=True):
+            row[name] = value
+    return rows
+
+
+def _check_size(cells: int) -> None:
+    if cells > MOST_EDITED_CELLS:
+        raise InvalidValue(f"The grid changes up to {MOST_EDITED_CELLS:,} cells at once. Do this in Python.")
+
+
+def _label(label: Any) -> str:
+    return ", ".join(map(cell_text, label)) if isinstance(label, tuple) else cell_text(label)
+
+
+def _row(label: Any, cells: list[str]) -> dict[str, Any]:
+    cut = [at for at, text in enumerate(cells) if len(text) > MOST_CHARACTERS]
+    for at in cut:
+        cells[at] = cells[at][:MOST_CHARACTERS] + "…"
+    return {"label": _label(label), "cells": cells, "cut": cut}
