@@ -15,7 +15,11 @@ const css = styles.outputFiles.find((file) => file.path.endsWith(".css")).text;
 await Promise.all([
   build({
     ...shared,
-    entryPoints: { panel: "src/panel.tsx", widget: "src/hosts/widget.ts" },
+    entryPoints: {
+      panel: "src/panel.tsx",
+      widget: "src/hosts/widget.ts",
+      offline: "src/offline/page.ts",
+    },
     format: "esm",
     loader: { ".css": "empty" },
     define: { STYLES: JSON.stringify(css) },

@@ -1,4 +1,6 @@
+import { grid } from "./grid";
 import type { Store } from "./store";
+import { teach } from "./teach";
 
 /** Fills an element, and returns the function that cleans up. */
 export type Plugin = (element: HTMLElement, store: Store) => () => void;
@@ -10,7 +12,7 @@ export type Viewer = (element: HTMLElement, store: Store, id: string) => () => v
 export const tabs: { label: string; mount: Plugin }[] = [];
 
 /** Viewers by `GraphNode.viewer`. One opens under the graph while its node is selected. */
-export const viewers: Record<string, Viewer> = {};
+export const viewers: Record<string, Viewer> = { table: grid };
 
 /** Tools that sit over the graph's corner. */
-export const overlays: Plugin[] = [];
+export const overlays: Plugin[] = [teach];

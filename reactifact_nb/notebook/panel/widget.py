@@ -52,6 +52,12 @@ class Panel(anywidget.AnyWidget):
         data, metadata = super()._repr_mimebundle_() or ({}, {})
         return data | {"text/plain": repr(workbench), "text/html": fallback.table(workbench.engine)}, metadata
 
+    def _ipython_display_(self) -> None:
+        from ..sharing.saved import display
+
+        workbench = self._views.workbench()
+        display(None if workbench is None else workbench.engine, *self._repr_mimebundle_())
+
 
 _displayed: weakref.WeakKeyDictionary[Workbench, Panel] = weakref.WeakKeyDictionary()
 
