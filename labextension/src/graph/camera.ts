@@ -1,4 +1,4 @@
-import type { Box, Size } from "./layout";
+import type { Box, Size } from "./geometry";
 
 /** A node's smallest text is 13 px, so this keeps it at 11 px unless the user zooms out. */
 const LEGIBLE = 0.85;

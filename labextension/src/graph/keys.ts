@@ -1,4 +1,5 @@
-import type { Box, Layout, Point } from "./layout";
+import type { Box, Point } from "./geometry";
+import type { Layout } from "./layout";
 
 const DIRECTIONS: Record<string, Point> = {
   ArrowLeft: [-1, 0],

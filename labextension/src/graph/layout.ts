@@ -1,20 +1,19 @@
 /** Places a scene with Graphviz. The DOT holds numbers only, so no name can break it. */
 import type { Edge, Group } from "../protocol";
+import {
+  type Box,
+  between,
+  curve,
+  middle,
+  type Point,
+  type Size,
+  trace,
+  underneath,
+} from "./geometry";
 import { append, type Item, type Scene } from "./scene";
 import { affordable } from "./spans";
 
 export type LayoutSource = () => Promise<BlobPart>;
-export type Point = [x: number, y: number];
-
-export interface Size {
-  width: number;
-  height: number;
-}
-
-export interface Box extends Size {
-  x: number;
-  y: number;
-}
 
 export interface Route extends Edge {
   /** SVG paths: the line, and its arrowhead. */
@@ -36,12 +35,9 @@ interface Placed {
 }
 
 const MARGIN = 18;
-const ARROW = 7;
 const POINTS_AN_INCH = 72;
 /** Past this many edges, routing around nodes costs more than it helps. */
 const ROUTED_EDGES = 400;
-
-const PORTS = { reads: "tailport=e headport=w weight=4", back: "tailport=s headport=s", link: "" };
 
 let adopt: (worker: Worker) => void;
 let started = false;
@@ -80,16 +76,21 @@ function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
     append(inside, item.group, () => `n${at} [${size}]`);
   });
   groups.forEach((group, at) => {
-    const heading = `label="${placeholder(group.label.length + 12)}" fontsize=18 margin=12`;
-    append(inside, group.group, () => `subgraph cluster${at} {${heading}\n${contents(group.id)}}`);
+    const margin = group.kind === "loop" ? 24 : 12;
+    const heading = `label="${placeholder(group.label.length + 12)}" fontsize=18`;
+    append(
+      inside,
+      group.group,
+      () => `subgraph cluster${at} {${heading} margin=${margin}\n${contents(group.id)}}`,
+    );
   });
   const routed = edges.length <= ROUTED_EDGES;
   const isLaidOut = affordable(edges.map(flow));
   const lines = edges.map((edge, at) => {
     const [tail, head] = flow(edge);
-    if (!isLaidOut(tail, head)) return "";
+    if (edge.kind === "back" || !isLaidOut(tail, head)) return "";
     const label = edge.label ? `label="${placeholder(edge.label.length + 2)}"` : "";
-    const ports = routed ? PORTS[edge.kind] : "";
+    const ports = routed && edge.kind === "reads" ? "tailport=e headport=w weight=4" : "";
     return `n${index.get(tail)} -> n${index.get(head)} [id=${at} ${label} ${ports}]`;
   });
   const effort = routed ? "" : "splines=none nslimit=1 mclimit=0.3";
@@ -141,6 +142,7 @@ function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
   const routes = scene.edges.map((edge, at): Route => {
     const { pos, lp } = drawn.get(at) ?? {};
     const ends = [boxes.get(edge.from), boxes.get(edge.to)] as [Box, Box];
+    if (edge.kind === "back") return { ...edge, ...underneath(...ends) };
     if (runsBackwards(edge)) ends.reverse();
     const routed = pos?.split(" ").map(point);
     // Where nothing is in the way, one plain curve looks best.
@@ -171,39 +173,4 @@ function alignColumns({ items, edges }: Scene, boxes: Map<string, Box>): void {
     const width = Math.max(...column.map((box) => box.width));
     for (const box of column) Object.assign(box, { x: box.x - (width - box.width) / 2, width });
   }
-}
-
-function between(box: Box, from: Box, to: Box): boolean {
-  const [y1, y2] = [from.y + from.height / 2, to.y + to.height / 2];
-  const across = box.x < to.x - ARROW && box.x + box.width > from.x + from.width + ARROW;
-  return across && box.y < Math.max(y1, y2) && box.y + box.height > Math.min(y1, y2);
-}
-
-function curve(from: Box, to: Box): Point[] {
-  const [x1, y1] = [from.x + from.width, from.y + from.height / 2];
-  const [x2, y2] = [to.x, to.y + to.height / 2];
-  const bend = (x1 + x2 - ARROW) / 2;
-  return [
-    [x1, y1],
-    [bend, y1],
-    [bend, y2],
-    [x2, y2],
-  ];
-}
-
-function middle(points: Point[]): Point {
-  const [[x1, y1], [x2, y2]] = [points[0], points.at(-1)] as [Point, Point];
-  return [(x1 + x2) / 2, (y1 + y2) / 2];
-}
-
-/** Turns Bézier control points into a line, which stops short for its arrowhead. */
-function trace(points: Point[], level: boolean): { line: string; arrow: string } {
-  const [[fromX, fromY], [x, y]] = points.slice(-2) as [Point, Point];
-  const angle = level ? 0 : Math.atan2(y - fromY, x - fromX);
-  const [dx, dy] = [Math.cos(angle) * ARROW, Math.sin(angle) * ARROW];
-  const [baseX, baseY] = [x - dx, y - dy];
-  return {
-    line: `M${points[0]}C${points.slice(1, -1).join(" ")} ${baseX},${baseY}`,
-    arrow: `M${x},${y}L${baseX - dy / 2},${baseY + dx / 2} ${baseX + dy / 2},${baseY - dx / 2}Z`,
-  };
 }

@@ -1,6 +1,6 @@
 /** Sizes nodes before layout. A size then holds, whatever values come later. */
 import type { GraphNode } from "../protocol";
-import type { Size } from "./layout";
+import type { Size } from "./geometry";
 import type { Item } from "./scene";
 
 const FONT = 'system-ui, -apple-system, "Segoe UI", "Noto Sans", sans-serif';
@@ -14,7 +14,10 @@ pen.font = `600 13px ${FONT}`;
 export function measure(item: Item, node: GraphNode | undefined): Size {
   const label = item.folded?.group.label ?? node?.label ?? "";
   const heading = pen.measureText(label).width + (node?.kind === "formula" ? 58 : 74);
-  const value = Math.min(pen.measureText(node?.text ?? "").width * (16 / 13) + 76, 210);
+  const text = pen.measureText(node?.text ?? "").width;
+  // A number needs room for its change, and a status for its word.
+  const beside = node?.status !== "fresh" ? 90 : /^\W*\d/.test(node.text) ? text * 0.75 + 46 : 30;
+  const value = Math.min(text * (16 / 13) + beside, 220);
   const least = item.rows ? 230 : item.noted || item.folded ? 184 : MIN_WIDTH;
   return {
     width: 2 * Math.round(Math.min(Math.max(heading, value, least), MAX_WIDTH) / 2),

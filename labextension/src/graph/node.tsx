@@ -4,10 +4,12 @@ import type { Store } from "../store";
 import { Icon } from "../views/icons";
 import { useQuery } from "../views/query";
 import { Badge, Delta, StatusLabel, Value } from "../views/value";
-import type { Box } from "./layout";
+import type { Box } from "./geometry";
 import type { Looks } from "./looks";
 import type { Item } from "./scene";
 
+/** About the width of a character of a value, in pixels. */
+const CHARACTER = 9;
 const ARTIFACTS = ["input", "formula", "artifact", "memory"];
 
 interface Props {
@@ -46,6 +48,7 @@ export function Node({ store, looks, item, box }: Props) {
         class="rfx-card"
         tabIndex={looks.cursor.at(id).value ? 0 : -1}
         aria-pressed={looks.selected.at(id).value ?? false}
+        data-tight={node.text.length * CHARACTER > box.width - 20 ? "" : undefined}
         title={`${node.label}\n${node.text}`}
         onClick={() => {
           if (!store.onPick?.(id)) store.selected.value = id;

@@ -133,16 +133,18 @@ function placeholder(store: Store): string {
     : "Nothing here yet. Inputs and formulas appear as you declare them.";
 }
 
-/** Says so whenever only a part of the model is drawn. */
+/** Says so whenever the drawing is not the whole, present model. */
 function Scope({ store }: { store: Store }) {
   const focus = store.focus.value;
+  const past = useComputed(() => store.head.value?.past).value;
   const { ids, total } = store.graph.value;
   return (
     <>
+      {past != null && <span class="rfx-chip">As of commit {past}. Read-only.</span>}
       {ids.length < total && (
         <span class="rfx-chip">
-          {ids.length.toLocaleString("en")} of {total.toLocaleString("en")} nodes. Search to see
-          others.
+          {ids.length.toLocaleString("en")} of {total.toLocaleString("en")} nodes.
+          {!store.readOnly && " Search to see others."}
         </span>
       )}
       {focus && (

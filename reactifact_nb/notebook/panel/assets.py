@@ -9,7 +9,7 @@ from typing import Literal
 
 from ...errors import ReactifactError
 
-Asset = Literal["widget.js", "panel.js", "layout.js"]
+Asset = Literal["widget.js", "panel.js", "layout.js", "offline.js"]
 
 
 @cache

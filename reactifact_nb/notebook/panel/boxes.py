@@ -46,8 +46,8 @@ def change_between(before: Any, after: Any, unit: str | None) -> Json | None:
     if not (is_number(before) and is_number(after)):
         return None
     old, new = as_decimal(before), as_decimal(after)
-    if not (old.is_finite() and new.is_finite()) or old == new:
-        return None
+    if not (old.is_finite() and new.is_finite()) or abs(new - old) <= abs(old).scaleb(-12):
+        return None  # no change, or only that of rounding
     text = format_number(abs(new - old), "%" if unit == "%" else None)
     if unit and unit.startswith(CURRENCIES):
         text = format_number(abs(new - old), "$")[1:].removesuffix(".00")
@@ -94,7 +94,7 @@ class Boxes:
             return box | {"status": Status.FRESH, "text": "tool"}
         record = self.lookup(id)
         if record is None or not exists(record):
-            return box | {"status": Status.WAITING, "text": "none yet"}
+            return box | {"status": Status.WAITING, "text": "to be made"}
         return box | self._artifact(place, record)
 
     def _artifact(self, place: Place, record: Record) -> Json:

@@ -8,6 +8,7 @@ from ...engine.claims import claim_on
 from ...engine.core import Engine
 from ...engine.rules import rule_at
 from ...formatting import clip, format_number
+from ...reports.comparing import change, compared_rows
 from ...state.merge import MISSING
 from ...state.records import HOLD, Status, exists
 from ...state.values import same_stored, seal
@@ -22,8 +23,6 @@ _SECTIONS = ("Inputs", "Code", "Results", "Unchanged")
 
 @handler("compare")
 def compare(session: Session, everything: bool = False) -> Json:
-    from ...reports.frames import compared_rows  # it loads pandas
-
     with session.looking():
         engines = list(session.engine.project.engines.values())
         for engine in engines:
@@ -69,11 +68,9 @@ def _cell(engine: Engine, name: str, first: Any, value: Any, section: str) -> Js
         cell |= {"status": record[HOLD].status, "text": ""}
     else:
         cell["text"] = clip(value, 400) if section == "Code" else text_of(value, unit)
-    if change := change_between(first, value, unit):
-        from ...reports.frames import change as difference
-
-        percent = difference(first, value)[1]
-        cell["change"] = change
+    if moved := change_between(first, value, unit):
+        percent = change(first, value)[1]
+        cell["change"] = moved
         if percent is not None:
             cell["percent"] = ("+" if percent > 0 else "") + format_number(round(percent, 1) / 100, "%")
     if flag := flag_of(engine, lookup, name) or _field_flag(engine, name):

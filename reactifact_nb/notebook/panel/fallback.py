@@ -14,10 +14,14 @@ MOST_ROWS = 200
 
 def table(engine: Engine) -> str:
     with engine.reading():
-        outline = Outline(engine.state)
-        boxes = Boxes(engine, engine.state.get, outline, engine.state.get)
-        rows = [boxes.describe(id) for id in islice(outline.places, MOST_ROWS)]
-        caption = f"{engine.lane.name}, as of commit {engine.head}"
+        return table_of(engine, Outline(engine.state))
+
+
+def table_of(engine: Engine, outline: Outline) -> str:
+    """The caller holds the lock."""
+    boxes = Boxes(engine, engine.state.get, outline, engine.state.get)
+    rows = [boxes.describe(id) for id in islice(outline.places, MOST_ROWS)]
+    caption = f"{engine.lane.name}, as of commit {engine.head}"
     if len(outline.places) > MOST_ROWS:
         caption += f": {MOST_ROWS} of {len(outline.places):,} nodes"
     lines = (

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from math import ceil, floor
+from math import ceil, floor, isinf
 from typing import Any
 
 from ...errors import InvalidValue, brief
@@ -55,6 +55,8 @@ def parse(text: str, unit: str | None, like: type) -> Any:
         return float(number)
     if issubclass(like, Fraction):
         return Fraction(number)
+    if isinf(float(number)) and not (issubclass(like, int) and number == int(number)):
+        raise InvalidValue(f"{brief(text)} is out of range for a float.")
     if number == int(number) and (issubclass(like, int) or as_decimal(float(number)) != number):
         return int(number)
     return float(number)

@@ -100,5 +100,8 @@ def merge(session: Session, source: Text, target: Text, choices: dict[str, Side]
         theirs.ready()
         if commits != [ours.head, theirs.head]:
             raise DefinitionError("A branch has changed since this preview. Check it, and merge again.")
-        session.workbench.of(ours).merge(source, resolve=_sides(choices))
+        # A choice for a whole model makes those for its fields moot.
+        trial = Resolver(None, _sides(choices))
+        merging.plan_merge(ours, theirs, trial)
+        session.workbench.of(ours).merge(source, resolve={id: trial.resolve[id] for id in trial.used})
         session.show(ours)
