@@ -27,6 +27,11 @@ class File:
     sha256: str = ""
     _stamp: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
 
+    @property
+    def short_path(self) -> Path:
+        """The path from the working folder, if the file is in it. Exports then show no home folder."""
+        return self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path
+
     def read(self, parse: Callable[[Content], T]) -> "tuple[File, T]":
         """Parse the file as it is now, and return the result with the file's new state."""
         stamp = self._stamp_now()

@@ -59,6 +59,17 @@ class Version(Sealed):
             frame = self._keep(patched(frame, composed(reversed(patches))))
         return frame
 
+    def parts(self) -> tuple[tuple[Version | None, Version | None], Any]:
+        """Return the older versions that this one refers to, and its own content as plain values."""
+        content = self.peek() if self.parent is None else tuple(self.patch)
+        return (self.parent, self._source), (content, tuple(self.schema))
+
+    @classmethod
+    def from_parts(cls, older: tuple[Version | None, Version | None], own: Any) -> Version:
+        """Reverse `parts`. A patch is not applied until its version is read."""
+        (parent, source), (content, schema) = older, own
+        return cls(content if parent is None else (parent, Patch(*content)), Schema(*schema), source)
+
     def edited(self, patch: Patch, source: Version | None = None) -> Version:
         """Return the version that a patch makes of this one."""
         child = Version((self, patch), self.schema, source or self.source)

@@ -32,6 +32,8 @@ export interface Page {
   total: number;
   columns: Column[];
   totalColumns: number;
+  /** The name of the rows' labels, if they have one. A new row then needs a label. */
+  index: string;
   editable: boolean;
   source: string;
   conflicts: Conflict[];

@@ -12,7 +12,9 @@ export function NewRow({ model, page, done }: { model: GridModel; page: Page; do
     event.preventDefault();
     event.stopPropagation();
     if (event.key === "Enter") {
-      if (!(await model.edit("grid.add", { texts: fields().map((field) => field.value) }))) return;
+      const texts = fields().map((field) => field.value);
+      const label = page.index ? texts.shift() : "";
+      if (!(await model.edit("grid.add", { label, texts }))) return;
       model.moveTo({ row: Number.POSITIVE_INFINITY, column: 0 });
     }
     model.adding.value = false;
@@ -21,9 +23,13 @@ export function NewRow({ model, page, done }: { model: GridModel; page: Page; do
 
   return (
     <fieldset ref={row} class="rfx-grid-row rfx-grid-new" aria-label="New row">
-      <div class="rfx-grid-label" aria-hidden="true">
-        +
-      </div>
+      {page.index ? (
+        <input aria-label={`New ${page.index}`} placeholder={page.index} onKeyDown={onKeyDown} />
+      ) : (
+        <div class="rfx-grid-label" aria-hidden="true">
+          +
+        </div>
+      )}
       {page.columns.map(({ name, numeric }, column) => (
         <input
           key={column}

@@ -79,7 +79,7 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
         >
           <div role="row" class="rfx-grid-row rfx-grid-head" aria-rowindex={1}>
             <div role="columnheader" class="rfx-grid-label">
-              <span class="rfx-unseen">Row</span>
+              {page.index || <span class="rfx-unseen">Row</span>}
             </div>
             {page.columns.map(({ name, numeric, key }, column) => {
               const order =
@@ -154,11 +154,11 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
 }
 
 /** Pixels for the row labels, then for each column. */
-function widthsOf({ rows, columns, total }: Page): number[] {
+function widthsOf({ rows, columns, total, index }: Page): number[] {
   const fit = (texts: string[], least: number) =>
     Math.min(320, Math.max(least, 24 + 8 * Math.max(...texts.map((text) => text.length))));
   return [
-    fit([String(total), ...rows.map(({ label }) => label)], 44),
+    fit([String(total), index, ...rows.map(({ label }) => label)], 44),
     ...columns.map(({ name, key }, column) =>
       fit([`${name}${key ? " key" : ""} ▲`, ...rows.map(({ cells }) => cells[column] ?? "")], 96),
     ),

@@ -1,0 +1,134 @@
+"""Tables of 100,000 and 1,000,000 rows: loading, editing, the cost of history, and opening the grid."""
+
+import gc
+import tempfile
+import tracemalloc
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pydantic import BaseModel, Field
+
+from reactifact_nb import Workbench
+from reactifact_nb.notebook.panel.session import Session
+from tests.benchmarks.harness import OURS, measure, report, table
+
+SIZES = [100_000, 1_000_000]
+EDITED = ["quantity", "price", "cost", "service"]
+
+
+class Line(BaseModel):
+    sku: str
+    quantity: int = Field(ge=0)
+    price: float = Field(ge=0)
+
+
+def bill(rows):
+    random = np.random.default_rng(1)
+    return pd.DataFrame(
+        {
+            "sku": [f"SKU-{number:07}" for number in range(rows)],
+            "service": random.choice(["Compute", "Storage, cold", "Network"], rows),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 365, rows), "D"),
+            "quantity": random.integers(1, 5_000, rows),
+            "price": random.random(rows).round(4),
+            "cost": (random.random(rows) * 1_000).round(2),
+        }
+    )
+
+
+def loading(frame, folder):
+    path = folder / f"{len(frame)}.csv"
+    frame.to_csv(path, index=False)
+    return measure(
+        {
+            "pandas.read_csv": lambda: pd.read_csv(path),
+            "read_csv, with dates": lambda: pd.read_csv(path, parse_dates=["day"]),
+            OURS: lambda: Workbench().table("bill", path),
+            "with key": lambda: Workbench().table("bill", path, key="sku"),
+            "with key and row model": lambda: Workbench().table("bill", path, row=Line, key="sku"),
+        },
+        rounds=5,
+    )
+
+
+def editor(wb, frame, columns, **options):
+    """Return a call that edits another cell each time, anywhere in the table."""
+    handle, numbers = wb.table("bill", frame, key="sku", **options), count(1)
+
+    def edit():
+        number = next(numbers)
+        column = columns[number % len(columns)]
+        value = f"Service {number}" if column == "service" else 10_000 + number
+        handle[f"SKU-{number * 7_919 % len(frame):07}", column] = value
+
+    return edit
+
+
+def editing(frame):
+    return measure(
+        {
+            "DataFrame.copy()": frame.copy,
+            "a number": editor(Workbench(), frame, ["price"]),
+            "a text": editor(Workbench(), frame, ["service"]),
+            "with a row model": editor(Workbench(), frame, ["price"], row=Line),
+        },
+        rounds=5,
+    )
+
+
+def history(frame, folder):
+    def allocated():
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0] + pa.total_allocated_bytes()
+
+    def stored():
+        return sum(file.stat().st_size for file in folder.glob(f"{len(frame)}.rfx*"))
+
+    edit = editor(Workbench(folder / f"{len(frame)}.rfx"), frame, EDITED)
+    tracemalloc.start()
+    before = allocated(), stored()
+    for _ in range(1_000):
+        edit()
+    grown = allocated() - before[0], stored() - before[1]
+    tracemalloc.stop()
+    size = frame.memory_usage(deep=True).sum()
+    return [
+        f"{len(frame):,} rows",
+        f"{size / 1e6:.1f} MB",
+        *(f"{more / 1e6:.1f} MB ({more / size:.2f}×)" for more in grown),
+    ]
+
+
+def opener(frame):
+    """Return a call that opens a panel's view of the table, and fetches the grid's first rows."""
+    wb = Workbench()
+    wb.table("bill", frame, key="sku")
+
+    def open_grid():
+        replies = []
+        session = Session(wb, replies.append)
+        session.receive({"id": 1, "op": "open", "args": {}})
+        session.receive({"id": 2, "op": "grid.rows", "args": {"name": "bill", "start": 0, "stop": 25}})
+        session.close()
+        assert len(replies[-1]["result"]["rows"]) == 25
+
+    return open_grid
+
+
+def main():
+    frames = {f"{rows:,} rows": bill(rows) for rows in SIZES}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        report("Loading a CSV", {case: loading(frame, folder) for case, frame in frames.items()})
+        report("Editing one cell, found by its key", {case: editing(frame) for case, frame in frames.items()})
+        openers = {case: opener(frame) for case, frame in ({"1,000 rows": bill(1_000)} | frames).items()}
+        report("Opening the grid", {"in the kernel": measure(openers)})
+        rows = [history(frame, folder) for frame in frames.values()]
+        table("What 1,000 one-cell edits add", ["", "the table", "to memory", "to the file"], rows)
+
+
+if __name__ == "__main__":
+    main()
