@@ -179,7 +179,8 @@ class Binding(View):
         if not (isinstance(value, float) and isfinite(value) and step):
             return value
         nearest = float(as_decimal(start) + round((value - start) / step) * as_decimal(step))
-        return nearest if abs(nearest - value) < step * 1e-9 else value
+        largest = max(abs(value), abs(start), abs(getattr(self.widget, "max", 0)))
+        return nearest if abs(nearest - value) <= largest * 1e-14 else value
 
     def _closed(self, change: Any) -> None:
         if change["new"] is None:

@@ -83,7 +83,7 @@ class Notebook:
         if (cell := self.cell) and cell.id:
             self._cleanups.setdefault(cell.id, []).append(cleanup)
 
-    def delete_cells(self, ids: Collection[str]) -> Removed:
+    def _delete_cells(self, ids: Collection[str]) -> Removed:
         """Remove what cells declared, as one undo step. Telling of a deletion twice does no harm."""
         removed: Removed = {}
         token = action.set(uuid4().hex)
@@ -96,11 +96,6 @@ class Notebook:
             action.reset(token)
         return removed
 
-    def restore(self, removed: Removed) -> None:
-        """Take back `delete_cells`, when the cells return."""
-        for resident in self.residents:
-            resident.origins.restore(removed)
-
     def _before_cell(self, info: Any) -> None:
         outer = self.cell
         if outer is not None and outer.info is not None:
@@ -108,7 +103,7 @@ class Notebook:
         self.running = None
         deleted = (getattr(info, "cell_meta", None) or {}).get("deletedCells", ())
         with _errors_shown():
-            if deleted and (removed := self.delete_cells(set(deleted) - {info.cell_id})):
+            if deleted and (removed := self._delete_cells(set(deleted) - {info.cell_id})):
                 print(f"Removed {_listed(removed)} with a deleted cell. Undo takes that back.")
         self._begin(Cell(info.cell_id, info.raw_cell, info))
 
@@ -147,7 +142,7 @@ class Notebook:
 
 def current_notebook() -> Notebook | None:
     """The notebook that this code runs in, or None outside IPython."""
-    shell = get_ipython()  # type: ignore[no-untyped-call]
+    shell = get_ipython()
     return None if shell is None else _notebook_of(shell)
 
 

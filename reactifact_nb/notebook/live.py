@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from traceback import format_exception
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 import ipywidgets
 from IPython.core.formatters import DisplayFormatter
@@ -15,7 +15,7 @@ from IPython.core.getipython import get_ipython
 from IPython.core.pylabtools import retina_figure
 from IPython.display import display
 
-from ..engine.capture import Invocation, capture_output, current_run
+from ..engine.capture import Invocation, current_run
 from ..engine.code import Code
 from ..engine.rules import RULE
 from ..engine.signatures import checked_call, is_async, wiring_of
@@ -51,9 +51,8 @@ class Live(View):
         self._drawn: list[Any] | None = None
         """The versions that the picture shows."""
         self._own = into is None
-        capture_output()
         with engine.reading():
-            self.output = ipywidgets.Output() if self._own else into
+            self.output: Any = ipywidgets.Output() if self._own else into
             needed = [n for n in wiring.names if n not in wiring.defaults or engine.fact((RULE, n))]
             super().__init__(engine, needed)
         if self._own:
@@ -61,7 +60,7 @@ class Live(View):
 
     def _display(self) -> None:
         """Where widgets do not render, the first picture stands in."""
-        data = next((each["data"] for each in self._picture if "data" in each), {})
+        data: Output = next((each["data"] for each in self._picture if "data" in each), {})
         display(self.output._repr_mimebundle_() | data, raw=True)  # type: ignore[no-untyped-call]
 
     def show(self) -> None:
@@ -95,12 +94,13 @@ class Live(View):
     def _draw(self) -> list[Output]:
         engine, defaults = self.engine, self._wiring.defaults
         arguments = [opened(engine.fact(n)) if n in self.names else defaults[n] for n in self._wiring.names]
-        # As a run, it has its prints recorded, and is refused if it reads the model by the back door.
+        # As a run, it is refused if it reads the model by the back door.
         run = Invocation(engine, engine.project, self.name, self.name, RunLog(0.0, ""))
         token = current_run.set(run)
         outputs: list[Output] = []
+        printing = redirect_stdout(cast(TextIO, _Printer(run, outputs)))
         try:
-            with self._code.running(), _displays_into(outputs), _new_figures() as new_figures:
+            with self._code.running(), printing, _displays_into(outputs), _new_figures() as new_figures:
                 result = self._call(*arguments)
                 figures = new_figures()
                 if type(result).__module__.startswith("matplotlib.") and hasattr(result, "get_figure"):
@@ -112,7 +112,25 @@ class Live(View):
             outputs = [_text("stderr", "".join(format_exception(error, limit=-1)))]
         finally:
             current_run.reset(token)
-        return [_text("stdout", run.log.printed), *outputs] if run.log.printed else outputs
+        return outputs
+
+
+class _Printer:
+    """Diverts what one run prints. Other threads still reach the stream."""
+
+    def __init__(self, run: Invocation, outputs: list[Output]) -> None:
+        self._run, self._outputs, self._stream = run, outputs, sys.stdout
+
+    def write(self, text: str) -> int:
+        if current_run.get() is not self._run:
+            return self._stream.write(text)
+        if not self._outputs or "text" not in self._outputs[-1]:
+            self._outputs.append(_text("stdout", ""))
+        self._outputs[-1]["text"] += text
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 @contextmanager
@@ -125,7 +143,7 @@ def _displays_into(outputs: list[Output]) -> Iterator[None]:
         outputs.append(_shown(message["content"]["data"], message["content"]["metadata"]))
         return None
 
-    publisher: Any = getattr(get_ipython(), "display_pub", None)  # type: ignore[no-untyped-call]
+    publisher: Any = getattr(get_ipython(), "display_pub", None)
     if not hasattr(publisher, "register_hook"):
         yield
         return
@@ -161,8 +179,8 @@ def _figure(figure: Any) -> Output:
 
 
 def _formatted(value: Any) -> list[Output]:
-    formatter = getattr(get_ipython(), "display_formatter", None) or DisplayFormatter()  # type: ignore[no-untyped-call]
-    data, metadata = formatter.format(value)  # type: ignore[no-untyped-call]
+    formatter = getattr(get_ipython(), "display_formatter", None) or DisplayFormatter()
+    data, metadata = formatter.format(value)
     return [_shown(data, metadata)] if data else []
 
 

@@ -80,7 +80,8 @@ class Origins:
     def restore(self, removed: Removed) -> None:
         """Declare again what `drop_cells` removed, unless it is back already."""
         for origin, rule in removed.items():
-            if origin.engine.project is self._project and origin.place not in self._origins:
+            known = self._origins.get(origin.place)
+            if origin.engine.project is self._project and (known is None or known.cell is None):
                 origin.engine.write(DEFINE, edits.declare, {origin.key: rule})
                 self._keep(origin)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
+from ..engine.edits import artifact_names
 from ..engine.reading import trouble, wake
 from ..engine.rules import is_pending
 from ..errors import UnknownArtifact
@@ -60,7 +61,7 @@ class View:
         nodes = self.engine.graph.nodes
         for name in self.names:
             if name not in nodes or nodes[name].rule is None:
-                return str(UnknownArtifact.among(name, ()))
+                return str(UnknownArtifact.among(name, artifact_names(self.engine)))
             if nodes[name].hold is not None and not is_pending(nodes[name].hold):
                 return str(trouble(self.engine, nodes[name]))
         return UPDATING if any(nodes[name].hold is not None for name in self.names) else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from operator import is_
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,7 @@ class Watcher:
         # Every read of the model asks whether a variable has changed, so these keep the answer quick.
         self._values: list[Any] = []
         self._mutable: list[Snapshot] = []
-        self._stop = lambda: None
+        self._stop: Callable[[], None] = lambda: None
 
     def watch(self, workbench: Workbench, names: Iterable[str]) -> None:
         new = [name for name in dict.fromkeys(names) if name not in self.variables or name in self._reopened]
@@ -148,7 +148,7 @@ class Watcher:
             self._edit(changed)
 
     def _edit(self, changed: dict[str, Any]) -> None:
-        versions = {}
+        versions: dict[str, int | None] = {}
 
         def assign(engine: Engine) -> None:
             edits.assign_many(engine, changed)

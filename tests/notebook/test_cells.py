@@ -1,0 +1,150 @@
+import pytest
+
+HELPER = "def rounded(amount):\n    return round(amount, digits)"
+FORMULA = "@wb.formula\ndef {name}(total):\n    {body}"
+
+
+def test_changing_a_helper_or_a_global_recomputes_the_formula_and_its_dependents(ledger):
+    ledger.run("digits = -1")
+    ledger.run(HELPER, cell="helper")
+    ledger.run(
+        "wb.formula('quote', lambda total: rounded(total)); wb.formula('twice', lambda quote: 2 * quote)"
+    )
+    ledger.run("seen = []; wb.subscribe(seen.extend)")
+    ledger.run("digits = -2")
+    assert ledger.value("seen, wb['twice']") == (["quote", "twice"], 1000)
+    ledger.run(HELPER + " + 1", cell="helper")
+    assert ledger.value("wb.last_run.invoked, wb['twice']") == (["quote", "twice"], 1002)
+    assert ledger.run("digits = 0; print(wb['quote'])").stdout == "516.0\n"
+
+
+def test_a_comment_is_no_change(ledger):
+    assert ledger.run(FORMULA.format(name="f", body="print('ran')"), cell="f").stdout == "ran\n"
+    head = ledger.value("wb.head")
+    assert ledger.run(FORMULA.format(name="f", body="# why\n    print('ran')"), cell="f").stdout == ""
+    assert ledger.value("wb.head") == head
+
+
+def test_a_log_that_a_formula_keeps_is_no_edit(ledger):
+    ledger.run("log = []; wb.formula('f', lambda total: log.append(total))")
+    ledger.run("wb['hours'] = 20")
+    ledger.run("pass")
+    assert ledger.value("log") == [515, 1030]
+
+
+def test_a_class_that_is_defined_again_keeps_triggering_its_consumers(kernel):
+    price = "from pydantic import BaseModel\nclass Price(BaseModel):\n    value: float"
+    kernel.run(price, cell="class")
+    kernel.run("""
+        from reactifact_nb import *
+        wb = Workbench()
+        wb.input("price", Price(value=8))
+        @produce(float)
+        async def gross(context, effects):
+            effects.upsert(context.latest(Price).data.value * 1.25, id="gross")
+        wb.add(create_agent("vat", [Consume(Price)], [gross]))
+    """)
+    kernel.run(price, cell="class")
+    kernel.run("wb['price'] = Price(value=16)")
+    assert kernel.value("wb['gross']") == 20
+
+
+def test_a_changed_table_file_is_taken_in_after_the_next_cell(ledger, tmp_path):
+    (tmp_path / "prices.csv").write_text("item,price\na,1\n")
+    ledger.run("wb.table('prices', 'prices.csv'); wb.formula('sum', lambda prices: prices.price.sum())")
+    (tmp_path / "prices.csv").write_text("item,price\na,1\nb,20\n")
+    ledger.run("pass")
+    assert ledger.value("wb['sum']") == 21
+
+
+def test_renaming_a_formula_in_its_cell_leaves_no_ghost(ledger):
+    ledger.run("vat = wb.branch('vat')")
+    ledger.run(FORMULA.format(name="gros", body="return total"), cell="f")
+    reply = ledger.run(FORMULA.format(name="gross", body="return total"), cell="f")
+    assert "Removed 'gros'" in reply.stdout
+    assert ledger.value("['gros' in wb, 'gros' in vat, vat['gross']]") == [False, False, 515]
+
+
+def test_the_cell_that_made_the_first_workbench_leaves_no_ghost_either(kernel):
+    kernel.restart()
+    opening = "from reactifact_nb import Workbench\nif 'wb' not in dir(): wb = Workbench()\n"
+    kernel.run(opening + "wb.formula('a', lambda: 1)", cell="first")
+    kernel.run(opening + "wb.formula('b', lambda: 1)", cell="first")
+    assert kernel.value("list(wb)") == ["b"]
+
+
+def test_a_cell_that_fails_removes_nothing_until_it_runs_through(ledger):
+    ledger.run("wb.formula('a', lambda: 1)", cell="f")
+    ledger.run("wb.formula('b', lambda: 1); 1 / 0", cell="f", raises=True)
+    assert ledger.value("'a' in wb, 'b' in wb") == (True, True)
+    ledger.run("wb.formula('c', lambda: 1)", cell="f")
+    assert ledger.value("'a' in wb, 'b' in wb") == (False, False)
+
+
+def test_a_formula_that_moved_to_another_cell_stays(ledger):
+    ledger.run("wb.formula('a', lambda: 1)", cell="here")
+    ledger.run("wb.formula('a', lambda: 1)", cell="there")
+    ledger.run("pass", cell="here")
+    assert ledger.value("wb['a']") == 1
+
+
+def test_an_input_outlives_its_code_only_if_it_is_edited_or_used(ledger):
+    ledger.run("wb.inputs(idle=1, edited=1, used=1, elsewhere=1)", cell="inputs")
+    ledger.run("wb['edited'] = 2; wb.formula('f', lambda used: used); wb.branch('b')['elsewhere'] = 2")
+    ledger.run("pass", cell="inputs")
+    assert ledger.value("[name in wb for name in ('idle', 'edited', 'used', 'elsewhere')]") == [0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("kind", ["branch", "scenario"])
+def test_a_branch_whose_own_formula_goes_follows_main_again(ledger, kind):
+    ledger.run(f"free = wb.{kind}('free')")
+    ledger.run("free.formula('tax', lambda: 0)", cell="own")
+    assert ledger.value("free['total']") == 475
+    ledger.run("pass", cell="own")
+    assert ledger.value("free['total']") == 515
+    ledger.run("wb.formula('tax', lambda: 1)")
+    assert ledger.value("free['total']") == 476
+
+
+def test_deleting_a_cell_removes_its_formulas_and_undo_brings_them_back(ledger):
+    ledger.run("wb.formula('a', lambda: 1); wb.formula('b', lambda a: a + 1)", cell="f")
+    assert "Removed 'a', 'b'" in ledger.run("pass", deleted=["f"]).stdout
+    assert ledger.value("'a' in wb, 'b' in wb") == (False, False)
+    ledger.run("wb.undo()", deleted=["f"])
+    assert ledger.value("wb['b']") == 2
+
+
+def test_a_deleted_cell_that_returns_has_its_formulas_again(ledger):
+    ledger.run("wb.formula('a', lambda: 1)", cell="f")
+    ledger.run("""
+        from reactifact_nb.notebook.cells import current_notebook
+        origins = current_notebook().resident(wb.engine.project).origins
+        origins.restore(origins.drop_cells(["f"]))
+    """)
+    declared = "[(each.key[1], each.cell.source) for each in origins.declared_by('f')]"
+    assert ledger.value(f"wb['a'], {declared}") == (1, [("a", "wb.formula('a', lambda: 1)")])
+
+
+def test_a_replaced_workbench_no_longer_runs_after_cells_and_is_freed(ledger):
+    ledger.run("import gc, weakref; fee = 1; wb.formula('f', lambda: print('ran', fee)); wb.watch('hours')")
+    ledger.run("gc.disable(); old = weakref.ref(wb.engine); wb = Workbench()")
+    assert ledger.run("fee = 2").stdout == ""
+    assert ledger.run("gc.enable(); gc.collect(); print(old())").stdout == "None\n"
+
+
+def test_a_widget_moved_while_a_cell_runs_commits_none_of_the_cell(ledger):
+    ledger.run("""
+        wb.watch("hours", "rate", "tax_rate")
+        slider = wb.bind("hours", ipywidgets.IntSlider())
+        seen = []
+        wb.subscribe(lambda ids: seen.append((wb["hours"], wb["rate"], wb["tax_rate"])))
+        from threading import Thread
+        def move(value):
+            thread = Thread(target=slider.set_state, args=[{"value": value}])
+            thread.start(), thread.join()
+    """)
+    ledger.run("rate = 60.0; before = hours; move(20); after = hours; tax_rate = 0.5")
+    assert ledger.value("seen, before, after, hours") == ([(20, 50, 0.08), (20, 60, 0.5)], 10, 10, 20)
+    reply = ledger.run("move(30); hours += 1")
+    assert "'hours' was edited while this cell ran" in reply.stderr
+    assert ledger.value("hours, wb['hours'], slider.value") == (30, 30, 30)
