@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # The front end has a rule of its own, so installing need not build it again.
 INSTALL := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(BIN)/python
-FRONT_END := $(shell find labextension -name node_modules -prune -o -name lib -prune -o -type f -print)
+FRONT_END := notebooks/tour.ipynb $(shell find labextension -name node_modules -prune -o -name lib -prune -o -type f -print)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py)))
 
 .PHONY: lab test lint bench wheel test-install browser
@@ -42,7 +42,7 @@ labextension/node_modules/.package-lock.json: labextension/package-lock.json
 	cd labextension && npm ci
 
 $(VENV)/.package: pyproject.toml labextension/node_modules/.package-lock.json $(FRONT_END) | $(BIN)/uv
-	cd labextension && PATH="$(BIN):$$PATH" && $(INSTALL) jupyter-builder && npm run build
+	cd labextension && PATH="$(BIN):$$PATH" && $(INSTALL) jupyter-builder && npm run build:all
 	$(INSTALL) --reinstall-package reactifact-nb --editable .
 	touch $@
 

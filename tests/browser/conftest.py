@@ -2,6 +2,7 @@ import pytest
 
 from tests.harness.browser import chromium
 from tests.harness.lab import SUBSHELLS, jupyterlab
+from tests.harness.wheel import installed_wheel
 
 
 # Playwright keeps an event loop running in this thread, so it must end before other packages' tests.
@@ -12,7 +13,13 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def server(browser, tmp_path_factory):
+def wheel(tmp_path_factory):
+    with installed_wheel(tmp_path_factory.mktemp("wheel")):
+        yield
+
+
+@pytest.fixture(scope="package")
+def server(browser, wheel, tmp_path_factory):
     with jupyterlab(browser, tmp_path_factory.mktemp("lab")) as lab:
         yield lab
 
