@@ -3,6 +3,7 @@
 from .context import Context, Runtime
 from .engine.agents import Agent, Consume, Event, EventType, Produce, create_agent, produce
 from .engine.artifacts import Artifact
+from .engine.capture import note
 from .engine.declaring import submodel
 from .errors import (
     ArtifactError,
@@ -41,6 +42,7 @@ __all__ = [
     "UnknownArtifact",
     "Workbench",
     "create_agent",
+    "note",
     "produce",
     "submodel",
 ]

@@ -39,7 +39,7 @@ class Branch:
         else:
             from .storage import open_project
 
-            project = open_project(path)
+            project = open_project(path, _rebuild_table)
         self.engine = project.main
         project.facades[type(self), 0] = self
         if memory_budget is not None:
@@ -165,5 +165,24 @@ class Branch:
 
         return self.engine.project.observe(observer, eager=self.engine)
 
+    def close(self) -> None:
+        """Let go of the file, so that another kernel can open it. Further edits here are refused.
+
+        >>> wb = Workbench("plan.rfx")
+        >>> wb.input("hours", 10)
+        >>> wb.close()
+        >>> Workbench("plan.rfx")["hours"]
+        10
+        """
+        from .storage import close_project
+
+        close_project(self.engine.project)
+
     def __reduce__(self) -> Any:
         raise TypeError("A workbench cannot be copied or pickled. Use branch(name), or give it a path.")
+
+
+def _rebuild_table(stored_as: str, parts: dict[str, Any]) -> Any:
+    from .tables.stored import rebuild
+
+    return rebuild(stored_as, parts)

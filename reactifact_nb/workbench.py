@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
+from .analysis.facade import AnalysisMethods
 from .branch import Branch
 from .context import Context
 from .engine import branches, edits, lookups, refreshing, settling, undo
@@ -18,13 +19,18 @@ from .engine.questions import Question
 from .engine.reading import read
 from .engine.replay import Replay, replay
 from .engine.rules import RULE
+from .notebook.facade import NotebookMethods
+from .notebook.sharing.facade import SharingMethods
 from .state.history import DEFINE, DELETE, EDIT, PIN, RERUN, ROLLBACK
+from .state.shapes import Shape, shape_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .tables import Table
 
-class Workbench(Branch, Declarer):
+
+class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMethods):
     """Inputs, formulas and agents that stay up to date. With a `path`, it is also kept on disk.
 
     >>> wb = Workbench()
@@ -50,11 +56,11 @@ class Workbench(Branch, Declarer):
         >>> wb["seats"]
         8
         """
-        self._declare({(RULE, name): Input(name, value, type, unit, field)})
+        self._declare({(RULE, name): _input_rule(name, value, type, unit, **field)})
 
     def inputs(self, /, **values: Any) -> None:
         """Declare several inputs that need no options."""
-        self._declare({(RULE, name): Input(name, value) for name, value in values.items()})
+        self._declare({(RULE, name): _input_rule(name, value) for name, value in values.items()})
 
     def memory(self, name: str, initial: Any = (), stored: bool = True) -> None:
         """Declare a list that agents add to. Unless `stored`, it ends with the kernel.
@@ -240,8 +246,17 @@ class Workbench(Branch, Declarer):
             given = [self._engine_of(branch) for branch in branches or self.branches]
             return frames.compare(given if engine in given else [engine, *given], deltas)
 
-    def table(self, name: str, source: Any, row: Any = None, key: Any = None, **options: Any) -> Any:
-        """Declare a table input from a DataFrame, or from a CSV, TSV, xlsx or Parquet file."""
+    def table(self, name: str, source: Any = None, row: Any = None, key: Any = None, **options: Any) -> Table:
+        """Declare a table from a DataFrame or a CSV, TSV, xlsx or Parquet file. Returns its `Table`.
+
+        Without a source, it returns the `Table` of one that exists.
+
+        >>> import pandas as pd
+        >>> wb = Workbench()
+        >>> prices = wb.table("prices", pd.DataFrame({"sku": ["a"], "price": [2.0]}), key="sku")
+        >>> wb["prices"].shape
+        (1, 2)
+        """
         from .tables import declare
 
         return declare(self.engine, name, source, row=row, key=key, **options)
@@ -259,3 +274,12 @@ class Workbench(Branch, Declarer):
 
     def __repr__(self) -> str:
         return f"<Workbench {self.name!r} at commit {self.engine.head}>"
+
+
+def _input_rule(name: str, value: Any, kind: Any = None, unit: str | None = None, **field: Any) -> Input:
+    """A plain DataFrame gets the rule that keeps history, and merges, by cell."""
+    if kind is None and not field and shape_of(type(value)) is Shape.FRAME and value.ndim == 2:
+        from .tables import FrameInput
+
+        return FrameInput(name, value, unit)
+    return Input(name, value, kind, unit, field)

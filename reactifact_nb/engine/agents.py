@@ -173,7 +173,7 @@ class Agent:
     def __init__(self, name: str | None = None, **attributes: Any) -> None:
         from .options import Options
 
-        own = ("consumes", "produces", "remembers", "llm")
+        own = ("consumes", "produces", "remembers", "tools", "llm")
         Options.of(name or type(self).__name__, {k: v for k, v in attributes.items() if k not in own})
         vars(self).update(attributes, **({"name": name} if name else {}))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ..state.records import Key, RunLog
@@ -27,6 +27,8 @@ class Invocation:
     key: Key
     name: str
     log: RunLog
+    scratch: dict[str, Any] = field(default_factory=dict)
+    """What upper layers keep for the length of the run."""
 
     def note(self, **notes: Any) -> None:
         """Report JSON values about this run, such as tokens used. A panel shows them as they arrive."""
@@ -48,6 +50,30 @@ current_run: ContextVar[Invocation | None] = ContextVar("current_run", default=N
 this_thread = _ThreadState()
 
 
+def note(**notes: Any) -> None:
+    """From inside a formula or an agent, report JSON values about this run. A loop adds up `cost`.
+
+    >>> wb = Workbench()
+    >>> _ = wb.formula("rate", lambda: note(cost=0.02) or 1.08)
+    >>> wb.last_run["rate"].notes
+    {'cost': 0.02}
+    """
+    if (log := _current_log()) is not None:
+        log.notes.update(notes)
+    if (run := current_run.get()) is not None:
+        run.progressed()
+
+
+def _current_log() -> RunLog | None:
+    run, engine = current_run.get(), this_thread.engine
+    if engine is not None and engine.active is not None and engine.active.shortcut is not None:
+        # A run by shortcut has no log until it needs one.
+        if not engine.side_log:
+            engine.side_log.append(RunLog())
+        return engine.side_log[0]
+    return None if run is None else run.log
+
+
 class _Tee:
     """Passes text on to a stream, and copies it to the run that wrote it."""
 
@@ -55,11 +81,8 @@ class _Tee:
         self._stream = stream
 
     def write(self, text: str) -> int:
-        run, engine = current_run.get(), this_thread.engine
-        if run is not None:
-            run.log.printed = (run.log.printed + text)[-MAX_PRINTED:]
-        elif engine is not None and engine.active is not None and engine.active.shortcut is not None:
-            engine.printed[:] = [("".join(engine.printed) + text)[-MAX_PRINTED:]]
+        if (log := _current_log()) is not None:
+            log.printed = (log.printed + text)[-MAX_PRINTED:]
         return self._stream.write(text)
 
     def __getattr__(self, name: str) -> Any:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..errors import CycleError
-from ..state.records import Key, Status
+from ..state.records import Key
 from .rules import RULE, RUN_OF, Rule, is_void, obstacle
 
 if TYPE_CHECKING:
@@ -168,10 +168,6 @@ class Catalogue:
             self.graph.link(node, self.graph.node(memory))
         for affected in (node, *node.children):
             self.graph.revisit(affected)
-
-    def note_failure(self, node: Node) -> None:
-        if node.hold is not None and node.hold.status is Status.FAILED:
-            self.failed[node.key] = None
 
     def retire(self, node: Node) -> None:
         self.runs[node.name].pop(node, None)

@@ -80,7 +80,8 @@ class Engine:
         """Other states, whose results are reused where they were made from the same code and versions."""
         self.interrupt: BaseException | None = None
         self.active: Node | None = None
-        self.printed: list[str] = []
+        self.side_log: list[RunLog] = []
+        """What the shortcut now running has printed or noted, if anything."""
 
     def ready(self, touching: object = None) -> None:
         """Make the state current. The caller holds the lock."""
@@ -148,7 +149,7 @@ class Engine:
     def propagate(self) -> None:
         """Update each queued node, lowest first."""
         heap, slots, state, log = self.graph.heap, self.graph.slots, self.state, self.log
-        printed, commit, recall = self.printed, self.number, self.recall
+        side_log, commit, recall = self.side_log, self.number, self.recall
         started = perf_counter()
         while heap:
             self.active = node = slots[heappop(heap) & SLOT_MASK]
@@ -164,7 +165,7 @@ class Engine:
                 node.rule.conclude(self, node, None, error, self._run_log(started))  # type: ignore[union-attr]
                 started = perf_counter()
                 continue
-            if type(value) is not node.number or value != value or value == node.value or printed:
+            if type(value) is not node.number or value != value or value == node.value or side_log:
                 node.rule.conclude(self, node, value, None, self._run_log(started))  # type: ignore[union-attr]
                 started = perf_counter()
                 continue
@@ -189,8 +190,8 @@ class Engine:
             self.put(node, None, None, ABSENT)
 
     def _run_log(self, started: float) -> RunLog:
-        log = RunLog(perf_counter() - started, "".join(self.printed))
-        self.printed.clear()
+        log = self.side_log.pop() if self.side_log else RunLog()
+        log.seconds = perf_counter() - started
         return log
 
     def put(
@@ -327,7 +328,7 @@ class Engine:
         self.project.outdate_followers(self)
         self.jobs.abandon_starting()
         self.graph.heap.clear()
-        self.printed.clear()
+        self.side_log.clear()
         for wake in self.waiters:
             wake()
 

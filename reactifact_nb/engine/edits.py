@@ -86,7 +86,7 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
             rule.code.refuse_watched(name, engine.project.watched)
         shared = engine.lane.id != 0 and claim_on(engine, key) is None
         if rule is not None and old is not None and rule.equivalent(old) and not shared:
-            _renew(engine, name, old, rule)
+            _renew(engine, key, old, rule)
         else:
             changed[key] = rule
     for key in changed:
@@ -109,7 +109,14 @@ def _may_replace(new: Rule, old: Rule) -> bool:
     return old.declared and (new.role == old.role or (new.group is not None and new.group == old.group))
 
 
-def _renew(engine: Engine, name: str, old: Rule, new: Rule) -> None:
+def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:
+    name = key[1]
+    if getattr(new, "llm", None) is not getattr(old, "llm", None):
+        # A key or a budget is not part of the fingerprint, yet a new one may be what a failed run lacked.
+        _force(
+            engine,
+            [run for run in engine.catalogue.runs[name] if run.key in engine.catalogue.failed and run.hold],
+        )
     old.renew(new)
     for branch in engine.project.engines.values():
         if name in branch.graph.nodes:
@@ -218,6 +225,10 @@ def rerun(engine: Engine, name: str) -> None:
         if isinstance(node.rule, Input | Pin):
             raise DefinitionError(f"{name!r} is set by its {node.rule.role}, so there is nothing to run.")
         nodes = [engine.graph.nodes[getattr(node.rule, "run", name)]]
+    _force(engine, nodes)
+
+
+def _force(engine: Engine, nodes: list[Node]) -> None:
     for node in nodes:
         node.forced = True
         engine.graph.revisit(node)

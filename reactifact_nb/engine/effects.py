@@ -123,6 +123,7 @@ class Effects:
         self._outputs: dict[str, Stored | Question] = {}
         self._links: dict[Link, None] = {}
         self._remembered: list[tuple[str, Stored]] = []
+        self._cited: dict[str, str] = {}
         self._unnamed: dict[str, int] = {}
 
     def create(self, data: T, id: str | None = None) -> Artifact[T]:
@@ -168,6 +169,12 @@ class Effects:
         """Name a relation between two artifacts. The panel draws it, and `related` follows it."""
         self._links[self._linked(source), checked_name(relation), self._linked(target)] = None
 
+    def cite(self, evidence: T, relation: str) -> Artifact[T]:
+        """Write an artifact to which all else that this run writes is linked, such as a tool call."""
+        made = self.create(evidence)
+        self._cited[made.id] = relation
+        return made
+
     def ask(self, question: str, type: Any = str, id: str | None = None, about: Any = None) -> Artifact[Any]:
         """Put a question to a human. The answer becomes the artifact `id`, whose dependents wait for it.
 
@@ -184,6 +191,8 @@ class Effects:
         self._remembered.append((memory, seal(entry)))
 
     def emission(self, basis: Basis, saw: tuple[tuple[str, int | None], ...]) -> Emission:
+        for cited, relation in self._cited.items():
+            self._links.update({(id, relation, cited): None for id in self._outputs if id not in self._cited})
         return Emission(basis, self._outputs, tuple(self._links), tuple(self._remembered), saw)
 
     def _written(self, id: str) -> str:

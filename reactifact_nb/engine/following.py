@@ -34,7 +34,7 @@ def follow(engine: Engine, upstream: Engine) -> None:
             engine.propagate()
         engine.followed = upstream.head if not engine.log else engine.followed
     elif upstream.head > seen:
-        engine.kind, engine.source = FOLLOW, upstream.head
+        engine.kind, engine.source, engine.action_base = FOLLOW, upstream.head, engine.head
         changed = engine.history.delta(seen, upstream.head)
         follow_keys(engine, upstream, changed, as_of(upstream.state.get, seen))
 
@@ -80,7 +80,7 @@ def _inherit(engine: Engine, main: Engine, since: int) -> None:
                 declared_with = as_of(main.state.get, record[COMMIT])(key[1])
                 taken[key[1]] = _default_record(new, declared_with)
     if taken:
-        engine.kind, engine.source = INHERIT, main.head
+        engine.kind, engine.source, engine.action_base = INHERIT, main.head, engine.head
         engine.recall = (main.state.get,)
         transplant(engine, overlay(taken, main.state.get), taken, tolerant=True)
 

@@ -70,6 +70,8 @@ class Graph:
         self.nodes: dict[Key, Node] = {}
         self.slots: list[Node] = []
         self.heap: list[int] = []
+        self.onlookers: dict[Node, set[Node]] = {}
+        """Nodes that depend on the rules of others, and not just on their values."""
         self._state = state
         self._history = history
 
@@ -91,6 +93,9 @@ class Graph:
         """Queue a node for a full check, although no parent may have changed."""
         node.shortcut = None
         self.queue(node)
+        for onlooker, seen in self.onlookers.items():
+            if node in seen:
+                self.queue(onlooker)
 
     def link(self, parent: Node, child: Node) -> None:
         if parent.height >= child.height:

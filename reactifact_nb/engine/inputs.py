@@ -144,14 +144,18 @@ class Input(Rule):
 
     def conform(self, stored: Stored) -> Stored:
         """A value from an earlier declaration as this one stores it, or `InvalidValue`."""
+        if isinstance(stored, Sealed) and stored.outdated:
+            stored = Sealed(stored.peek())
         value = peeked(stored)
-        if isinstance(value, BaseModel) and type(value) is not self.type:
-            if isinstance(self.type, type) and type_name(type(value)) == type_name(self.type):
-                try:
-                    return seal(revalidated(value, self.type))
-                except ValidationError as error:
-                    raise InvalidValue(f"{self.name!r} cannot be {brief(value)}: {explain(error)}") from None
-        return self.check(stored)
+        another_class = (
+            isinstance(value, BaseModel) and isinstance(self.type, type) and type(value) is not self.type
+        )
+        if not another_class or type_name(type(value)) != type_name(self.type):
+            return self.check(stored)
+        try:
+            return seal(revalidated(isolate(value), self.type))
+        except ValidationError as error:
+            raise InvalidValue(f"{self.name!r} cannot be {brief(value)}: {explain(error)}") from None
 
     def same_default(self, earlier: Input) -> bool:
         """Whether `earlier` declared the same value, in which case the user's edit is kept."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,6 +42,10 @@ class RunReport(NamedTuple):
     seconds: float
     status: Status
     error: BaseException | None = None
+    printed: str = ""
+    attempts: Sequence[str] = ()
+    """The error of each attempt that failed."""
+    notes: Mapping[str, Any] = {}
 
 
 class LastRun:
@@ -114,9 +119,19 @@ class LastRun:
         latest = {record[KEY]: record for record in records}.values()
         hold = next((record[HOLD] for record in latest if exists(record) and record[HOLD]), None)
         started = next(filter(_was_invoked, records), None)
-        seconds = sum(log.seconds for record in records if (log := run_log(record)))
+        logs = [log for record in records if (log := run_log(record))]
         reason = why_held(records[-1], self.after) if started is None else self._why_it_ran(started)
-        return RunReport(name, started is not None, reason, seconds, status_of(hold), hold and hold.error)
+        return RunReport(
+            name,
+            started is not None,
+            reason,
+            sum(log.seconds for log in logs),
+            status_of(hold),
+            hold and hold.error,
+            "".join(log.printed for log in logs),
+            [attempt for log in logs for attempt in log.attempts],
+            {key: value for log in logs for key, value in log.notes.items()},
+        )
 
     def _why_it_ran(self, record: Record) -> str:
         reason = why_it_ran(self._history, self.after, record)

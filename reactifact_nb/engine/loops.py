@@ -83,6 +83,8 @@ class LoopRule(AgentRule):
         )
         code = Code(tuple(code.subject for code in codes), settings, [s for c in codes for s in c.shown])
         super().__init__(agent, naming=naming, code=code)
+        own = (name, *start, *writes, *(f.name for f in formulas if not f.name.endswith(" (next)")))
+        self.promised = tuple(map(naming.read, own))
         self.products = [cls for member in agents for cls in member.products]
         self.produced_kinds = [kind for member in agents for kind in member.produced_kinds]
 
@@ -121,9 +123,10 @@ class LoopRule(AgentRule):
         assert run is not None
         inner = nested_model(run.project)
         inner.project.cache, inner.project.around_run = run.project.cache, run.project.around_run
+        inner.project.around_step = run.project.around_step
         outside = {self.naming.local(artifact.id): artifact.stored for artifact in context.inputs}
         referee, fed = Referee(self.stop, inner), self.start
-        start(inner, outside | fed, self.members)
+        start(inner, outside | fed, self.members, fed)
         while True:
             yield inner
             results = self._results(inner, outside)

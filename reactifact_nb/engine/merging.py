@@ -230,7 +230,7 @@ def _common_base(engine: Engine, a: Clock, b: Clock) -> tuple[Lookup, list[int]]
 
 
 def _with_inherited(base: Lookup, common: Clock, *sides: Engine) -> Lookup:
-    """`base`, moved on by the declarations that a side has since taken from main: they are not its changes."""
+    """`base`, moved on by what a side has since inherited from main, which is no change of its own."""
     commits = sides[0].history.commits
 
     def lookup(key: Key) -> Record | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..state.history import DEFINE
@@ -23,12 +23,23 @@ class Given(Input):
         return value
 
 
+class FedBack(Given):
+    """The last round's value. It is read by its id only, or a consumer of its type would see it twice."""
+
+    typed = False
+
+
 def nested_model(outer: Project) -> Engine:
     inner = Project()
     inner.root, inner.allow_costly, inner.watched = outer.root, outer.allow_costly, outer.watched
     return inner.main
 
 
-def start(inner: Engine, values: Mapping[str, Stored], rules: Mapping[tuple[str, ...], Rule]) -> None:
-    given = {(RULE, id): Given(id, value, Any) for id, value in values.items()}
+def start(
+    inner: Engine,
+    values: Mapping[str, Stored],
+    rules: Mapping[tuple[str, ...], Rule],
+    fed_back: Container[str] = (),
+) -> None:
+    given = {(RULE, id): (FedBack if id in fed_back else Given)(id, v, Any) for id, v in values.items()}
     inner.write(DEFINE, declare, given | {key: rule.refreshed() for key, rule in rules.items()})

@@ -59,6 +59,10 @@ class Project:
         self.sources: dict[Any, Callable[[], None]] = {}
         """Each looks for a change outside, such as to a file, when the model is refreshed."""
         self.around_run: Callable[[Invocation], AbstractContextManager[Any]] | None = None
+        self.around_step: (
+            Callable[[str, dict[str, Any], dict[str, Any]], AbstractContextManager[Any]] | None
+        ) = None
+        """Wraps a model or tool call. It gets a name, and facts and content that fill up meanwhile."""
         self.watched: set[str] = set()
         """Notebook variables that no formula may read as a global."""
         self._news: deque[tuple[Engine, int]] = deque()
@@ -175,6 +179,7 @@ class Project:
         history.lanes = [*map(replace, history.lanes), lane]
         scratch = Project(history, {lane.id: state.copy()})
         scratch.root, scratch.on_demand, scratch.allow_costly = self.root, True, allow_costly
+        scratch.watched = self.watched
         scratch.cache = ChainMap({}, self.cache)
         return scratch.engines[lane.id]
 

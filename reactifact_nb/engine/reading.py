@@ -58,6 +58,8 @@ def _read_slowly(engine: Engine, path: str) -> Any:
             break
         if not woke:
             wait(engine, busy)
+    if target() is None and (failure := _failed_agent(engine)):
+        raise MissingDependency(f"There is no artifact {path!r}. {failure[0]}", path) from failure[1]
     name, field = split_path(engine, path)
     node = existing(engine, name)
     if node.hold is not None:
@@ -110,7 +112,7 @@ def wait(engine: Engine, busy: Callable[[], bool]) -> None:
 
     if on_loop_thread():
         raise DefinitionError(
-            "Async code and observers cannot wait for another run. Use wb.artifact(name), which does not wait."
+            "Async code and observers cannot wait for a run. Use wb.artifact(name), which does not wait."
         )
     if engine.jobs:
         with alarm(engine, busy, engine.project.changed.notify_all):
@@ -141,8 +143,25 @@ def trouble(engine: Engine, node: Node) -> ArtifactError:
     missing = missing_for(node)
     if not missing:
         return ArtifactError(f"{name!r} is {hold.status}.", origin)
-    cure = suggest(missing[0], artifact_names(engine)) or "Declare it with wb.input or wb.formula."
+    failure = _failed_agent(engine)
+    cure = (
+        failure[0]
+        if failure
+        else suggest(missing[0], artifact_names(engine)) or "Declare it with wb.input or wb.formula."
+    )
     return MissingDependency(f"{name!r} needs {missing[0]!r}, which does not exist. {cure}", missing[0])
+
+
+def _failed_agent(engine: Engine) -> tuple[str, BaseException | None] | None:
+    """A failure that may be why an id was never written, in words and as its exception."""
+    for key in engine.catalogue.failed:
+        run = engine.graph.nodes[key]
+        if run.hold is not None and run.hold.status is Status.FAILED and run.value is None:
+            return (
+                f"The agent {run.name!r} failed before it wrote anything: {run.hold.error!r}",
+                run.hold.error,
+            )
+    return None
 
 
 def missing_for(node: Node) -> list[str]:

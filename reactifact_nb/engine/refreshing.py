@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from ..state.history import DEFINE
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 
 def refresh(project: Project) -> None:
     refresh_code(project, thorough=True)
-    for look in list(project.sources.values()):
-        look()
+    with ExitStack() as looks:  # one bad file does not keep the others from being looked at
+        for look in reversed(project.sources.values()):
+            looks.callback(look)
 
 
 def refresh_code(project: Project, thorough: bool = False) -> None:

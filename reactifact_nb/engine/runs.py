@@ -78,6 +78,8 @@ class Step:
 class AgentRule(Rule):
     role = "agent"
     code: Code
+    promised: tuple[str, ...] = ()
+    """The ids that it is known to write, which can therefore show a failure of its first run."""
 
     def __init__(
         self,
@@ -101,7 +103,9 @@ class AgentRule(Rule):
         self.consumes = tuple(replace(c, id=naming.read(c.id)) if c.id else c for c in consumes)
         self.remembers = tuple(agent.remembers)
         given = {n: getattr(agent, n) for n in NAMES if n not in _FORMULA_ONLY and hasattr(agent, n)}
-        self.options = options = Options.of(name, ({"costly": True} if self.llm is not None else {}) | given)
+        self.options = options = Options.of(
+            name, ({"costly": True, "cache": not self.remembers} if self.llm is not None else {}) | given
+        )
         self.steps = [Step(name, produce) for produce in agent.produces]
         if not self.steps:
             raise DefinitionError(f"{name!r} does nothing. Give it produces=[...].")
@@ -121,6 +125,10 @@ class AgentRule(Rule):
             agent, (self.llm, naming.group), shown=[step.function for step in self.steps]
         )
         self.fingerprint = self.code.fingerprint
+
+    @property
+    def source(self) -> str:
+        return getattr(self.agent, "source", None) or self.code.source
 
     def meaning(self) -> Any:
         return (self.fingerprint, self.group, self.deferred)
@@ -183,10 +191,12 @@ class Run(Task):
 
     def update(self, engine: Engine, node: Node) -> None:
         catalogue, kind = engine.catalogue, self.agent.subject_kind
-        if catalogue.agents.get(node.name) is self.agent and bool(kind) == bool(self.subject):
-            if kind is None or engine.graph.node(self.subject) in catalogue.members[kind]:
-                super().update(engine, node)
-                return catalogue.note_failure(node)
+        has_subject = (
+            not self.subject if kind is None else engine.graph.node(self.subject) in catalogue.members[kind]
+        )
+        if has_subject and catalogue.agents.get(node.name) is self.agent:
+            super().update(engine, node)
+            return self._show_failure(engine, node)
         if engine.fact((AGENT, node.name)) is not None and node.name not in catalogue.agents:
             node.rule = None  # replaced by a rule without code, which keeps the recorded runs
             return None
@@ -315,7 +325,14 @@ class Run(Task):
 
     def conclude(self, engine: Engine, node: Node, *ending: Any) -> None:
         super().conclude(engine, node, *ending)
-        engine.catalogue.note_failure(node)
+        self._show_failure(engine, node)
+
+    def _show_failure(self, engine: Engine, node: Node) -> None:
+        if node.hold is not None and node.hold.status is Status.FAILED:
+            engine.catalogue.failed[node.key] = None
+            unwritten = [id for id in self.agent.promised if engine.fact((RULE, id)) is None]
+            if unwritten:
+                engine.define({(RULE, id): Output(self.key) for id in unwritten})
 
     def _emit(self, engine: Engine, node: Node, emission: Emission, run: RunLog | None) -> None:
         own_outputs(engine, node, emission.outputs)
@@ -341,7 +358,7 @@ def own_outputs(engine: Engine, node: Node, outputs: Any) -> None:
     if node.name in engine.catalogue.products:
         for value in outputs.values():
             engine.catalogue.produces(node.name, getattr(value, "kinds", ()))
-    for id in () if node.value is None else node.value.outputs:
+    for id in [child.key for child in node.children if isinstance(child.key, str)]:
         if id not in outputs and getattr(engine.fact((RULE, id)), "run", None) == key:
             rules[RULE, id] = None
     if rules:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import DefinitionError
@@ -60,13 +61,12 @@ async def settle_async(engine: Engine) -> None:
     with draining(engine):
         while True:
             rung = asyncio.Event()
+            ring = partial(loop.call_soon_threadsafe, rung.set)
             with ExitStack() as waiting:
                 with engine.project.lock:
                     if not start_agents(engine):
                         return
-                    waiting.enter_context(
-                        alarm(engine, lambda: True, lambda: loop.call_soon_threadsafe(rung.set))
-                    )
+                    waiting.enter_context(alarm(engine, lambda: True, ring))
                 await rung.wait()
 
 

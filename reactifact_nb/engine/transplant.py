@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .core import Engine
 
 CHOICES = (PINNED, ANSWER, LINK)
-BOOKKEEPING = (CLAIM, MERGED[0], "overrides")
+BOOKKEEPING = (CLAIM, MERGED[0], "overrides", "conflicts")
 
 
 def declared(lookup: Lookup, key: Key) -> Rule | None:

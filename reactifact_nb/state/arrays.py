@@ -111,3 +111,12 @@ def column_content(column: Any) -> bytes | list[Any]:
     if isinstance(column.dtype, np.dtype):
         return bytes(column.to_numpy().tobytes())
     return bytes(hash_array(column.array).tobytes())
+
+
+def frame_identity(frame: Any) -> tuple[Any, ...]:
+    """The objects that a frame or series consists of. While a shallow copy lives, any write replaces one."""
+    manager = frame._mgr  # nothing public tells this without visiting each column
+    names = (name for axis in manager.axes for name in axis.names)
+    own = (frame.name if frame.ndim == 1 else None, *frame.attrs, *frame.attrs.values())
+    blocks = (part for block in manager.blocks for part in (block.values, block.mgr_locs))
+    return (*blocks, *manager.axes, *names, *own)

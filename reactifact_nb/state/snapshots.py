@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import is_
 from types import FunctionType
 from typing import Any
 
 from .equality import same
 from .shapes import ATOMS, Shape, parts, shape_of
+from .values import isolate
 
 
 class Snapshot:
     """What `value` looked like when this was made.
 
-    Containers are remembered by the identity of their items, and frames by a shallow copy, which
+    Containers are remembered by the identity of their items. So are frames: holding a shallow copy
     makes pandas give the original new memory on its next write.
     """
 
     def __init__(self, value: Any) -> None:
         self.value = value
-        self._composites: list[tuple[Any, Shape, Any]] = []
-        self._blocks: list[tuple[Any, Any]] = []
         self.mutable = False
+        self._by_parts: list[tuple[Callable[[], Sequence[Any]], Sequence[Any]]] = []
+        self._by_copy: list[tuple[Any, Any]] = []
+        self._held: list[Any] = []
         seen: set[int] = set()
         pending = [value]
         while pending:
@@ -30,17 +34,22 @@ class Snapshot:
                 seen.add(id(item))
                 pending += self._remember(item, shape_of(type(item)))
 
-    def _remember(self, item: Any, shape: Shape) -> Any:
+    def _remember(self, item: Any, shape: Shape) -> Sequence[Any]:
+        """Returns the parts that need remembering too."""
         if shape in (Shape.ARRAY, Shape.FRAME):
-            from .values import isolate
+            from .arrays import frame_identity, mutable_columns
 
-            self._blocks.append((item, isolate(item)))
             self.mutable = True
+            if hasattr(item, "axes") and not mutable_columns(item):
+                self._held.append(item.copy(deep=False))
+                self._by_parts.append((partial(frame_identity, item), frame_identity(item)))
+            else:
+                self._by_copy.append((item, isolate(item)))
             return ()
         content = parts(item, shape)
         fixed = isinstance(item, tuple | frozenset) or shape is Shape.OPAQUE
         if not fixed and (content or shape not in (Shape.ATOM, Shape.ENUM, Shape.CLASS, Shape.NUMPY_SCALAR)):
-            self._composites.append((item, shape, content))
+            self._by_parts.append((partial(parts, item, shape), content))
             self.mutable = self.mutable or not isinstance(item, FunctionType)
         if shape is Shape.OBJECT:
             return (type(item), *content)
@@ -50,8 +59,8 @@ class Snapshot:
         """Whether `value` is the very object, untouched. False means only that it may differ."""
         if value is not self.value:
             return False
-        for item, shape, before in self._composites:
-            now = parts(item, shape)
+        for take_apart, before in self._by_parts:
+            now = take_apart()
             if len(now) != len(before) or not all(map(is_, now, before)):
                 return False
-        return all(same(item, before) for item, before in self._blocks)
+        return not self._by_copy or all(same(item, before) for item, before in self._by_copy)

@@ -17,6 +17,8 @@ from .shapes import ATOMS, MAX_DEPTH, Shape, attributes, kinds_of, parts, redefi
 if TYPE_CHECKING:
     from .merge import Resolver
 
+CHEAP_TO_COPY = 2**17
+
 Stored = Any
 """An atom or a `Sealed`."""
 
@@ -29,6 +31,9 @@ class Sealed:
 
     dropped = False
     """Whether the value was given up to save memory."""
+
+    outdated = False
+    """Whether the value was stored under an earlier definition of its class."""
 
     def __init__(self, private: Any) -> None:
         self._value = private
@@ -172,10 +177,12 @@ def _copier(value: Any) -> Callable[[Any], Any]:
     if type(value) in (list, dict, set, tuple) and ATOMS.issuperset(map(type, parts(value, shape))):
         return copy
     if shape is Shape.FRAME:
-        from .arrays import mutable_columns
+        from .arrays import frame_bytes, mutable_columns
 
         if not mutable_columns(value):
-            return lambda frame: frame.copy(deep=False)
+            # Copy-on-write misses writes to `Series.array`, so frames are really copied while that is free.
+            deep = frame_bytes(value) <= CHEAP_TO_COPY
+            return lambda frame: frame.copy(deep=deep)
     return isolate
 
 

@@ -1,0 +1,57 @@
+"""Sets branches side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from ..engine.core import Engine
+from ..engine.edits import artifact_names, declarations
+from ..engine.rules import AGENT, RULE, rule_at
+from ..state.merge import MISSING, differences
+from ..state.values import same_stored
+from .differences import shown
+
+
+def compared_rows(engines: Sequence[Engine]) -> dict[str, list[Any]]:
+    """A stored value for each branch, by row: changed inputs, then code, then results, then the rest."""
+    inputs: dict[str, list[Any]] = {}
+    code: dict[str, list[Any]] = {}
+    results: dict[str, list[Any]] = {}
+    unchanged: dict[str, list[Any]] = {}
+    for name in dict.fromkeys(name for engine in engines for name in artifact_names(engine)):
+        row = [shown(engine.state.get, name) for engine in engines]
+        rules = [rule_at(engine.state.get, name) for engine in engines]
+        if all(same_stored(row[0], other) for other in row[1:]):
+            unchanged[name] = row
+        elif any(rule is not None and rule.role == "input" for rule in rules):
+            inputs |= {name: row} | _pieces(name, row)
+        else:
+            results[name] = row
+    for key in dict.fromkeys(key for engine in engines for key in declarations(engine)):
+        rules = [engine.fact(key) for engine in engines]
+        if len({rule and rule.fingerprint for rule in rules if rule or key[0] == AGENT}) > 1:
+            label = f"{key[1]} ({'formula' if key[0] == RULE else 'agent'})"
+            code[label] = [MISSING if rule is None else rule.source for rule in rules]
+    return inputs | code | results | unchanged
+
+
+def _pieces(name: str, row: list[Any]) -> dict[str, list[Any]]:
+    """A row for each field or cell in which a branch differs from the first."""
+    pieces: dict[str, list[Any]] = {}
+    for position, value in enumerate(row[1:], start=1):
+        for id, first, other in differences(name, row[0], value):
+            if id != name:
+                pieces.setdefault(id, [first] * len(row))[position] = other
+    return pieces
+
+
+def change(before: Any, after: Any) -> tuple[Any, float | None]:
+    """The absolute and the percent difference, where both sides are numbers."""
+    if not all(isinstance(side, Real | Decimal) and not isinstance(side, bool) for side in (before, after)):
+        return None, None
+    if isinstance(before, Decimal) != isinstance(after, Decimal):
+        before, after = float(before), float(after)
+    return after - before, float((after - before) / abs(before) * 100) if before else None
