@@ -1,0 +1,108 @@
+"""Values that came from a file. Each is decoded when it is first used, by when its class may exist."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from ..errors import StorageError
+from ..state.values import Sealed, Stored
+from .classes import ClassName, Unfit
+from .file import LogFile
+from .values import Decoder, Tree
+
+
+class Loaded(Sealed):
+    def __init__(self, file: LogFile, kinds: list[str], classes: list[ClassName], tree: Tree) -> None:
+        super().__init__(None)
+        self.kinds = tuple(kinds)
+        self.file, self.classes, self.tree = file, classes, tree
+        self._decoded = self._outdated = False
+
+    def peek(self) -> Any:
+        if not self._decoded:
+            try:
+                decoder = Decoder(self.file.read_arrow, self.classes)
+                self._value = decoder.decode(self.tree)
+            except StorageError:
+                raise
+            except Exception as error:
+                raise self.file.damaged(f"a value cannot be read: {error!r}") from error
+            self._decoded, self._outdated = True, any(changed for _, changed in decoder.classes)
+        return self._value
+
+    @property
+    def dropped(self) -> bool:  # type: ignore[override]
+        """The engine treats a value without its class as it does any other that it cannot have."""
+        try:
+            if self.classes:
+                self.peek()
+        except Unfit:
+            return True
+        return False
+
+    @property
+    def outdated(self) -> bool:  # type: ignore[override]
+        return not self.dropped and self._outdated
+
+    def drop(self) -> None:
+        self._decoded, self._value = False, None
+
+    def same(self, other: Sealed) -> bool:
+        # What was computed from it may have called methods that have changed.
+        return not self.outdated and super().same(other)
+
+    def renew(self, equal: Sealed) -> None:
+        self._value, self._decoded = equal.peek(), True
+
+
+class Extended(Loaded):
+    """A list that is stored as what it adds to an earlier one."""
+
+    def __init__(self, start: Loaded, added: Loaded) -> None:
+        names = {tuple(name): name for name in (*start.classes, *added.classes)}
+        super().__init__(start.file, [], list(names.values()), None)
+        self.start, self.added = start, added
+
+    def peek(self) -> Any:
+        if not self._decoded:
+            pieces: list[Loaded] = []
+            box: Loaded = self
+            while isinstance(box, Extended):
+                pieces.append(box.added)
+                box = box.start
+            self._value = [entry for piece in (box, *reversed(pieces)) for entry in piece.peek()]
+            self._decoded = True
+        return self._value
+
+
+class Overrides(Sealed):
+    """What a scenario was declared with. A value that no longer fits must not block a new declaration."""
+
+    def __init__(self, boxes: dict[str, Stored]) -> None:
+        super().__init__(None)
+        self.boxes = boxes
+
+    def peek(self) -> dict[str, Any]:
+        values = self.boxes.copy()
+        for name, box in self.boxes.items():
+            if isinstance(box, Sealed):
+                with suppress(Unfit):
+                    values[name] = box.peek()
+        return values
+
+
+def omitted(kinds: list[str]) -> Sealed:
+    """Stands for a value that was not written."""
+    box = Sealed(None)
+    box.kinds = tuple(kinds)
+    box.drop()
+    return box
+
+
+def why_unavailable(box: Sealed) -> str:
+    try:
+        box.peek()
+    except Unfit as error:
+        return str(error)
+    return "Its value could not be stored."

@@ -1,0 +1,107 @@
+"""Rebuilds a project by replaying a file's commits in order. Nothing runs, and nothing is written."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any
+
+from ..engine.project import Project
+from ..errors import StorageError
+from ..state.history import History, Lane
+from ..state.records import ABSENT, Hold, Outcome, RunLog, State, Status
+from .file import LogFile
+from .objects import Objects, Rebuild, tuples
+from .values import Tree
+from .writing import Cache, Journal
+
+
+class RecordedError(Exception):
+    """An exception of an earlier kernel, of which the name and the message were kept."""
+
+
+def load(file: LogFile, rebuild: Rebuild | None) -> Project:
+    try:
+        project, journal = _replay(file, rebuild)
+    except StorageError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise file.damaged(f"its entries make no sense: {error!r}") from error
+    file.begin_writing()
+    if file.head[0] == 0:
+        journal.commit(0, project.history.commits[0])
+    project.history.journal = journal
+    return project
+
+
+def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
+    # A later entry for one commit, lane or object replaces the earlier one.
+    commits: dict[int, Any] = {}
+    lanes = {0: Lane(0, "main", 0)}
+    trees: dict[int, Tree] = {}
+    cached: dict[str, Tree] = {}
+    for text in file.entries():
+        entry = json.loads(text)
+        if "lane" in entry:
+            lanes[entry["lane"][0]] = Lane(*entry["lane"])
+        else:
+            commits[entry["commit"][0]] = (entry["commit"], entry["records"])
+        trees.update((int(number), tree) for number, tree in entry.get("objects", {}).items())
+        cached.update(entry.get("cache", ()))
+    objects, history = Objects(file, trees, rebuild), History()
+    history.lanes = [lanes[id] for id in range(len(lanes))]
+    project = Project(history, _play(history, commits, objects) if commits else None)
+    project.cache = cache = Cache()
+    cache.update((key, (objects.read(tree),)) for key, tree in cached.items())
+    return project, Journal(file, project, objects.known, objects.declared, cache)
+
+
+def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[int, State]:
+    """Fill `history`, and return the state of each live lane."""
+    last = {commit[2]: number for number, (commit, _) in sorted(commits.items())}
+    forks = defaultdict(list)
+    for lane in history.lanes[1:]:
+        if lane.id in last or not lane.deleted:
+            forks[lane.origin].append(lane.id)
+    states: dict[int, State] = {0: {}}
+    history.commits.clear()
+    for number in range(len(commits)):
+        (_, parent, id, kind, time, step, source), trees = commits.pop(number)
+        lane, state, records = history.lanes[id], states[id], []
+        if parent != (lane.head if number else -1):
+            raise ValueError(f"commit {number} does not follow its parent")
+        for key, value, version, hold, run in trees:
+            key = key if type(key) is str else tuple(key)
+            value = objects.read(value) if type(value) is list else value
+            run = _run_log(run, objects) if type(run) is list else run
+            record = state[key] = (key, value, version, hold and _hold(hold), state.get(key), run, number)
+            records.append(record)
+            if version is not None and version == len(versions := history.versions[key]):
+                versions.append(record)
+        history.commits.append((parent, id, kind, time, tuple(records), step, source))
+        if number:
+            lane.commits.append(number)
+        for fork in forks.get(number, ()):
+            states[fork] = state.copy()
+        if lane.deleted and last[id] == number:
+            del states[id]
+    return {lane.id: states[lane.id] for lane in history.lanes if not lane.deleted}
+
+
+def _hold(tree: Tree) -> Hold:
+    if tree == "absent":
+        return ABSENT
+    status, origin, error, basis = tree
+    error = error and _error_class(error[0])(error[1])
+    return Hold(Status(status), origin, error, basis and Outcome(tuples(basis)))
+
+
+@lru_cache(maxsize=256)
+def _error_class(name: str) -> type[RecordedError]:
+    return type(name, (RecordedError,), {})
+
+
+def _run_log(tree: Tree, objects: Objects) -> RunLog:
+    seconds, printed, attempts, notes, background = tree
+    return RunLog(seconds, printed, attempts, objects.decode(notes), background)

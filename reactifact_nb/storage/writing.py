@@ -1,0 +1,242 @@
+"""Writes each commit as one entry of the log, before it takes effect."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from itertools import count
+from operator import is_
+from typing import TYPE_CHECKING, Any, Final
+
+from ..engine.claims import Claim
+from ..engine.effects import Emission
+from ..engine.inputs import Input
+from ..engine.memory import CONTENTS, Contents
+from ..engine.rules import RULE, Rule
+from ..errors import StorageError
+from ..state.budget import SMALLEST_DROPPED
+from ..state.history import Commit, Lane
+from ..state.records import ABSENT, HOLD, KEY, PREVIOUS, RUN, VALUE, VERSION, Hold, Key, Record, RunLog
+from ..state.values import Sealed, Stored
+from . import classes, facts
+from .dormant import Declared
+from .file import LogFile
+from .values import Encoder, Secret, Tree, Unstorable
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from ..engine.project import Project
+
+LONGEST_INLINE: Final = 200
+"""Longer text is written once, as an object, however many records hold it."""
+_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+Known = dict[int, tuple[int, Any, bool]]
+"""By identity: an object's number in the file, the object, and whether it was written whole."""
+
+
+class Cache(dict[str, tuple[Any]]):
+    """Results of `cache=True` tasks. New ones go into the file with the next commit."""
+
+    def __init__(self) -> None:
+        self.unwritten: list[str] = []
+
+    def __setitem__(self, key: str, result: tuple[Any]) -> None:
+        super().__setitem__(key, result)
+        self.unwritten.append(key)
+
+
+class Journal:
+    def __init__(
+        self, file: LogFile, project: Project, known: Known, declared: Declared, cache: Cache
+    ) -> None:
+        self.file, self.project, self.known, self.declared, self.cache = file, project, known, declared, cache
+        self.numbers = count(1 + max((number for number, _, _ in known.values()), default=0))
+
+    def lane(self, lane: Lane) -> None:
+        self.file.append(_dumps({"lane": [lane.id, lane.name, lane.origin, lane.follows, lane.deleted]}))
+
+    def commit(self, number: int, commit: Commit) -> None:
+        parent, lane, kind, time, records, step, source = commit
+        entry = Entry(self, self.project.engines[lane])
+        content: dict[str, Any] = {
+            "commit": [number, parent, lane, kind, time, step, source],
+            "records": list(map(entry.record, records)),
+        }
+        if cached := self.cache.unwritten.copy():
+            content["cache"] = {key: entry.result(self.cache[key][0]) for key in cached}
+        if entry.objects:
+            content["objects"] = entry.objects
+        self.file.append(_dumps(content), entry.arrow)
+        self.known.update(entry.known)
+        del self.cache.unwritten[: len(cached)]
+
+
+class Entry:
+    """One entry as it is put together. The journal learns of its objects only once it is on disk."""
+
+    def __init__(self, journal: Journal, engine: Engine) -> None:
+        self.journal, self.engine = journal, engine
+        self.arrow = bytearray()
+        self.objects: dict[int, Tree] = {}
+        self.known: Known = {}
+
+    def record(self, record: Record) -> Tree:
+        key, value, hold, run = record[KEY], record[VALUE], record[HOLD], record[RUN]
+        if type(value) is float and value - value == 0:
+            tree: Tree = value
+        else:
+            try:
+                tree = self._artifact(key, value) if isinstance(key, str) else self._fact(record)
+            except Unstorable as reason:
+                raise _refusal(key, reason) from None
+        if hold is not None:
+            hold = self._hold(hold, value)
+        return [key, tree, record[VERSION], hold, self._run(run) if isinstance(run, RunLog) else run]
+
+    def _artifact(self, name: str, value: Stored) -> Tree:
+        if value is None:
+            return None
+        rule = self.engine.fact((RULE, name))
+        if isinstance(rule, Input):
+            return self.value(value)
+        if self.is_transient(name):
+            return ["omitted", []]
+        options = getattr(rule, "options", None)
+        if options is None or options.cache or options.costly or not isinstance(value, Sealed):
+            return self.optional(value)
+        is_new_and_small = self.find(value) is None and not value.dropped and value.nbytes < SMALLEST_DROPPED
+        return self.optional(value) if is_new_and_small else self._omitted(value)
+
+    def is_transient(self, name: str) -> bool:
+        return not getattr(self.engine.fact((RULE, name)), "stored", True)
+
+    def _fact(self, record: Record) -> Tree:
+        key, value = record[KEY], record[VALUE]
+        if isinstance(value, Contents):
+            if self.is_transient(key[1]):
+                return None
+            self._extend(value.entries, record[PREVIOUS] and record[PREVIOUS][VALUE])
+        elif isinstance(value, Rule) and value.code is not None:
+            self.journal.declared[key[1], value.fingerprint] = value
+        elif isinstance(value, Input) and getattr(table := self.engine.fact(key[1]), "stored_as", None):
+            self.add(table, facts.parts(self, table))  # a declaration may give the same table a new source
+        if isinstance(value, Claim):
+            return ["claim", *value]
+        if type(value) is tuple:
+            return ["plain", *self.encoded(value)]
+        if isinstance(value, Sealed):
+            return self.shared(value, lambda: ["overrides", facts.overrides(self, value)])
+        if isinstance(value, Rule | tuple):
+            return self.shared(value, lambda: facts.describe(self, key, value))
+        return self.value(value)
+
+    def _extend(self, entries: Sealed, earlier: Contents | None) -> None:
+        """A memory that has grown is stored as its new entries, so that the file grows only by those."""
+        start = earlier and self.find(earlier.entries)
+        if earlier and start and start[2] and self.find(entries) is None and not earlier.entries.dropped:
+            old, new = earlier.entries.peek(), entries.peek()
+            if len(old) <= len(new) and all(map(is_, old, new)):
+                self.add(entries, ["extended", ["object", start[0]], self.value(Sealed(new[len(old) :]))])
+
+    def _hold(self, hold: Hold, value: Any) -> Tree:
+        if hold is ABSENT:
+            return "absent"
+        error = None if hold.error is None else [type(hold.error).__name__, _text_of(hold.error)]
+        # A failure is tried again after reopening, as is a run whose output could not be stored.
+        reusable = hold.last is not None and hold.last.error is None
+        if reusable and isinstance(value, Emission):
+            reusable = (known := self.find(value)) is not None and known[2]
+        return [hold.status.value, hold.origin, error, hold.last.basis if hold.last and reusable else None]
+
+    def _run(self, log: RunLog) -> Tree:
+        if not (log.printed or log.attempts or log.notes or log.background):
+            return log.seconds
+        notes = []
+        for name, note in list(log.notes.items()):
+            try:
+                names, tree = self.encoded(note)
+            except Unstorable:
+                continue
+            notes += [] if names else [name, tree]
+        return [log.seconds, log.printed, log.attempts, ["dict", *notes], log.background]
+
+    def result(self, result: Any) -> Tree:
+        """A cached result, or an omitted value if it cannot be used again."""
+        if not isinstance(result, Emission):
+            return self.optional(result)
+        try:
+            reference = self.shared(result, lambda: facts.describe(self, (), result))
+        except Unstorable:
+            return ["omitted", []]
+        return reference if (known := self.find(result)) and known[2] else ["omitted", []]
+
+    def find(self, thing: Any) -> tuple[int, Any, bool] | None:
+        return self.known.get(id(thing)) or self.journal.known.get(id(thing))
+
+    def add(self, thing: Any, tree: Tree, whole: bool = True) -> Tree:
+        """Write an object. One that the file has already is replaced."""
+        known = self.find(thing)
+        number = next(self.journal.numbers) if known is None else known[0]
+        self.objects[number] = tree
+        self.known[id(thing)] = (number, thing, whole)
+        return ["object", number]
+
+    def shared(self, thing: Any, describe: Callable[[], Tree]) -> Tree:
+        """A reference to an object, which is written the first time."""
+        if (known := self.find(thing)) is not None:
+            return ["object", known[0]]
+        tree = describe()
+        return self.add(thing, tree, facts.is_whole(tree))
+
+    def encoded(self, value: Any) -> tuple[list[classes.ClassName], Tree]:
+        encoder, size = Encoder(self.journal.file.head[0] + 1, self.arrow), len(self.arrow)
+        try:
+            tree = encoder.encode(value)
+        except Unstorable:
+            del self.arrow[size:]
+            raise
+        return list(map(classes.name_of, encoder.classes)), tree
+
+    def value(self, stored: Stored) -> Tree:
+        """A value that must be kept, or `Unstorable`."""
+        if not isinstance(stored, Sealed):
+            if isinstance(stored, str | bytes) and len(stored) > LONGEST_INLINE:
+                return self.shared(stored, lambda: ["text", self.encoded(stored)[1]])
+            return self.encoded(stored)[1]
+        if (known := self.find(stored)) is not None and known[2]:
+            return ["object", known[0]]
+        if stored.dropped:
+            raise Unstorable("a value that is no longer available")
+        if getattr(stored, "stored_as", None):
+            return self.add(stored, facts.parts(self, stored))
+        return self.add(stored, ["value", stored.kinds, *self.encoded(stored.peek())])
+
+    def optional(self, stored: Stored) -> Tree:
+        """A value that is kept if it can be, since it can be computed again."""
+        try:
+            return self.value(stored)
+        except Unstorable:
+            return self._omitted(stored) if isinstance(stored, Sealed) else ["omitted", []]
+
+    def _omitted(self, box: Sealed) -> Tree:
+        known = self.find(box)
+        return self.add(box, ["omitted", box.kinds], whole=False) if known is None else ["object", known[0]]
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""
+
+
+def _refusal(key: Key, reason: Unstorable) -> StorageError:
+    name = key if isinstance(key, str) else key[1]
+    label = "The scenario's overrides" if key[0] == "overrides" else repr(name)
+    cure = "Use numbers, text, dates, containers, pydantic models, dataclasses, enums, arrays or frames."
+    if isinstance(reason, Secret):
+        cure = "Secrets are never written to a file: keep it in a global or an environment variable."
+    elif key[0] == CONTENTS:
+        cure += " Or declare the memory with stored=False."
+    return StorageError(f"{label} cannot be stored, because of {reason}. Nothing was changed. {cure}")
