@@ -3,6 +3,5 @@
 from reactifact_nb.tables.declaring import declare
 from reactifact_nb.tables.handle import Table, TableConflict
 from reactifact_nb.tables.inputs import FrameInput
-from reactifact_nb.tables.version import Version
 
-__all__ = ["FrameInput", "Table", "TableConflict", "Version", "declare"]
+__all__ = ["FrameInput", "Table", "TableConflict", "declare"]

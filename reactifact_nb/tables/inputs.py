@@ -23,6 +23,7 @@ from reactifact_nb.tables.version import Schema, Version
 class FrameInput(Input):
     """A DataFrame input. It is declared like any other, and keeps its history by cell."""
 
+    stored_as: str | None = "frame input"
     piecewise = True
     key: Key = ()
     row_type: RowType | None = None
@@ -46,6 +47,9 @@ class FrameInput(Input):
             return like.followed_by(frame, self.schema, like.source)
         return Version(isolate(frame, deep=True), self.schema)
 
+    def parts(self) -> dict[str, Any]:
+        return {"name": self.name, "default": self.default, "unit": self.unit, "group": self.group}
+
     def conform(self, stored: Stored) -> Version:
         return self.check(stored)
 
@@ -56,6 +60,8 @@ class FrameInput(Input):
 
 class TableInput(FrameInput):
     """A table with a key, typed rows or a file. Its edits outlive a change of its source."""
+
+    stored_as = None  # it has code, so a reopened file shows it read-only until its cell runs
 
     def __init__(
         self,

@@ -99,7 +99,7 @@ def as_key(key: Hashable | Sequence[Hashable] | None) -> Key:
 
 
 class _TextFinder:
-    """Finds rows by a text key: by scanning at first, then by bisection. A hash table would outweigh the table."""
+    """Finds rows by a text key: by scanning, then by bisection. A hash table would outweigh the data."""
 
     _SCANS_THAT_A_SORT_COSTS = 20
     _by_column: ClassVar[dict[int, "_TextFinder"]] = {}
@@ -112,7 +112,7 @@ class _TextFinder:
     @classmethod
     def of(cls, column: pd.Series) -> "_TextFinder":
         """Arrow's arrays never change, so all versions that share a key column share its finder."""
-        texts = column.array.__arrow_array__()  # type: ignore[attr-defined]
+        texts = column.array.__arrow_array__()
         if id(texts) not in cls._by_column:
             cls._by_column[id(texts)] = cls(texts)
             weakref.finalize(texts, cls._by_column.pop, id(texts))

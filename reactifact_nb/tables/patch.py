@@ -85,7 +85,7 @@ def _with_values(column: pd.Series, values: dict[int, Any]) -> Any:
             text = pa.chunked_array([text.combine_chunks()])
         [(row, value)] = values.items()  # splice the one cell in, and copy none of the others
         chunks = [*text[:row].chunks, pa.array([value], text.type), *text[row + 1 :].chunks]
-        spliced = pd.arrays.ArrowStringArray(pa.chunked_array(chunks, text.type), dtype=array.dtype)
+        spliced = array.dtype.__from_arrow__(pa.chunked_array(chunks, text.type))  # type: ignore[attr-defined]
         return pd.Series(spliced, column.index, copy=False)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
         numbers = np.array(array)

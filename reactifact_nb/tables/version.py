@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Hashable
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -34,6 +35,8 @@ class Schema(NamedTuple):
 class Version(Sealed):
     """A table at one moment. `source` is the declared version from which it was edited."""
 
+    stored_as = "table"
+
     def __init__(
         self, content: pd.DataFrame | tuple[Version, Patch], schema: Schema, source: Version | None = None
     ) -> None:
@@ -59,21 +62,28 @@ class Version(Sealed):
             frame = self._keep(patched(frame, composed(reversed(patches))))
         return frame
 
-    def parts(self) -> tuple[tuple[Version | None, Version | None], Any]:
-        """Return the older versions that this one refers to, and its own content as plain values."""
-        content = self.peek() if self.parent is None else tuple(self.patch)
-        return (self.parent, self._source), (content, tuple(self.schema))
+    @cached_property
+    def content(self) -> Sealed:
+        """The frame or the patch: what this version adds to a workbench file."""
+        return Sealed(self._value if self.parent is None else tuple(self.patch))
 
-    @classmethod
-    def from_parts(cls, older: tuple[Version | None, Version | None], own: Any) -> Version:
-        """Reverse `parts`. A patch is not applied until its version is read."""
-        (parent, source), (content, schema) = older, own
-        return cls(content if parent is None else (parent, Patch(*content)), Schema(*schema), source)
+    def parts(self) -> dict[str, Any]:
+        return {
+            "content": self.content,
+            "parent": self.parent,
+            "schema": tuple(self.schema),
+            "source": self._source,
+        }
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns, which a list of versions can show without rebuilding each."""
+        return self.peek().shape
 
     def edited(self, patch: Patch, source: Version | None = None) -> Version:
         """Return the version that a patch makes of this one."""
         child = Version((self, patch), self.schema, source or self.source)
-        child._keep(patched(self.peek(), patch))
+        child.shape = child._keep(patched(self.peek(), patch)).shape
         child._copy = self._copy
         # An edit reads the version before it, to tell what changed, but none older.
         if self.parent is not None:

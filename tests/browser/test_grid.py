@@ -151,6 +151,6 @@ def test_a_million_rows_scroll_to_the_last_with_few_on_the_page(lab):
     grid.select(grid.rows.count() - 1, 1)
     grid.enter("7")
     grid.expect_versions(bill=1)
-    assert grid.notebook.evaluate("wb.table('bill', None)[999_999, 'cost']") == "7.0"
+    assert grid.notebook.evaluate("wb.table('bill')[999_999, 'cost']") == "7.0"
     grid.keyboard.press("Control+Home")
     expect(grid.cell(0, 0)).to_have_text("0")

@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import tracemalloc
 from decimal import Decimal
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -49,7 +50,7 @@ def wb(file):
 
 
 def table(wb):
-    return wb.table("prices", None)
+    return wb.table("prices")
 
 
 def rows(wb):
@@ -134,7 +135,7 @@ def test_a_key_of_several_columns():
 
 def test_only_a_table_input_has_a_handle(wb):
     with pytest.raises(DefinitionError, match="not a table input"):
-        wb.table("rate", None)
+        wb.table("rate")
 
 
 class Line(BaseModel):
@@ -357,3 +358,52 @@ def test_every_row_is_found_however_often_one_is_looked_for():
     assert prices.frame["note"].tolist() == skus
     with pytest.raises(InvalidValue, match="no row 'a1x'"):
         prices["a1x", "note"]
+
+
+def test_a_plain_frame_input_merges_by_cell_and_takes_a_new_declaration():
+    frame = pd.DataFrame({"price": [1.0, 2.0], "qty": [3, 4]})
+    wb = Workbench()
+    wb.input("prices", frame)
+    other = wb.branch("other")
+    wb["prices"] = frame.assign(price=[5.0, 2.0])
+    table(other)[0, "qty"] = 6
+    wb.merge(other)
+    wb.input("prices", frame)
+    assert rows(wb) == [[5, 6], [2, 4]]
+    wb.input("prices", frame * 2)
+    assert rows(wb) == [[2, 6], [4, 8]]
+
+
+def test_stored_edits_come_back_on_a_file_that_changed_meanwhile(kernel):
+    opening = """
+        from pathlib import Path
+        from reactifact_nb import Workbench
+        wb = Workbench("plan.rfx")
+        prices = wb.table("prices", "prices.csv", key="sku")
+    """
+    kernel.run(f"open('prices.csv', 'w').write({PRICES!r})")
+    kernel.run(opening)
+    kernel.run(
+        "prices['a', 'price'] = 2.5; prices['b', 'qty'] = 21; prices.add({'sku': 'd', 'price': 1, 'qty': 1})"
+    )
+    folder = Path(kernel.value("str(Path.cwd())"))
+    kernel.restart()
+    (folder / "prices.csv").write_text("sku,price,qty\nb,4.0,22\na,1.5,11\n")
+    kernel.run(f"import os; os.chdir({str(folder)!r})")
+    assert "1 edit was set aside" in kernel.run(opening).stderr
+    assert kernel.value("wb['prices'].to_numpy().tolist()") == [["b", 4, 22], ["a", 2.5, 11], ["d", 1, 1]]
+
+
+def test_in_a_notebook_a_mutated_frame_and_a_saved_file_are_edits(kernel):
+    kernel.run(f"""
+        from reactifact_nb import Workbench
+        open("prices.csv", "w").write({PRICES!r})
+        wb = Workbench()
+        wb.table("prices", "prices.csv", key="sku")
+        wb.formula("total", lambda prices: (prices["price"] * prices["qty"]).sum())
+        wb.watch("prices")
+    """)
+    kernel.run("prices.loc[0, 'price'] = 2.5")
+    assert kernel.value("wb['total']") == 375
+    kernel.run(f"open('prices.csv', 'w').write({PRICES.replace('30', '0')!r})")
+    assert kernel.value("wb['total'], prices['qty'].tolist()") == (105, [10, 20, 0])

@@ -103,12 +103,12 @@ def delete(session: Session, name: str, layout: int, area: Area) -> None:
 
 @handler("grid.resolve", writes=True)
 def resolve(session: Session, name: str, layout: int, id: str, mine: bool) -> None:
-    session.workbench.table(name, None).resolve("edit" if mine else "source", id)
+    session.workbench.table(name).resolve("edit" if mine else "source", id)
 
 
 def _edit(session: Session, name: str, layout: int, make: Callable[[Window, Editor], Patch]) -> None:
     workbench, window = session.workbench, _windows.get(session, {}).get(name)
-    table = workbench.table(name, None)
+    table = workbench.table(name)
     with workbench.engine.project.lock:
         if window is None or (window.layout, window.version) != (layout, workbench.artifact(name).version):
             raise InvalidValue("The table changed in the meantime, so that edit was not made. Try again.")
@@ -121,7 +121,7 @@ def _table(session: Session, name: str) -> Table | None:
     if session.past is not None:
         return None
     try:
-        table: Table = session.workbench.table(name, None)
+        table: Table = session.workbench.table(name)
     except DefinitionError:
         return None
     return table
