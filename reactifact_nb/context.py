@@ -108,6 +108,11 @@ class Context(Branch):
 
         return Workbench.of(self.engine)._repr_mimebundle_()
 
+    def _ipython_display_(self) -> None:
+        from .workbench import Workbench
+
+        Workbench.of(self.engine)._ipython_display_()
+
 
 class Runtime:
     """Runs agents on a context when it is told to. `Workbench.add` runs them on every edit instead.
@@ -160,3 +165,6 @@ class Runtime:
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         return self.context._repr_mimebundle_()
+
+    def _ipython_display_(self) -> None:
+        self.context._ipython_display_()

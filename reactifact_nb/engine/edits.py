@@ -80,7 +80,7 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
     earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
     for key, rule in rules.items():
         old, name = earlier[key], checked_name(key[1])
-        if rule is not None and old is not None and not _may_replace(rule, old):
+        if rule is not None and old is not None and key[0] == RULE and not _may_replace(rule, old):
             raise second_producer(engine, name, f"the new {rule.role}")
         if rule is not None and rule.code is not None:
             rule.code.refuse_watched(name, engine.project.watched)

@@ -131,9 +131,7 @@ class LoopRule(AgentRule):
             yield inner
             results = self._results(inner, outside)
             stopped = referee.verdict(outside | results, fed)
-            run.note(
-                rounds=referee.rounds, stopped=stopped, **({"cost": referee.cost} if referee.cost else {})
-            )
+            run.note(rounds=referee.rounds, stopped=stopped, **referee.spent)
             if stopped is not None:
                 break
             fed = {id: results[id] for id in self.start}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..state.history import DEFINE
 from ..state.values import Stored
+from .capture import current_run
 from .edits import declare
 from .inputs import Input
 from .project import Project
@@ -32,6 +33,7 @@ class FedBack(Given):
 def nested_model(outer: Project) -> Engine:
     inner = Project()
     inner.root, inner.allow_costly, inner.watched = outer.root, outer.allow_costly, outer.watched
+    inner.within = current_run.get()
     return inner.main
 
 

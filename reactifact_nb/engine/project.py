@@ -42,6 +42,8 @@ class Project:
         """Results of `cache=True` tasks, by the digest of their code and arguments."""
         self.root = self
         """The user's model, if this one is a sandbox or is nested in it."""
+        self.within: Invocation | None = None
+        """The run that this model is nested in."""
         self.on_demand = False
         self.allow_costly = True
         self.variable_changes = -1

@@ -48,6 +48,19 @@ def start_agents(engine: Engine) -> bool:
     return bool(engine.jobs)
 
 
+def run_agents(engine: Engine) -> None:
+    """Let a `Runtime`'s agents run to the end, without waiting for them. The caller holds the lock."""
+
+    def stop_when_idle() -> None:
+        if not engine.jobs and stop_when_idle in engine.waiters:
+            engine.jobs.draining -= 1
+            engine.waiters = [waiter for waiter in engine.waiters if waiter is not stop_when_idle]
+
+    if start_agents(engine):
+        engine.jobs.draining += 1
+        engine.waiters = [*engine.waiters, stop_when_idle]
+
+
 def settle(engine: Engine) -> None:
     with draining(engine), engine.project.lock:
         while start_agents(engine):

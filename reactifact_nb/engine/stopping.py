@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
@@ -42,7 +43,8 @@ class Referee:
         self.stop = stop
         self.inner = inner
         self.rounds = 0
-        self.cost = 0.0
+        self.spent: Counter[str] = Counter()
+        """The cost and the tokens that the members have noted."""
         self._began = perf_counter()
         self._best, self._best_round = -math.inf, 0
         self._counted = 0
@@ -51,8 +53,10 @@ class Referee:
         """Why the round that turned `fed` into `values` is the last, if it is."""
         stop, commits = self.stop, self.inner.history.commits
         self.rounds += 1
-        logs = (run_log(record) for commit in commits[self._counted :] for record in commit[CHANGES])
-        self.cost += sum(log.notes.get("cost") or 0 for log in logs if log)
+        for log in (run_log(record) for commit in commits[self._counted :] for record in commit[CHANGES]):
+            self.spent.update(
+                {key: log.notes[key] for key in ("cost", "tokens") if log and log.notes.get(key)}
+            )
         self._counted = len(commits)
         if stop.until is not None and _ask(stop.until, values):
             return "until"
@@ -65,7 +69,7 @@ class Referee:
                 self._best, self._best_round = progress, self.rounds
             elif self.rounds - self._best_round >= stop.patience:
                 return "stalled"
-        spent = (self.rounds, perf_counter() - self._began, self.cost)
+        spent = (self.rounds, perf_counter() - self._began, self.spent["cost"])
         return next(
             (name for name, used in zip(RAN_OUT, spent, strict=True) if used >= getattr(stop, name)), None
         )

@@ -33,7 +33,7 @@ def undo(engine: Engine) -> bool:
 
 
 def redo(engine: Engine) -> bool:
-    return can_redo(engine) and _revert(engine, [engine.steps.undone[-1][1]])
+    return can_redo(engine) and _revert(engine, engine.steps.undone[-1:])
 
 
 def _revert(engine: Engine, step: Sequence[int]) -> bool:

@@ -46,10 +46,10 @@ def message(history: History, number: int) -> str:
         return _listed([_edit(record) for record in records])
     if source is not None and kind in (MERGE, FOLLOW, INHERIT):
         return f"{kind} {history.lanes[history.commits[source][LANE]].name}"
-    if source is not None and kind == UNDO:
-        return f"undo {message(history, source)}"
-    if source is not None and kind == REDO:
-        return message(history, source).replace(UNDO, REDO, 1)
+    if source is not None and kind in (UNDO, REDO):
+        while history.commits[source][KIND] in (UNDO, REDO):
+            source = history.commits[source][SOURCE] or 0
+        return f"{kind} {message(history, source)}"
     if kind == ROLLBACK:
         return f"roll back to {source}"
     keys = [record[KEY] for record in commit[CHANGES]]

@@ -8,8 +8,9 @@ from .history import KIND, REDO, SOURCE, STEP, STEPS, UNDO, History, Lane
 class Steps:
     def __init__(self) -> None:
         self.done: list[int] = []
-        self.undone: list[tuple[list[int], int]] = []
-        """The commits of each undone step, and the commit that undid them."""
+        """The commits that undo would revert, last first: actions, and redos of them."""
+        self.undone: list[int] = []
+        """The undo commits that redo would revert."""
         self._read = 0
 
     def catch_up(self, history: History, lane: Lane) -> Steps:
@@ -19,12 +20,12 @@ class Steps:
                 self.done.append(number)
                 self.undone.clear()
             elif commit[KIND] == UNDO:
-                step = []
                 while self.done and self.done[-1] >= (commit[SOURCE] or 0):
-                    step.append(self.done.pop())
-                self.undone.append((step[::-1], number))
+                    self.done.pop()
+                self.undone.append(number)
             elif commit[KIND] == REDO and self.undone:
-                self.done += self.undone.pop()[0]
+                self.undone.pop()
+                self.done.append(number)
             self._read += 1
         return self
 

@@ -97,3 +97,10 @@ def _evaluate(spec, values):
 
 def reads(spec):
     return (*spec.parents, *(["items"] if spec.kind == "map" else []))
+
+
+def runner(name, spec):
+    """What `last_run` calls the node's computation."""
+    return (
+        f"{name} agent" if spec.kind in AGENTS else f"{name} group.out" if spec.kind == "submodel" else name
+    )

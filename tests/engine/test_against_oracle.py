@@ -1,16 +1,17 @@
 """Random operations on random models: every value, and the exact list of what ran, against `oracle`."""
 
 import tempfile
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from reactifact_nb import ArtifactError, MergeConflict, UnknownArtifact, Workbench
-from tests.engine.oracle import AGENTS, FORMULAS, INPUTS, NODES, declare, evaluate, reads, specs
+from tests.engine.oracle import AGENTS, FORMULAS, INPUTS, NODES, declare, evaluate, reads, runner, specs
 
 DECLARED = {"a": 0, "b": 0, "c": 0, "items": [1, 2]}
 edits = st.fixed_dictionaries(
@@ -73,11 +74,13 @@ class Machine(RuleBasedStateMachine):
     def values(self, name):
         return evaluate(*self.sources(name))
 
-    def step(self, own, change):
-        """Apply a change to the expectation, and make it an undo step if it is one."""
-        before = deepcopy((own.inputs, own.pins))
-        change()
-        if before != (own.inputs, own.pins):
+    @contextmanager
+    def step(self, wb, own):
+        """An action that commits is an undo step. It may only renumber, or make an equal value its own."""
+        head, before = wb.head, deepcopy((own.inputs, own.pins))
+        yield
+        assert wb.head != head or before == (own.inputs, own.pins)
+        if wb.head != head:
             own.done.append((*before, self.definitions))
             own.undone.clear()
 
@@ -98,31 +101,26 @@ class Machine(RuleBasedStateMachine):
     def edit(self, at, values):
         name, wb, own = self.pick(at)
         self.marks.append((name, wb.head, deepcopy((own.inputs, own.pins))))
-        before, claimed = self.values(name), wb.head
-        wb.set(**values)
-        self.step(own, lambda: own.inputs.update(values))
-        if wb.head != claimed and (not own.done or own.done[-1][:2] != self.marks[-1][2]):
-            own.done.append((*self.marks[-1][2], self.definitions))  # a branch made an equal value its own
-            own.undone.clear()
+        before = self.values(name)
+        with self.step(wb, own):
+            wb.set(**values)
+            own.inputs.update(values)
         self.check(name)
         after, (_, nodes, pins) = self.values(name), self.sources(name)
-        invoked = [run.split()[0] for run in wb.last_run.invoked if " group.in" not in run]
+        runners = {runner(node, spec): node for node, spec in nodes.items()}
+        invoked = [runners[run] for run in wb.last_run.invoked if run in runners]
         for node, spec in nodes.items():
             runnable = [all(has_value(side.get(p)) for p in reads(spec)) for side in (before, after)]
             skipped = [spec.kind == "when" and side["a"] == 1 for side in (before, after)]
             changed = any(before.get(parent) != after.get(parent) for parent in reads(spec))
-            if spec.kind == "submodel":
-                continue
-            if node in pins or skipped[1] or not runnable[1]:
+            if (node in pins and spec.kind != "submodel") or skipped[1] or not runnable[1]:
                 assert node not in invoked
             elif runnable[0]:
                 assert invoked.count(node) == (changed or skipped[0]), (node, invoked)
             else:
                 assert invoked.count(node) <= 1
         for position, node in enumerate(invoked):
-            assert (
-                not set(invoked[position + 1 :]) & set(nodes[node].parents) or nodes[node].kind == "submodel"
-            )
+            assert not set(invoked[position + 1 :]) & (set(nodes[node].parents) - pins.keys())
 
     @rule(at=picks, node=st.sampled_from(NODES), value=st.none() | st.integers(0, 3))
     def pin(self, at, node, value):
@@ -130,16 +128,15 @@ class Machine(RuleBasedStateMachine):
         _, nodes, pins = self.sources(name)
         if node not in nodes or nodes[node].kind in AGENTS or pins.get(node) == value:
             return
-        wb.unpin(node) if value is None else wb.pin(node, value)
         follows_again = value is None and not (own.follows and node in self.sources(own.follows)[2])
-        self.step(own, lambda: own.pins.pop(node) if follows_again else own.pins.update({node: value}))
+        with self.step(wb, own):
+            wb.unpin(node) if value is None else wb.pin(node, value)
+            own.pins.pop(node) if follows_again else own.pins.update({node: value})
 
     @rule(at=picks, backwards=st.booleans())
     def undo_or_redo(self, at, backwards):
         name, wb, own = self.pick(at)
         source, target = (own.done, own.undone) if backwards else (own.undone, own.done)
-        if source and source[-1] is None:
-            return
         assert (wb.undo() if backwards else wb.redo()) == bool(source)
         if source:
             target.append((own.inputs, own.pins, self.definitions))
@@ -153,12 +150,8 @@ class Machine(RuleBasedStateMachine):
     def rollback(self, mark):
         name, commit, (inputs, pins) = self.marks[mark % len(self.marks)]
         wb, own = self.wb.branches[name], self.model[name]
-        if None not in own.done:
-            head = wb.head
+        with self.step(wb, own):
             wb.rollback(commit)
-            if wb.head != head:
-                own.done.append((own.inputs, own.pins, self.definitions))
-                own.undone.clear()
             own.inputs, own.pins = deepcopy((inputs, pins))
 
     @precondition(lambda self: len(self.model) < 4)
@@ -171,7 +164,9 @@ class Machine(RuleBasedStateMachine):
             self.model[new] = Expected(follows=name)
         elif not own.follows:
             wb.branch(new)
-            self.model[new] = Expected(None, *deepcopy((own.inputs, own.pins, own.nodes)))
+            self.model[new] = Expected(
+                None, *deepcopy((own.inputs, own.pins, {} if name == "main" else own.nodes))
+            )
 
     @rule(at=picks, other=picks, prefer=st.sampled_from([None, "ours", "theirs"]))
     def merge(self, at, other, prefer):
@@ -179,19 +174,16 @@ class Machine(RuleBasedStateMachine):
         if own.follows or any(expected.nodes for key, expected in self.model.items() if key != "main"):
             return
         head, sides = wb.head, (self.sources(name), self.sources(other_name))
-        try:
-            wb.merge(theirs, prefer=prefer)
-        except MergeConflict:
-            assert (prefer, wb.head) == (None, head)
-            return
-        inputs = {key: wb[key] for key in DECLARED}
-        pins = {node: wb[node] for node in NODES if node in wb and wb.why(node).made_by == "pin"}
-        assert all(value in [side[0][key] for side in sides] for key, value in inputs.items())
-        assert all(pins.get(node) in [side[2].get(node) for side in sides] for node in NODES)
-        if wb.head != head:
-            own.done.append((own.inputs, own.pins, self.definitions))
-            own.undone.clear()
-        own.inputs, own.pins = inputs, pins
+        with self.step(wb, own):
+            try:
+                wb.merge(theirs, prefer=prefer)
+            except MergeConflict:
+                assert (prefer, wb.head) == (None, head)
+                return
+            own.inputs = {key: wb[key] for key in DECLARED}
+            own.pins = {node: wb[node] for node in NODES if node in wb and wb.why(node).made_by == "pin"}
+        assert all(value in [side[0][key] for side in sides] for key, value in own.inputs.items())
+        assert all(own.pins.get(node) in [side[2].get(node) for side in sides] for node in NODES)
 
     @precondition(lambda self: self.stored)
     @rule()
@@ -227,7 +219,11 @@ class StoredMachine(Machine):
 
 
 seeded = settings(
-    derandomize=True, deadline=None, stateful_step_count=30, suppress_health_check=list(HealthCheck)
+    phases=[Phase.generate],
+    derandomize=True,
+    deadline=None,
+    stateful_step_count=30,
+    suppress_health_check=list(HealthCheck),
 )
 TestInMemory, TestStored = Machine.TestCase, StoredMachine.TestCase
 TestInMemory.settings = settings(seeded, max_examples=100)
