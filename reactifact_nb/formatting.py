@@ -83,6 +83,15 @@ def format_value(value: Any, unit: str | None = None) -> str:
         return type(value).__name__  # a user's `__repr__` may raise
 
 
+def format_table(shape: tuple[int, ...]) -> str:
+    """A table, by its size.
+
+    >>> format_table((1200, 4))
+    '1,200 rows × 4'
+    """
+    return f"{shape[0]:,} {'row' if shape[0] == 1 else 'rows'} × {shape[1]:,}"
+
+
 def clip(text: str, longest: int = LONGEST) -> str:
     """`text`, cut to a length, and safe to encode.
 
@@ -107,7 +116,7 @@ def _worded(value: Any, unit: str | None, depth: int) -> str:
         return _worded(value.item(), unit, depth)
     if isinstance(shape, tuple):
         if hasattr(value, "columns"):
-            return f"{shape[0]:,} {'row' if shape[0] == 1 else 'rows'} × {shape[1]:,}"
+            return format_table(shape)
         return " × ".join(f"{length:,}" for length in shape) + (" value" if shape == (1,) else " values")
     if depth > 1 or not isinstance(value, BaseModel | Mapping | list | tuple | set | frozenset):
         return _short.repr(value)

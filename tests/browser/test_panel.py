@@ -133,18 +133,19 @@ def test_scenarios_are_made_compared_merged_and_undone_by_clicks_alone(lab):
     totals = [f"{float(each) * 51.5:,g}" for each in (ours, first, second)]
     expect(panel.locator("[data-row=total] .rfx-value")).to_have_text(totals)
 
-    button(panel, "Reset hours in scenario 2").click()
-    expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, ours])
-
     button(panel, "Merge").click()
+    dialog.get_by_label("Into").select_option("scenario 2")
     expect(dialog.get_by_role("radio")).to_have_count(2)
     expect(button(dialog, "Merge")).to_be_disabled()
     dialog.get_by_role("radio", name="scenario 1").click()
     button(dialog, "Merge").click()
-    expect(hours).to_have_value(first)
+    expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, first])
     button(panel, "Undo").click()
-    expect(hours).to_have_value(ours)
+    expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, second])
+    button(panel, "Reset hours in scenario 2").click()
+    expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, ours])
 
+    button(panel, "main").click()
     panel.get_by_role("tab", name="History").click()
     panel.get_by_role("button", name=re.compile("^define")).click()
     expect_badges(panel, {"total": ("515", 0)})
@@ -260,10 +261,11 @@ for row in range({rows}):
 wb
 """
 
-SMALLEST_TEXT = """panel => Math.min(...[...panel.querySelectorAll('.rfx-node :is(bdi, .rfx-badge)')].map(text => {
-    const node = text.closest('.rfx-node');
-    return parseFloat(getComputedStyle(text).fontSize) * node.getBoundingClientRect().width / node.offsetWidth;
-}))"""
+SMALLEST_TEXT = """panel => {
+    const scale = node => node.getBoundingClientRect().width / node.offsetWidth;
+    const size = text => parseFloat(getComputedStyle(text).fontSize) * scale(text.closest('.rfx-node'));
+    return Math.min(...[...panel.querySelectorAll('.rfx-node :is(bdi, .rfx-badge)')].map(size));
+}"""
 
 
 def test_large_graphs_stay_legible_searchable_and_in_place(lab):

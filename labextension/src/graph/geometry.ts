@@ -33,33 +33,35 @@ export function curve(from: Box, to: Box): Point[] {
   ];
 }
 
+/** The middle of a single curve. */
 export function middle(points: Point[]): Point {
-  const [[x1, y1], [x2, y2]] = [points[0], points.at(-1)] as [Point, Point];
-  return [(x1 + x2) / 2, (y1 + y2) / 2];
+  const along = (axis: 0 | 1) =>
+    [1, 3, 3, 1].reduce((sum, weight, at) => sum + (weight * (points[at]?.[axis] ?? 0)) / 8, 0);
+  return [along(0), along(1)];
+}
+
+/** A back edge: it leaves one box at the bottom, and enters the other from below. */
+export function underneath(from: Box, to: Box): Point[] {
+  const [x1, y1] = [from.x + from.width * 0.8, from.y + from.height];
+  const [x2, y2] = [to.x + to.width * 0.2, to.y + to.height];
+  const low = Math.max(y1, y2) + DIP;
+  return [
+    [x1, y1],
+    [x1, low],
+    [x2, low],
+    [x2, y2],
+  ];
 }
 
 /** Turns Bézier control points into a line, which stops short for its arrowhead. */
-export function trace(points: Point[], level: boolean): { line: string; arrow: string } {
+export function trace(points: Point[], heading?: Point): { line: string; arrow: string } {
   const [[fromX, fromY], [x, y]] = points.slice(-2) as [Point, Point];
-  const angle = level ? 0 : Math.atan2(y - fromY, x - fromX);
+  const [across, down] = heading ?? [x - fromX, y - fromY];
+  const angle = Math.atan2(down, across);
   const [dx, dy] = [Math.cos(angle) * ARROW, Math.sin(angle) * ARROW];
   const [baseX, baseY] = [x - dx, y - dy];
   return {
     line: `M${points[0]}C${points.slice(1, -1).join(" ")} ${baseX},${baseY}`,
     arrow: `M${x},${y}L${baseX - dy / 2},${baseY + dx / 2} ${baseX + dy / 2},${baseY - dx / 2}Z`,
   };
-}
-
-/** A back edge: it leaves one box at the bottom, and enters the other from below. */
-export function underneath(from: Box, to: Box): { line: string; arrow: string; labelAt: Point } {
-  const [x1, y1] = [from.x + from.width * 0.8, from.y + from.height];
-  const [x2, y2] = [to.x + to.width * 0.2, to.y + to.height];
-  const low = Math.max(y1, y2) + DIP;
-  const points: Point[] = [
-    [x1, y1],
-    [x1, low],
-    [x2, low],
-    [x2, y2],
-  ];
-  return { ...trace(points, false), labelAt: [(x1 + x2) / 2, (y1 + y2 + 6 * low) / 8] };
 }

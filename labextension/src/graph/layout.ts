@@ -55,18 +55,18 @@ export async function startLayout(source: LayoutSource): Promise<void> {
   started = true;
 }
 
-export async function layOut(scene: Scene, sizes: Size[]): Promise<Layout> {
+export async function layOut(scene: Scene, sizes: Size[], downward: boolean): Promise<Layout> {
   const { port1, port2 } = new MessageChannel();
-  (await worker).postMessage(toDot(scene, sizes), [port2]);
+  (await worker).postMessage(toDot(scene, sizes, downward), [port2]);
   const { data } = await new Promise<MessageEvent>((resolve) => {
     port1.onmessage = resolve;
   });
   port1.close();
   if (data.error) throw new Error(`The graph could not be laid out: ${data.error}`);
-  return read(JSON.parse(data.json), scene, sizes);
+  return read(JSON.parse(data.json), scene, sizes, downward);
 }
 
-function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
+function toDot({ items, edges, groups }: Scene, sizes: Size[], downward: boolean): string {
   const index = new Map(items.map((item, at) => [item.id, at]));
   const inside = new Map<string | undefined, (() => string)[]>();
   const contents = (id?: string) => (inside.get(id) ?? []).map((write) => write()).join("\n");
@@ -84,18 +84,19 @@ function toDot({ items, edges, groups }: Scene, sizes: Size[]): string {
       () => `subgraph cluster${at} {${heading} margin=${margin}\n${contents(group.id)}}`,
     );
   });
+  const sides = downward ? "tailport=s headport=n" : "tailport=e headport=w";
   const routed = edges.length <= ROUTED_EDGES;
   const isLaidOut = affordable(edges.map(flow));
   const lines = edges.map((edge, at) => {
     const [tail, head] = flow(edge);
     if (edge.kind === "back" || !isLaidOut(tail, head)) return "";
     const label = edge.label ? `label="${placeholder(edge.label.length + 2)}"` : "";
-    const ports = routed && edge.kind === "reads" ? "tailport=e headport=w weight=4" : "";
+    const ports = routed && edge.kind === "reads" ? `${sides} weight=4` : "";
     return `n${index.get(tail)} -> n${index.get(head)} [id=${at} ${label} ${ports}]`;
   });
   const effort = routed ? "" : "splines=none nslimit=1 mclimit=0.3";
   return `digraph {
-    rankdir=LR nodesep=0.22 ranksep=0.55 ${effort}
+    ${downward ? "rankdir=TB ranksep=0.42" : "rankdir=LR ranksep=0.55"} nodesep=0.22 ${effort}
     node [shape=box fixedsize=true label=""]
     edge [arrowhead=none fontsize=14]
     ${contents()}
@@ -116,7 +117,7 @@ function placeholder(length: number): string {
   return "x".repeat(Math.min(length, 40));
 }
 
-function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
+function read(placed: Placed, scene: Scene, sizes: Size[], downward: boolean): Layout {
   const [, , width = 0, height = 0] = placed.bb.split(",").map(Number);
   const point = (text: string): Point => {
     const [x = 0, y = 0] = text.split(",").map(Number);
@@ -136,28 +137,40 @@ function read(placed: Placed, scene: Scene, sizes: Size[]): Layout {
     }
   }
 
-  alignColumns(scene, boxes);
-  const nodes = scene.items.map(({ id }) => boxes.get(id) as Box);
+  if (!downward) alignColumns(scene, boxes);
+
+  // Routes are worked out left to right. A downward graph is mirrored into that, and back.
+  const turn = ([x, y]: Point): Point => (downward ? [y, x] : [x, y]);
+  const turned = (id: string) => {
+    const box = boxes.get(id) as Box;
+    return downward ? { x: box.y, y: box.x, width: box.height, height: box.width } : box;
+  };
+  const nodes = scene.items.map(({ id }) => turned(id));
   const drawn = new Map(placed.edges?.map((edge) => [Number(edge.id), edge]));
   const routes = scene.edges.map((edge, at): Route => {
     const { pos, lp } = drawn.get(at) ?? {};
-    const ends = [boxes.get(edge.from), boxes.get(edge.to)] as [Box, Box];
-    if (edge.kind === "back") return { ...edge, ...underneath(...ends) };
-    if (runsBackwards(edge)) ends.reverse();
-    const routed = pos?.split(" ").map(point);
-    // Where nothing is in the way, one plain curve looks best.
-    const detours = routed && (edge.kind !== "reads" || nodes.some((box) => between(box, ...ends)));
-    const plain = curve(...ends);
-    const points = detours ? routed : plain;
-    if (edge.kind === "reads") {
-      points[0] = plain[0] as Point;
-      points[points.length - 1] = plain[3] as Point;
-    }
-    if (runsBackwards(edge)) points.reverse();
+    const routed = pos?.split(" ").map(point).map(turn);
+    const points = course(edge, turned(edge.from), turned(edge.to), routed, nodes).map(turn);
+    const heading = edge.kind === "reads" ? turn([1, 0]) : undefined;
     const labelAt = edge.label ? (lp ? point(lp) : middle(points)) : undefined;
-    return { ...edge, ...trace(points, edge.kind === "reads"), labelAt };
+    return { ...edge, ...trace(points, heading), labelAt };
   });
   return { scene, boxes, routes, width: width + 2 * MARGIN, height: height + 2 * MARGIN };
+}
+
+/** An edge's control points. Graphviz's own are used only where something is in the way. */
+function course(
+  edge: Edge,
+  from: Box,
+  to: Box,
+  routed: Point[] | undefined,
+  nodes: Box[],
+): Point[] {
+  if (edge.kind === "back") return underneath(from, to);
+  if (edge.kind === "link") return (routed ?? curve(to, from)).reverse();
+  const plain = curve(from, to);
+  if (!routed || !nodes.some((box) => between(box, from, to))) return plain;
+  return [plain[0], ...routed.slice(1, -1), plain[3]] as Point[];
 }
 
 /** Widens each box to the widest of its column. Graphviz has left that room free. */

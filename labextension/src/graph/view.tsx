@@ -1,4 +1,5 @@
 import { useComputed, useSignal } from "@preact/signals";
+import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { overlays } from "../plugins";
 import type { Store } from "../store";
@@ -12,9 +13,10 @@ import { compose } from "./scene";
 import { World } from "./world";
 
 const ZOOM_STEP = 1.25;
+const NARROW = 560;
 
 /** Lays the graph out again only when its shape changes, not its values or its branch. */
-function useLayout(store: Store): Layout | null {
+function useLayout(store: Store, downward: boolean | null): Layout | null {
   const [layout, setLayout] = useState<Layout | null>(null);
   const nodeOf = (id: string) => store.node(id).peek();
   const scene = useComputed(() =>
@@ -22,11 +24,12 @@ function useLayout(store: Store): Layout | null {
   ).value;
   const shape = useMemo(() => JSON.stringify(scene), [scene]);
   useLayoutEffect(() => {
-    if (scene.items.length === 0) return setLayout(null);
+    if (scene.items.length === 0 || downward === null) return setLayout(null);
     let current = true;
     layOut(
       scene,
       scene.items.map((item) => measure(item, nodeOf(item.id))),
+      downward,
     ).then(
       (next) => current && setLayout(next),
       (error: Error) => {
@@ -36,14 +39,28 @@ function useLayout(store: Store): Layout | null {
     return () => {
       current = false;
     };
-  }, [shape]);
+  }, [shape, downward]);
   return layout;
 }
 
+/** Whether the whole panel is narrow, so that the graph should flow down. Null until it has a size. */
+function useNarrow(inside: RefObject<HTMLElement | null>): boolean | null {
+  const [narrow, setNarrow] = useState<boolean | null>(null);
+  useLayoutEffect(() => {
+    const panel = inside.current?.closest(".rfx") as HTMLElement;
+    const resizes = new ResizeObserver(() => {
+      if (panel.offsetWidth > 0) setNarrow(panel.offsetWidth < NARROW);
+    });
+    resizes.observe(panel);
+    return () => resizes.disconnect();
+  }, []);
+  return narrow;
+}
+
 export function GraphView({ store }: { store: Store }) {
-  const layout = useLayout(store);
-  const cursor = useSignal<string | null>(null);
   const viewport = useRef<HTMLDivElement>(null);
+  const layout = useLayout(store, useNarrow(viewport));
+  const cursor = useSignal<string | null>(null);
   const camera = useRef<Camera | null>(null);
 
   useLayoutEffect(() => {

@@ -11,12 +11,15 @@ export function useShortcuts(store: Store): RefObject<HTMLDivElement | null> {
     const root = ref.current as HTMLElement;
     const listening = new AbortController();
     const { signal } = listening;
-    root.toggleAttribute(SUPPRESS, true);
-    // JupyterLab would take arrows and letters for its cells. Saving is the one key that it keeps.
-    addEventListener("keydown", (event) => root.toggleAttribute(SUPPRESS, !isCommand(event, "s")), {
-      capture: true,
-      signal,
-    });
+    // JupyterLab takes arrows and letters for its cells, unless the focused element itself says no.
+    // Saving is the one key that it keeps.
+    const claim = (event: KeyboardEvent) => {
+      const { target } = event;
+      if (target instanceof Element && root.contains(target)) {
+        target.toggleAttribute(SUPPRESS, !isCommand(event, "s"));
+      }
+    };
+    addEventListener("keydown", claim, { capture: true, signal });
     root.addEventListener("keydown", (event) => handle(event, root, store), { signal });
     return () => listening.abort();
   }, []);

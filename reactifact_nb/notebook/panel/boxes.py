@@ -11,7 +11,7 @@ from ...engine.claims import claim_on
 from ...engine.core import Engine
 from ...engine.mapped import MappedFormula
 from ...engine.rules import AGENT, PINNED, RULE, Rule
-from ...formatting import CURRENCIES, as_decimal, clip, format_number, format_value, is_number
+from ...formatting import CURRENCIES, as_decimal, clip, format_number, format_table, format_value, is_number
 from ...state.records import (
     HOLD,
     PREVIOUS,
@@ -38,7 +38,11 @@ _WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.BLOCKED, Status.STALE, Sta
 
 
 def text_of(stored: Stored, unit: str | None = None) -> str:
-    return "not kept" if is_dropped(stored) else format_value(peeked(stored), unit)
+    if is_dropped(stored):
+        return "not kept"
+    # A table's version knows its shape, and would have to be rebuilt to be looked at.
+    shape = getattr(stored, "shape", None)
+    return format_table(shape) if shape else format_value(peeked(stored), unit)
 
 
 def change_between(before: Any, after: Any, unit: str | None) -> Json | None:
