@@ -90,7 +90,7 @@ class TableInput(FrameInput):
         words += [f"row={self.row_type.model.__name__}"] if self.row_type else []
         words += [f"key={list(self.key)!r}"] if self.key else []
         words += [f"{option}={value!r}" for option, value in options.items()]
-        return f"table({', '.join(words)})" + (f"\n# SHA-256 {self.file.sha256}" if self.file else "")
+        return f"table({', '.join(words)})" + (f"  # SHA-256 {self.file.sha256}" if self.file else "")
 
     def meaning(self) -> Any:
         return (self.schema, self.file, self.group)

@@ -68,7 +68,7 @@ class RowType:
     def row(self, values: Mapping[Hashable, Any], place: Callable[[], str]) -> dict[Hashable, Any]:
         """Return one row as the model converts it. `place` names the row in an error."""
         try:
-            made = self.model.model_validate(self._given(values))
+            made = self.model.model_validate(self._given(values), strict=False)
         except ValidationError as error:
             problem = error.errors()[0]
             raise _refusal(place(), next(iter(problem["loc"]), None), problem) from None
@@ -141,7 +141,7 @@ class RowType:
             filled = np.delete(np.arange(len(values)), empty)
             try:
                 checked = self._adapter(field).validate_python(
-                    [values[at] for at in filled] if empty else values
+                    [values[at] for at in filled] if empty else values, strict=False
                 )
             except ValidationError as error:
                 problem = error.errors()[0]

@@ -33,7 +33,7 @@ _KINDS: dict[str, Kind] = {"i": "number", "u": "number", "f": "number", "M": "da
 
 def cell_text(value: Any) -> str:
     """Spell a cell so that typing the same text gives the same value."""
-    value = plain(value)
+    value = plain(float(str(value)) if isinstance(value, np.float32) else value)
     if isinstance(value, float) and 1e-9 <= abs(value) < 1e15:
         return np.format_float_positional(value, precision=15, fractional=False, trim="-")
     if isinstance(value, datetime.datetime):
@@ -44,7 +44,7 @@ def cell_text(value: Any) -> str:
 def kind_of(column: pd.Series) -> Kind | None:
     """Tell how text that is typed into a column is read. None leaves it to the text."""
     if pd.api.types.is_object_dtype(column):
-        first = next((value for value in column.iloc[:100] if plain(value) is not None), None)
+        first = _first_filled(column)
         return "decimal" if isinstance(first, Decimal) else "text" if isinstance(first, str) else None
     if isinstance(column.dtype, pd.CategoricalDtype):
         return kind_of(column.dtype.categories.to_series())
@@ -53,7 +53,11 @@ def kind_of(column: pd.Series) -> Kind | None:
 
 def typed_values(column: pd.Series, texts: Sequence[str], declared: Kind | None = None) -> list[Any]:
     """Read texts that were typed or pasted into a column."""
-    kind = declared or kind_of(column)
+    kind, first = declared or kind_of(column), _first_filled(column) if column.dtype.kind == "O" else None
+    if not pd.api.types.is_scalar(first):
+        raise InvalidValue(
+            f"Column {column.name!r} holds a {type(first).__name__} in each cell, which can't be typed."
+        )
     if not declared and kind == "number" and column.dtype.kind == "f" and column.isna().all():
         kind = None
     try:
@@ -61,6 +65,8 @@ def typed_values(column: pd.Series, texts: Sequence[str], declared: Kind | None 
     except UnreadableCell as error:
         cure = {"date": " Write it as 2024-01-31.", "number": " Write it as 1234.5."}.get(kind or "", "")
         raise InvalidValue(f"Column {column.name!r}: {error.problem}{cure}") from None
+    if type(first) is datetime.date:
+        return [value.date() if isinstance(value, datetime.datetime) else value for value in values]
     if kind == "decimal":
         return [value and Decimal(value) for value in values]
     return [int(value) if kind == "number" and isinstance(value, str) else value for value in values]
@@ -83,6 +89,10 @@ def arranged(frame: pd.DataFrame, search: str, sort: int | None, descending: boo
     if kind_of(column) in ("text", None) and not isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype("str").str.lower()
     return column.sort_values(ascending=not descending, kind="stable").index.to_numpy()
+
+
+def _first_filled(column: pd.Series) -> Any:
+    return next((value for value in column.iloc[:100] if plain(value) is not None), None)
 
 
 def _found(frame: pd.DataFrame, search: str) -> Mask:

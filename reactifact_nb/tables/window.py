@@ -68,7 +68,7 @@ class Window:
         """Describe some rows as the grid takes them."""
         part = frame.iloc[:, :MOST_COLUMNS]
         part = part.iloc[start:stop] if self._order is None else part.take(self._order[start:stop])
-        texts = [list(map(cell_text, column.tolist())) for _, column in part.items()]
+        texts = [list(map(cell_text, column.array)) for _, column in part.items()]
         return {
             "layout": self.layout,
             "start": start,

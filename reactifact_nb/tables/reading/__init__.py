@@ -99,6 +99,12 @@ def _typed(sheet: layout.Sheet, options: ReadOptions, kinds: Mapping[str, Kind])
     arrays = typed_columns(columns, [declared.get(fold(n)) for n in names], options, sheet.point)
     if totals and not any(map(_is_sum, totals, arrays)):
         raise layout.refuse_footer(sheet.origin, whole[0].rows[-1], totals, "a row of totals")
+    if not totals and options.footer is None and layout.may_end_in_totals(columns):
+        last = [cells.text[-1].as_py() or "" for cells in columns]
+        if any(
+            _is_sum(cell, array[:-1]) for cell, array in zip(last, arrays, strict=True) if cell.strip("0.,")
+        ):
+            raise layout.refuse_footer(sheet.origin, columns[0].rows[-1], last, "a row of totals")
     frame = pa.table(arrays, names=names).to_pandas()
     for name, array in zip(names, arrays, strict=True):
         if pa.types.is_boolean(array.type) and array.null_count:

@@ -105,6 +105,8 @@ def _read_flags(cells: Cells, declared: bool) -> Array | None:
 
 def _tidy(text: Array) -> Array:
     """Make text that looks the same compare the same: one kind of space, composed accents."""
+    if some(pc.starts_with(sample(text), '="')):  # how exports keep Excel from dropping zeros
+        text = pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1")
     if only_between(text, "\0", "~"):
         return text
     if not some(pc.match_substring_regex(text, r"[\p{M}\x{a0}\x{1160}-\x{11ff}]")):

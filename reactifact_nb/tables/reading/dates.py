@@ -60,8 +60,9 @@ def read_dates(cells: Cells, declared: bool) -> Readings | None:
 def read_iso(cells: Cells, glance: list[str]) -> Readings | None:
     """Read the usual column in one pass: dates as ISO 8601 spells them."""
     if glance and all(map(_ISO.match, glance)):
+        text = pc.replace_substring(cells.text, " UTC", "Z") if glance[0].endswith(" UTC") else cells.text
         for kind in _ISO_TYPES:
-            if cast(pa.array(glance), kind) is not None and (values := cast(cells.text, kind)) is not None:
+            if cast(sample(text), kind) is not None and (values := cast(text, kind)) is not None:
                 return Readings("dayfirst", {True: values, False: values})
     return None
 

@@ -62,19 +62,36 @@ def header_row(
 
     first, *later = candidates
     names = filled[first]
+    above = head[first - 2] if first - 1 in filled else ()
+    one_column = ' If the file has only one column, pass separator=";".' if len(above) == 1 else ""
     if all(map(_NUMBER.fullmatch, names.values())) or any(map(_AMOUNT.fullmatch, names.values())):
         raise InvalidValue(
             f"{origin}, row {first}: {listed(names.values(), 4)} look like values, not column "
-            f"names. Add a header row, or pass header={first} if they are the names."
+            f"names. Add a header row, or pass header={first} if they are the names.{one_column}"
         )
-    for number in later[:5]:
-        cells = filled[number]
-        if cells.keys() - names.keys() - {0} and not any(map(_NUMBER.fullmatch, cells.values())):
-            raise InvalidValue(
-                f"{origin}: the column names could be in row {first} or in row {number}. "
-                f"Pass header={first} or header={number}."
-            )
+    rivals = [number for number in later[:5] if _could_be_header(filled, number, names)]
+    if one_column and widest == 2 and not any(_has_number(filled[number]) for number in later):
+        rivals.append(first - 1)
+    if rivals:
+        one, other = sorted([first, rivals[0]])
+        raise InvalidValue(
+            f"{origin}: the column names could be in row {one} or in row {other}. "
+            f"Pass header={one} or header={other}.{one_column}"
+        )
     return first
+
+
+def _could_be_header(filled: dict[int, dict[int, str]], number: int, names: dict[int, str]) -> bool:
+    """Tell whether a row of words names more columns, or starts a new block that has numbers."""
+    cells = filled[number]
+    starts_block = (
+        number - 1 not in filled and len(cells) >= len(names) and _has_number(filled.get(number + 1, {}))
+    )
+    return not _has_number(cells) and (starts_block or bool(cells.keys() - names.keys() - {0}))
+
+
+def _has_number(cells: dict[int, str]) -> bool:
+    return any(map(_NUMBER.fullmatch, cells.values()))
 
 
 def columns_of(sheet: Sheet, options: ReadOptions) -> list[Cells]:
@@ -112,10 +129,20 @@ def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells
     label, *rest = filter(None, last)
     if _TOTAL.fullmatch(label):
         return _first(columns, len(rows) - 1), last
-    set_apart = rows[-1] - rows[-2] > 1
-    if last[0] and not rest and len(columns) > (1 if set_apart else 2):
+    set_apart = rows[-1] - rows[-2] > 1 and len(columns) > 1
+    is_sentence = len(columns) > 2 and re.search(r"^\W|\s", label)
+    if last[0] and not rest and (set_apart or is_sentence):
         raise refuse_footer(columns[0].origin, rows[-1], last, "a note")
     return columns, []
+
+
+def may_end_in_totals(columns: list[Cells]) -> bool:
+    """Tell whether the last row is the only one without a label, or has one like "Total EU"."""
+    labels = columns[0].text
+    if len(labels) < 3:
+        return False
+    last = labels[-1].as_py()
+    return labels.null_count == 1 if last is None else bool(_TOTAL.fullmatch(last.split()[0]))
 
 
 def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> InvalidValue:

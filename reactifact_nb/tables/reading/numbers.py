@@ -31,6 +31,7 @@ _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZA
 _UNIT = rf"(?:US|CA|AU|NZ|HK|[ACR])?\p{{Sc}}|%|{_CODES}"
 _BARE = re.compile(r"-?(0|[1-9][0-9]*)([.,][0-9]+)?(e-?[0-9]+)?")
 _PROVES_MARK = re.compile(r"-?(?:0|[0-9]{4,}|[0-9]+(?!.[0-9]{3}$))([.,])[0-9]+")
+_PHONE_NUMBER = r"\+[\d ]{8,}"
 _SHEET_ERROR = r"#[A-Z/0]+[!?]"
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -46,7 +47,7 @@ def read_numbers(cells: Cells, declared: bool, exact: bool = False) -> Readings 
         has_ids = not every(is_number) and some(matches(glance, r"\d{7,}"))
         if share(is_number) < 0.5 or (has_ids and not _are_amounts(glance, is_number)):
             return None
-    if not declared and _has_leading_zeros(cells.text):
+    if not declared and (_has_leading_zeros(cells.text) or every(matches(glance, _PHONE_NUMBER))):
         return None
 
     bare = cells.text
@@ -103,6 +104,7 @@ def _undressed(text: Array) -> Array:
         text = pc.utf8_normalize(text, "NFKC")  # full-width digits, no-break spaces
         text = pc.replace_substring_regex(text, r"[\x{2212}\x{2013}]", "-")
         text = pc.replace_substring(text, "\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = pc.replace_substring_regex(text, rf"^(?:(?:{_UNIT}) *-|- *(?:{_UNIT}))$", "0")  # an accountant's
     text = pc.replace_substring_regex(text, rf"^([-+(]?) *(?:{_UNIT}) *", r"\1")
     text = pc.replace_substring_regex(text, rf" *(?:{_UNIT})([-)]?)$", r"\1")
     return pc.replace_substring_regex(text, r"^\( *([^()]*?) *\)$|^([\d.,' ]+)-$", r"-\1\2")
@@ -120,7 +122,7 @@ def _are_amounts(text: Array, is_number: Array) -> bool:
     numbers = text.filter(is_number)
     if some(matches(text, _SHEET_ERROR)) or not every(matches(numbers, r"\d+")):
         return True
-    return share(is_number) >= 0.8 and every(matches(numbers, r"\d{1,6}"))
+    return share(is_number) >= 2 / 3 and every(matches(numbers, r"\d{1,6}"))
 
 
 def _only_unit(cells: Cells, bare: Array) -> str | None:

@@ -1,0 +1,64 @@
+"""Random edits, undos and file changes, against a table that is a plain dict."""
+
+import warnings
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reactifact_nb import Workbench
+
+skus, numbers = st.sampled_from("abcd"), st.integers(1, 3)
+steps = st.one_of(
+    st.tuples(st.just("set"), skus, st.none() | numbers),
+    st.tuples(st.just("save"), st.dictionaries(skus, numbers, min_size=1)),
+    st.tuples(st.just("undo")),
+    st.tuples(st.just("declare")),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(steps, max_size=12))
+def test_each_edit_is_kept_or_reported(tmp_path_factory, steps):
+    file = tmp_path_factory.mktemp("table") / "t.csv"
+
+    def save(rows):
+        file.write_text("sku,n\n" + "".join(f"{sku},{n}\n" for sku, n in rows.items()))
+        return rows
+
+    saved = source = rows = save({"a": 1, "b": 2})
+    wb, past = Workbench(), []
+    table = wb.table("t", file, key="sku")
+    wb.formula("total", lambda t: t["n"].sum())
+    follower = wb.scenario("follower")
+
+    for step in steps:
+        before, head = (source, rows), wb.head
+        match step:
+            case "set", sku, n:
+                if sku in rows:
+                    table.delete(sku) if n is None else table.update({sku: {"n": n}})
+                elif n is not None:
+                    table.add({"sku": sku, "n": n})
+                rows = {sku: n for sku, n in (rows | {sku: n}).items() if n is not None}
+            case "save", new if list(new.items()) != list(saved.items()):
+                saved = save(new)
+                edits = {sku: rows.get(sku) for sku in "abcd" if rows.get(sku) != source.get(sku)}
+                lost = {sku for sku, n in edits.items() if new.get(sku) not in (source.get(sku), n)}
+                with warnings.catch_warnings(record=True) as caught:
+                    warnings.simplefilter("always")
+                    wb.refresh()
+                assert bool(caught) == bool(lost)
+                assert lost <= {conflict.row for conflict in table.conflicts}
+                kept = {sku: n for sku, n in edits.items() if sku not in lost}
+                source, rows = new, {sku: n for sku, n in (new | kept).items() if n is not None}
+            case ("undo",) if past:
+                wb.undo()
+                (source, rows), head = past.pop(), wb.head
+            case ("declare",):
+                wb.table("t", file, key="sku")
+                assert wb.head == head
+        if wb.head != head:
+            past.append(before)
+        for branch in (wb, follower):
+            assert dict(branch["t"].to_numpy().tolist()) == rows
+            assert branch["total"] == sum(rows.values())
