@@ -130,6 +130,7 @@ class LogFile:
             if not self.is_current():
                 raise self._out_of_reach()
             head = self._after(entry.encode(), arrow)
+            self._unsettled += _PAGE_BYTES + len(entry) + len(arrow)
             try:
                 # After an interrupt between these two lines, the next entry takes this one's place.
                 self._db.execute("REPLACE INTO log VALUES (?, ?, ?, ?)", (*head, entry, arrow))
@@ -137,9 +138,8 @@ class LogFile:
             except (sqlite3.Error, OverflowError) as error:
                 self.settle()  # this gives back the space that the attempt took
                 raise self._failure("written", error) from error
-            self._unsettled += _PAGE_BYTES + len(entry) + len(arrow)
             if self._unsettled > SETTLE_BYTES:
-                self.settle("RESTART")
+                self.settle("RESTART")  # more is coming, so the log keeps its space
             if self._timer is None:
                 self._timer = threading.Timer(SETTLE_SECONDS, self._settle_late)
                 self._timer.daemon = True
@@ -163,14 +163,23 @@ class LogFile:
     def settle(self, mode: str = "TRUNCATE") -> None:
         """Move the write-ahead log into the file. If that fails, the log still holds every entry."""
         with self._guard:
-            if self.is_current():
+            if self.closed or self._owner != os.getpid() or not self._unsettled:
+                return
+            now = self._stamp_now()
+            in_place = now[:2] == self._stamp[:2]
+            if in_place and now != self._stamp:
+                # Something else was copied over the file, which our pages would damage.
+                with suppress(OSError):
+                    os.truncate(f"{self.path}-wal", 0)
+                return
+            try:
                 with suppress(sqlite3.Error):
                     self._db.execute("UPDATE head SET number = ?, checksum = ?", self.head)
-                try:
-                    with suppress(sqlite3.Error):
-                        self._db.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
-                finally:
-                    self._stamp, self._unsettled = self._stamp_now(), 0
+                with suppress(sqlite3.Error):
+                    self._db.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
+                    self._unsettled = 0 if mode == "TRUNCATE" else 1
+            finally:
+                self._stamp = self._stamp_now() if in_place else self._stamp
 
     def _stamp_now(self) -> tuple[int, ...]:
         try:
@@ -205,7 +214,7 @@ class LogFile:
         with self._guard:
             if self._timer is not None:
                 self._timer.cancel()
-                self.settle()
+            self.settle()
             self.closed = True
             while self._connections:
                 self._connections.pop().close()

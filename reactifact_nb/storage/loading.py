@@ -32,6 +32,7 @@ def load(file: LogFile, rebuild: Rebuild | None) -> Project:
     if file.head[0] == 0:
         journal.commit(0, project.history.commits[0])
     project.history.journal = journal
+    project.sources[LogFile] = file.settle  # after each cell, so that the next one can copy the file
     return project
 
 
