@@ -24,6 +24,7 @@ from ..errors import DefinitionError, ReactifactError, brief, suggest
 from ..formatting import as_decimal, format_value, is_number
 from ..state.history import EDIT
 from ..state.values import opened, peeked
+from .cells import current_notebook
 from .views import UPDATING, View
 
 if TYPE_CHECKING:
@@ -145,6 +146,8 @@ class Binding(View):
             finally:
                 self.show(refusal)
                 self._editing = False
+                if notebook := current_notebook():
+                    notebook.acknowledge_widget()
 
     def _edit(self, value: Any) -> None:
         step, cell, ended = self._drag
@@ -153,7 +156,7 @@ class Binding(View):
         token = action.set(step if getattr(self.widget, "continuous_update", False) else cell)
         try:
             self.engine.write(EDIT, edits.assign, self.path, value)
-            settling.start_agents(self.engine)
+            settling.run_agents(self.engine)
         finally:
             action.reset(token)
             self._drag = (step, cell, monotonic())

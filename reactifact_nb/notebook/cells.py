@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from threading import get_ident
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -34,6 +35,9 @@ class Cell:
     """What IPython knows the run by. None for the run that made the first workbench."""
     step: str = field(default_factory=lambda: uuid4().hex)
     """Stamps the cell's commits as one undo step."""
+    thread: int = field(default_factory=get_ident)
+    request: Any = None
+    """The kernel message that asked for the run."""
 
 
 class Notebook:
@@ -78,6 +82,18 @@ class Notebook:
         cell = self.running
         return cell is not None and action.get() != cell.step
 
+    def acknowledge_widget(self) -> None:
+        """Tell the browser that a widget's message, which came in while a cell awaits, has been handled.
+
+        ipykernel 7.4 does not, and ipywidgets sends nothing more for that widget until it hears so.
+        """
+        cell, kernel = self.running, getattr(self.shell, "kernel", None)
+        if cell is not None and cell.thread == get_ident() and self.mid_cell and kernel is not None:
+            message = kernel.get_parent("shell")
+            if message.get("msg_type") == "comm_msg":
+                for state, parent in (("idle", message), ("busy", cell.request)):
+                    kernel.session.send(kernel.iopub_socket, "status", {"execution_state": state}, parent)
+
     def on_rerun(self, cleanup: Callable[[], None]) -> None:
         """Call `cleanup` when the calling cell runs again or is deleted."""
         if (cell := self.cell) and cell.id:
@@ -108,7 +124,7 @@ class Notebook:
         self._begin(Cell(info.cell_id, info.raw_cell, info))
 
     def _begin(self, cell: Cell) -> None:
-        self.running = cell
+        self.running, cell.request = cell, getattr(self.shell, "parent_header", None)
         action.set(cell.step)
         self._clean_up(cell.id)
 

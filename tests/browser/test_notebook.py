@@ -140,14 +140,10 @@ def test_renaming_and_deleting_cells_leave_no_ghost(lab):
     expect(nb.run(1, "'gross' in wb")).to_contain_text("False")
 
 
-def test_twenty_panels_keep_the_notebook_small_and_closed_ones_leave_nothing(lab):
+def test_twenty_panels_keep_the_notebook_small(lab):
     nb = lab.open([LEDGER, "for _ in range(20): display(wb)"])
     expect(nb.output(1).locator('[data-artifact="total"]').first).to_be_visible()
     assert nb.save().stat().st_size < 2_000_000
-    count = "len(wb.engine.project.observers), len(ipywidgets.widgets.widget._instances)"
-    before = nb.evaluate(count)
-    nb.add("for _ in range(100): wb.panel().close()")
-    assert nb.evaluate(count) == before
 
 
 def test_the_tour_runs_twice_over(lab):

@@ -148,3 +148,15 @@ def test_a_widget_moved_while_a_cell_runs_commits_none_of_the_cell(ledger):
     reply = ledger.run("move(30); hours += 1")
     assert "'hours' was edited while this cell ran" in reply.stderr
     assert ledger.value("hours, wb['hours'], slider.value") == (30, 30, 30)
+
+
+def test_a_renamed_agent_takes_over_what_it_produced(ledger):
+    cell = """
+        from reactifact_nb import Consume, create_agent, produce
+        twice = produce()(lambda inputs, effects: effects.upsert(2 * inputs[0].data, id="twice"))
+        wb.add(create_agent("{}", [Consume(id="total")], [twice]))
+    """
+    ledger.run(cell.format("dubler"), cell="agent")
+    ledger.run(cell.format("doubler"), cell="agent")
+    ledger.run("wb['hours'] = 20")
+    assert ledger.value("wb['twice'], wb.last_run.invoked[-1]") == (2060, "doubler")
