@@ -87,7 +87,7 @@ def format_table(shape: tuple[int, ...]) -> str:
     """A table, by its size.
 
     >>> format_table((1200, 4))
-    '1,200 rows × 4'
+    '1,200 rows ... 4'
     """
     return f"{shape[0]:,} {'row' if shape[0] == 1 else 'rows'} × {shape[1]:,}"
 

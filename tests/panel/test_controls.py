@@ -98,6 +98,7 @@ def test_a_refusal_names_its_cause_and_keeps_the_value(show, value, options, typ
     ("value", "options", "bounds", "step"),
     [
         (10, {"ge": 0, "le": 200}, [0, 200], 1),
+        (10, {"ge": 0, "le": 24}, [0, 24], 1),
         (10, {"ge": 0}, None, 1),
         (0.5, {"ge": 0.4, "le": 0.7}, [0.4, 0.7], 0.01),
         (0.5, {"ge": 0.4, "le": 0.7, "multiple_of": 0.05}, [0.4, 0.7], 0.05),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from enum import Enum
@@ -20,6 +20,7 @@ from ...engine.inputs import NUMBERS, Input, Number
 from ...errors import InvalidValue, brief
 from ...formatting import clip, format_value
 from ...state.equality import same
+from ...state.values import peeked
 from . import numbers
 from .requests import Json
 
@@ -77,9 +78,7 @@ class Field:
             return "number"
         if issubclass(cls, date | time):
             return "text" if issubclass(cls, datetime | time) else "date"
-        if isinstance(value, Sized) and not (
-            getattr(value, "shape", None) is None and len(value) <= LONGEST_TEXT
-        ):
+        if isinstance(value, str | list | tuple | dict | set) and len(value) > LONGEST_TEXT:
             return "fixed"
         if issubclass(cls, str):
             return "lines" if "\n" in (value or "") else "text"
@@ -171,7 +170,8 @@ def plain_field(name: str, annotation: Any, value: Any = None, unit: str | None 
     return Field(name, FieldInfo.from_annotation(annotation), value, unit, value)
 
 
-def fields_of_input(rule: Input, value: Any, declared: Any) -> Iterator[Field]:
+def fields_of_input(rule: Input, value: Any) -> Iterator[Field]:
+    declared = None if hasattr(value, "shape") else peeked(rule.default)  # an old table is dear to rebuild
     annotation: Any = float if rule.type is Number else rule.type
     info = FieldInfo.from_annotated_attribute(annotation, constrained(**rule.field))
     return _flattened(Field(rule.name, info, value, rule.unit, declared))

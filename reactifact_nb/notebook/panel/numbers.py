@@ -72,6 +72,8 @@ def scale(limits: Mapping[str, Any], unit: str | None, whole: bool, sample: Any)
     if low is None or high is None or high <= low:
         return {"step": float(shown.get("multiple_of") or (one if whole else min(digit, Decimal(1))))}
     step = shown.get("multiple_of") or (one if whole else _step_between(low, high, digit))
+    if type(sample) is int and unit != "%" and high - low >= 5 and "multiple_of" not in shown:
+        step = max(step, min(one, _last_digit(low), _last_digit(high)))  # declared whole, so slid whole
     first = floor(low / step) + 1 if "ge" not in shown else ceil(low / step)
     last = ceil(high / step) - 1 if "le" not in shown else floor(high / step)
     bounds = {"bounds": [float(first * step), float(last * step)]} if first < last else {}
@@ -79,7 +81,7 @@ def scale(limits: Mapping[str, Any], unit: str | None, whole: bool, sample: Any)
 
 
 def _last_digit(number: Decimal) -> Decimal:
-    exponent = number.normalize().as_tuple().exponent
+    exponent = number.normalize().as_tuple().exponent if abs(number.adjusted()) < MOST_DIGITS else None
     return Decimal(10) ** max(exponent, -9) if isinstance(exponent, int) and number else Decimal("Infinity")
 
 

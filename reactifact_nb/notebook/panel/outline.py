@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from ...engine.agent_rules import AgentRule
 from ...engine.loops import LoopRule
 from ...engine.outputs import Imported, Output
 from ...engine.provenance import links_in
 from ...engine.rules import AGENT, LINK, RULE, RUN_OF, Rule
-from ...engine.runs import AgentRule
 from ...state.records import VALUE, Key, Lookup, Record, State, exists, fact
 from ...state.shapes import kinds_of
 from .requests import Json

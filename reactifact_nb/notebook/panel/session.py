@@ -113,15 +113,15 @@ class Session:
         token = action.set(None)  # a request is no part of a cell that happens to be running
         try:
             request = checked(Request, message)
-            reply["result"] = self._answer(request)
+            try:
+                reply["result"] = self._answer(request)
+            finally:
+                self._pacer.flush()
         except (Exception, KeyboardInterrupt) as error:
             reply["error"] = refusal(error)
         finally:
             action.reset(token)
-        try:
-            self._pacer.flush()
-        finally:
-            self.push(reply)
+        self.push(reply)
 
     def _answer(self, request: Request) -> Any:
         handle = handler_for(request.op)
@@ -131,7 +131,7 @@ class Session:
             raise DefinitionError("The past is read-only. Go back to now, or restore this commit.")
         result = handle(self, request.args)
         with self._project.lock:
-            settling.start_agents(self.engine)
+            settling.run_agents(self.engine)
         return result
 
     def _on_commit(self, engine: Engine, commit: int) -> None:
@@ -196,7 +196,7 @@ class Session:
     def fields(self, name: str) -> list[Field]:
         """The parts of an input that each have a control."""
         rule, stored = fact(self.state.get, (RULE, name)), fact(self.state.get, name)
-        return [] if is_dropped(stored) else list(fields_of_input(rule, peeked(stored), peeked(rule.default)))
+        return [] if is_dropped(stored) else list(fields_of_input(rule, peeked(stored)))
 
     def _head(self) -> Json:
         engine, lanes = self.engine, self.engine.history.lanes
