@@ -107,12 +107,15 @@ class AnalysisMethods:
         output: str,
         other: Any,
         *,
+        base: Any = None,
         samples: int = 200,
         seed: int = 0,
         executor: Any = None,
         allow_costly: bool = False,
     ) -> Explanation:
         """Share out how `output` differs on another branch, or at a commit, among the things that differ.
+
+        `base` is a branch or commit to start from in place of this one.
 
         >>> wb = Workbench()
         >>> wb.inputs(hours=10, rate=50)
@@ -122,4 +125,4 @@ class AnalysisMethods:
         """
         from .explanation import explain
 
-        return explain(self.engine, output, other, samples, seed, executor, allow_costly)
+        return explain(self.engine, output, other, base, samples, seed, executor, allow_costly)

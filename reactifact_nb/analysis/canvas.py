@@ -1,0 +1,182 @@
+"""The look that all charts share. It uses neither pyplot nor rcParams, so any thread may draw."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from textwrap import shorten
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import Formatter, MaxNLocator
+
+from ..formatting import clip, format_number, format_value
+
+DPI = 96
+SIZE = 9.0
+_NARROW = 560
+_MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+
+
+class Palette(NamedTuple):
+    paper: str
+    text: str
+    muted: str
+    grid: str
+    neutral: str
+    series: tuple[str, ...]
+    """The first two tell up from down. Neither is red or green, since up is good for profit and bad for cost."""
+
+
+LIGHT = Palette(
+    "#ffffff", "#1a2033", "#5a6379", "#e6e9f0", "#8790a6",
+    ("#5b54e8", "#e88a12", "#0e9f9f", "#d946a0", "#3b96f0", "#6b7a2a"),
+)  # fmt: skip
+DARK = Palette(
+    "#1b1e2a", "#e8eaf3", "#a3abc2", "#2e3347", "#7a84a3",
+    ("#a5a0ff", "#f7b955", "#6edbd8", "#f08ac8", "#7db9f8", "#c3d46b"),
+)  # fmt: skip
+
+
+class Chart(Figure):
+    """A matplotlib figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        picture = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            self.savefig(picture, format="png", dpi=2 * DPI, facecolor=self.get_facecolor())
+        width, height = self.get_size_inches() * DPI
+        return picture.getvalue(), {"width": round(width), "height": round(height)}
+
+
+class Ticks(Formatter):
+    """Round numbers with their currency or percent sign, as short as they can be and still differ."""
+
+    def __init__(self, unit: str | None) -> None:
+        self.percent = unit == "%"
+        self.symbol = unit[0] if unit and format_number(1, unit)[0] == unit[0] else ""
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        numbers = np.asarray(values, float) * (100 if self.percent else 1)
+        largest = np.abs(numbers).max(initial=0)
+        if not 1e-6 < largest < 1e15:
+            return [plain(f"{self.symbol}{number:.6g}{' %' * self.percent}") for number in numbers]
+        gap = np.abs(np.diff(numbers)).min(initial=largest)
+        size, suffix = next((m for m in _MAGNITUDES if largest >= 10 * m[0] and gap >= m[0] / 100), (1, ""))
+        places = next(
+            (
+                n
+                for n in range(13)
+                if np.allclose(numbers / size, (numbers / size).round(n), 0, gap / size / 100)
+            ),
+            12,
+        )
+        places = 2 if places == 1 and self.symbol and not suffix else places
+        return [self._spelled(round(number / size, places), places, suffix) for number in numbers.tolist()]
+
+    def _spelled(self, number: float, places: int, suffix: str) -> str:
+        digits = f"{abs(number):,.{places}f}{suffix}" if number else "0"
+        return plain(f"{'−' * (number < 0)}{self.symbol}{digits}{' %' * self.percent}")
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+
+def plain(text: str) -> str:
+    """Text that matplotlib shows as it is. It would read two dollar signs as TeX."""
+    return text.replace("$", r"\$")
+
+
+class Canvas:
+    def __init__(self, units: Mapping[str, str | None], dark: bool, width: float) -> None:
+        self.units, self.width = units, width
+        self.narrow = width < _NARROW
+        self.colours = DARK if dark else LIGHT
+        self.figure = Chart(dpi=DPI, facecolor=self.colours.paper)
+        self.figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
+
+    def axes(self, title: str, height: float = 340, **grid: Any) -> Any:
+        """Size and title the figure, and return its styled axes."""
+        colours = self.colours
+        self.figure.set_size_inches(self.width / DPI, height / DPI)
+        heading = plain(clip(title, int(self.width / 8.6)))
+        self.figure.suptitle(heading, x=0.012, ha="left", size=SIZE + 1.5, weight="bold", color=colours.text)
+        made = self.figure.subplots(**grid)
+        for ax in np.atleast_1d(made).flat:
+            ax.set_facecolor(colours.paper)
+            ax.spines[:].set_visible(False)
+            ax.tick_params(length=0, pad=5, labelsize=SIZE, labelcolor=colours.muted)
+            ax.set_axisbelow(True)
+        return made
+
+    def scale(self, axis: Any, name: str, label: bool = True, whole: bool = False, grid: bool = True) -> None:
+        """Make `axis` show the numbers of the artifact `name`."""
+        count = 3 if self.narrow and axis.axis_name == "x" else 6
+        axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 2.5, 5, 10], integer=whole))
+        axis.set_major_formatter(Ticks(self.units.get(name)))
+        if grid:
+            axis.grid(color=self.colours.grid, linewidth=0.8)
+        if label:
+            self.label(axis, name)
+
+    def label(self, axis: Any, name: str) -> None:
+        unit = self.units.get(name)
+        shown_on_ticks = unit is None or unit == "%" or Ticks(unit).symbol == unit
+        text = clip(name, 40) + ("" if shown_on_ticks else f" ({unit})")
+        axis.set_label_text(plain(text), size=SIZE, color=self.colours.muted)
+
+    def rows(self, ax: Any, labels: Sequence[str]) -> None:
+        """Name the rows of a horizontal chart, from the top down."""
+        longest = 16 if self.narrow else 32
+        ax.set_yticks(range(len(labels)), [plain(clip(label, longest)) for label in labels])
+        ax.tick_params(axis="y", labelcolor=self.colours.text)
+        ax.set_ylim(len(labels) - 0.45, -0.55)
+
+    def worded(self, name: str, value: Any) -> str:
+        return format_value(value.item() if isinstance(value, np.generic) else value, self.units.get(name))
+
+    def write(
+        self, ax: Any, text: str, at: tuple[Any, Any], offset: tuple[float, float], **style: Any
+    ) -> Any:
+        """Put text `offset` points away from a place, reading away from it."""
+        across = "center" if not offset[0] else "left" if offset[0] > 0 else "right"
+        up = "center" if not offset[1] else "bottom" if offset[1] > 0 else "top"
+        style = {"size": SIZE, "color": self.colours.text, "ha": across, "va": up} | style
+        return ax.annotate(plain(text), at, offset, textcoords="offset points", **style)
+
+    def make_room(self, ax: Any, texts: Sequence[Any]) -> None:
+        """Widen the x axis until the texts beside the bars fit inside it."""
+        for text in texts:
+            text.set_in_layout(False)
+        self.figure.draw_without_rendering()
+        frame = ax.get_window_extent()
+        places = [
+            (ax.transData.transform(text.xy)[0], text.get_window_extent(), text.xy[0]) for text in texts
+        ]
+        low, high = ax.get_xlim()
+        for _ in range(6):
+            per_pixel = (high - low) / frame.width
+            reach = [
+                x + np.clip(edge - anchor, -0.4 * frame.width, 0.4 * frame.width) * 1.15 * per_pixel
+                for anchor, box, x in places
+                for edge in (box.x0, box.x1)
+            ]
+            low, high = min([low, *reach]), max([high, *reach])
+        ax.set_xlim(low, high)
+
+    def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
+        texts = [plain(clip(label, 30)) for label in labels]
+        fitting = max(1, int(self.width / (7 * max(map(len, texts)) + 50)))
+        self.figure.legend(
+            handles, texts, loc="outside lower center", ncols=min(len(texts), fitting),
+            frameon=False, fontsize=SIZE, labelcolor=self.colours.text, handlelength=1.2,
+        )  # fmt: skip
+
+    def nothing(self, title: str, reason: str) -> None:
+        ax = self.axes(title, 110)
+        ax.set_axis_off()
+        text = plain(shorten(reason, 300))
+        ax.text(0.5, 0.5, text, ha="center", va="center", size=SIZE, color=self.colours.muted, wrap=True)

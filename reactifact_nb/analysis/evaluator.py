@@ -1,0 +1,122 @@
+"""The one way in which analyses evaluate a model: what would the outputs be, at these points?"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..engine.edits import artifact_names, existing, split_path
+from ..engine.graph import reach
+from ..engine.inputs import Input
+from ..engine.rules import RULE, Pin
+from ..engine.validation import field_of
+from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
+from ..state.values import peeked
+from .columns import Batch, Cells
+from .compiled import Compiled
+from .cone import Cone, artifacts_of, is_question
+from .sandboxed import Sandboxed, discarded, stored_at
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+
+
+class Evaluator(Protocol):
+    """Holds the model as it was when the analysis began. Threads may share it, and it can be pickled."""
+
+    most_rows: int
+    vectorized: frozenset[str]
+
+    def __call__(self, given: Sequence[Cells], no_arrays: Collection[str] = ()) -> Batch:
+        """Evaluate one column of values for each varied input. Formulas in `no_arrays` get none."""
+
+
+@contextmanager
+def frozen(engine: Engine, allow_costly: bool) -> Iterator[Engine]:
+    """A copy of a branch that no edit reaches, to ask several questions of one state."""
+    with engine.reading():
+        copy = engine.project.sandbox(engine.state, engine.head, allow_costly=allow_costly)
+    with discarded(copy):
+        with copy.reading():
+            pass
+        yield copy
+
+
+def evaluator_for(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Evaluator:
+    """Prepare to vary `paths` in a `frozen` copy."""
+    for path in paths:
+        check_settable(copy, path)
+    cone = cone_of(copy, paths, outputs)
+    if not copy.project.allow_costly:
+        cone.refuse_costly()
+    if not cone.settled:
+        # What is lazy or still running, and the same at every point, is computed once.
+        for node in cone.constants:
+            if isinstance(node.key, str):
+                stored_at(copy, node.key)
+        cone = cone_of(copy, paths, outputs)
+    with copy.reading():
+        if cone.plain:
+            return Compiled(cone, paths, outputs)
+        return Sandboxed([cone], paths, outputs, copy.project.allow_costly)
+
+
+def cone_of(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Cone:
+    for output in outputs:
+        if not _is_known(copy, output):
+            stored_at(copy, output)  # an agent that has yet to run may write it
+    with copy.reading():
+        ends = artifacts_of(copy, outputs)
+        for output, name in zip(outputs, ends, strict=True):
+            if output != name and copy.graph.nodes[name].hold is None:
+                value_of(copy, output)
+        return Cone(copy, artifacts_of(copy, paths), ends)
+
+
+def _is_known(engine: Engine, path: str) -> bool:
+    try:
+        return bool(split_path(engine, path))
+    except UnknownArtifact:
+        return False
+
+
+def check_settable(engine: Engine, path: str) -> None:
+    name, field = split_path(engine, path)
+    node = existing(engine, name)
+    if not (isinstance(node.rule, Input) or is_question(engine, node)):
+        how = "pinned" if isinstance(node.rule, Pin) else f"computed by its {getattr(node.rule, 'role', '')}"
+        inputs = [n.name for n in reach([node], lambda n: n.parents) if isinstance(n.rule, Input)]
+        cure = f" Vary an input that it depends on: {brief(inputs)}." if inputs else ""
+        raise DefinitionError(f"{name!r} is {how}, so it cannot be varied.{cure}")
+    if field:
+        value_of(engine, path)
+
+
+def value_of(engine: Engine, path: str) -> Any:
+    """The last good value of an artifact or a field, not to be mutated."""
+    name, field = split_path(engine, path)
+    value = peeked(engine.graph.nodes[name].value)
+    return field_of(value, field, name) if field else value
+
+
+def chosen_outputs(engine: Engine, paths: Sequence[str], outputs: str | Sequence[str] | None) -> list[str]:
+    """The outputs asked for or, by default, the last artifacts that the varied inputs reach."""
+    if outputs is None:
+        starts = [engine.graph.nodes[name] for name in artifacts_of(engine, paths)]
+        reached = reach(starts, lambda node: node.children)[len(set(starts)) :]
+        ends = {
+            node.key
+            for node in reached
+            if not any(child.rule and child.key[0] != "type" for child in node.children)
+        }
+        outputs = [name for name in artifact_names(engine) if name in ends]
+    chosen = list(dict.fromkeys([outputs] if isinstance(outputs, str) else outputs))
+    if not chosen:
+        raise InvalidValue('There is nothing to compute. Name at least one result: outputs=["total"].')
+    return chosen
+
+
+def units_of(engine: Engine, paths: Sequence[str]) -> dict[str, str | None]:
+    """The unit of each artifact. A field has none of its own."""
+    return {path: getattr(engine.fact((RULE, path)), "unit", None) for path in paths}

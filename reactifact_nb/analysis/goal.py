@@ -1,0 +1,217 @@
+"""Goal seeking: which value of one input brings an output to a target."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import ceil, floor, isfinite, nan
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from ..engine import edits
+from ..engine.rules import RULE, checked_name
+from ..errors import InvalidValue, brief
+from ..formatting import is_number
+from ..state.history import DEFINE, EDIT
+from .columns import as_cells, as_list, for_table
+from .domains import Domain, domain_of, finite_numbers
+from .evaluator import Evaluator, check_settable, evaluator_for, frozen, units_of
+from .results import Result
+from .roots import Search, rounding_noise
+from .running import run
+from .tornado import require_numbers
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from .canvas import Canvas
+
+_OPEN_REACH = 1_000_000
+"""Without a bound, the search goes this many times the input's size away from it."""
+_LISTED_ROOTS = 5
+
+
+class Goal(NamedTuple):
+    output: str
+    target: Any
+    by: str
+    within: tuple[Any, Any] | None
+
+    def range_in(self, domain: Domain) -> tuple[Any, Any]:
+        if self.within is not None:
+            low, high = max(self.within[0], domain.low), min(self.within[1], domain.high)
+        else:
+            reach = _OPEN_REACH * max(abs(float(domain.current)), 1)
+            low, high = (
+                end if isfinite(end) else side * reach for end, side in ((domain.low, -1), (domain.high, 1))
+            )
+        if domain.step is not None:
+            low, high = ceil(domain.steps_in(low)), floor(domain.steps_in(high))
+        if low > high:
+            raise InvalidValue(f"{self.by!r} accepts no value within {self.within}. Widen the range.")
+        return (low, high) if domain.step is not None else (float(low), float(high))
+
+
+class GoalSeek(Result):
+    """The values of an input at which an output meets its target. `table` has a row for each.
+
+    >>> wb = Workbench()
+    >>> wb.input("x", 3.0)
+    >>> _ = wb.formula("square", lambda x: x * x)
+    >>> found = wb.goal_seek("square", 4, by="x", within=(-10, 10))
+    >>> found.roots, found.value
+    ([-2.0, 2.0], 2.0)
+    >>> found.apply()
+    >>> wb["square"]
+    4.0
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        goal: Goal,
+        domain: Domain,
+        evaluator: Evaluator,
+        units: Mapping[str, str | None],
+    ) -> None:
+        self._engine, self.goal, self.units, self.current = engine, goal, units, domain.current
+        self._evaluator = evaluator
+        self._tried: dict[Any, Any] = {}
+        self._failures: dict[Any, str] = {}
+        whole = domain.step is not None
+        place = domain.multiple if whole else domain.cast
+        low, high = goal.range_in(domain)
+        near = round(domain.steps_in(domain.current)) if whole else float(domain.current)
+        noise = (
+            0.0
+            if isinstance(goal.target, int) and abs(goal.target) > 2**50
+            else rounding_noise(float(goal.target))
+        )
+        search = Search(lambda xs: self._misses(list(map(place, xs))), whole, noise)
+        search.run(low, high, near)
+        errors = {row: self._failures[x] for row, x in enumerate(self._tried) if x in self._failures}
+        require_numbers(goal.output, list(self._tried.values()), errors)
+        del self._evaluator
+
+        self.within = (place(low), place(high))
+        """The range that was searched."""
+        self.roots = [place(root) for root in search.roots if low <= root <= high]
+        """Every value found, ascending. A stretch on which the target is met counts with its two ends."""
+        self.spans = [(place(a), place(b)) for a, b in search.spans]
+        """Those stretches."""
+        self.jumps = [(place(a), place(b)) for a, b in search.jumps]
+        """Neighbouring values between which the output steps over the target."""
+        on_target = any(start <= self.current <= end for start, end in self.spans)
+        nearest = min(self.roots, key=lambda root: abs(float(root) - float(self.current)), default=None)
+        self.value = self.current if on_target and search(near) == 0 else nearest
+        """The root nearest to the current value, or None if there is none."""
+        self.table = self._rows(self.roots)
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        """The output at every value that was tried."""
+        return self._rows(sorted(x for x in self._tried if self.within[0] <= x <= self.within[1]))
+
+    def _rows(self, values: list[Any]) -> pd.DataFrame:
+        outputs = for_table([self._tried[value] for value in values])
+        return pd.DataFrame({self.goal.by: for_table(values), self.goal.output: outputs})
+
+    def _misses(self, values: Sequence[Any]) -> list[float]:
+        """How far the output is from the target at each value."""
+        outcome = run(self._evaluator, [as_cells(values)], 1, arrays=False)
+        if outcome.rows is not None:
+            raise KeyboardInterrupt
+        results = as_list(outcome.outputs[0])
+        self._tried.update(zip(values, results, strict=True))
+        self._failures.update((values[row], message) for row, message in outcome.errors.items())
+        return [_difference(result, self.goal.target) for result in results]
+
+    @property
+    def summary(self) -> str:
+        output, target, by, _ = self.goal
+        wanted = self._worded(output, target)
+        if self.roots:
+            ends = dict(self.spans)
+            places = [
+                self._worded(by, root) + (f" to {self._worded(by, ends[root])}" if root in ends else "")
+                for root in self.roots
+                if root not in ends.values()
+            ]
+            more = f", and {len(places) - _LISTED_ROOTS} more" if len(places) > _LISTED_ROOTS else ""
+            finding = f"{output} is {wanted} where {by} is {' or '.join(places[:_LISTED_ROOTS])}{more}."
+            return f"{finding} It also {self._nearest_jump()}." if self.jumps else finding
+        low, high = (self._worded(by, end) for end in self.within)
+        finding = f"{output} cannot reach {wanted} with {by} from {low} to {high}"
+        if self.jumps:
+            return f"{finding}. It {self._nearest_jump()}."
+        misses = {x: abs(miss) for x, y in self._tried.items() if isfinite(miss := _difference(y, target))}
+        if not misses:
+            return f"{finding}."
+        best = min(misses, key=misses.__getitem__)
+        return f"{finding}. The nearest is {self._worded(output, self._tried[best])}, at {self._worded(by, best)}."
+
+    def _nearest_jump(self) -> str:
+        output, _, by, _ = self.goal
+        pair = min(self.jumps, key=lambda pair: abs(float(pair[0]) - float(self.current)))
+        if self._worded(by, pair[0]) == self._worded(by, pair[1]):
+            return f"jumps over the target at {self._worded(by, pair[0])}"
+        before, after = (f"{self._worded(output, self._tried[x])} at {self._worded(by, x)}" for x in pair)
+        return f"jumps over the target, from {before} to {after}"
+
+    def require(self) -> Any:
+        """`value`, or an error that says why there is none."""
+        if self.value is None:
+            raise InvalidValue(self.summary)
+        return self.value
+
+    def apply(self) -> None:
+        """Set the input to `value`, as an edit that can be undone."""
+        self._engine.write(EDIT, edits.assign, self.goal.by, self.require())
+
+    def keep(self, name: str) -> None:
+        """Declare `value` as an artifact, which is sought again after each edit that could move it.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(price=10, units=50, costs=400)
+        >>> _ = wb.formula("profit", lambda price, units, costs: price * units - costs)
+        >>> wb.goal_seek("profit", 0, by="price").keep("break_even")
+        >>> wb["costs"] = 450
+        >>> wb["break_even"]
+        9.0
+        """
+        from .live import LiveGoal
+
+        with self._engine.reading() as engine:
+            rule = LiveGoal(engine, checked_name(name), self.goal, self.units[self.goal.by])
+        self._engine.write(DEFINE, edits.declare, {(RULE, name): rule})
+
+    def _draw(self, canvas: Canvas, output: str | None) -> None:
+        from .charts import draw_goal
+
+        draw_goal(canvas, self)
+
+
+def _difference(result: Any, target: Any) -> float:
+    try:
+        return float(Fraction(result) - Fraction(target)) if is_number(result) else nan
+    except (ValueError, OverflowError):
+        return nan
+
+
+def goal_seek(
+    engine: Engine, output: str, target: Any, by: str, within: Sequence[Any] | None, allow_costly: bool
+) -> GoalSeek:
+    [target] = finite_numbers([target], (1,), "The target must be a finite number")
+    if within is not None:
+        low, high = sorted(finite_numbers(within, (2,), "within= takes two finite numbers, as in (0, 200)"))
+        if not isfinite(float(high) - float(low)):
+            raise InvalidValue(f"within= is too wide: {brief(within)}.")
+    with frozen(engine, allow_costly) as copy:
+        return seek(engine, copy, Goal(output, target, by, None if within is None else (low, high)))
+
+
+def seek(engine: Engine, copy: Engine, goal: Goal) -> GoalSeek:
+    """Search in a frozen `copy`. The result applies to `engine`."""
+    check_settable(copy, goal.by)
+    domain, units = domain_of(copy, goal.by), units_of(copy, [goal.by, goal.output])
+    return GoalSeek(engine, goal, domain, evaluator_for(copy, [goal.by], [goal.output]), units)

@@ -1,0 +1,117 @@
+"""What all analyses return: a table, a sentence and a chart."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UnknownArtifact
+from ..formatting import format_value
+from .columns import Cells, for_table, taken
+from .running import Outcome, warn
+
+if TYPE_CHECKING:
+    from .canvas import Canvas, Chart
+
+
+class Result:
+    """The result of an analysis. It displays as a chart, and `table` has its numbers."""
+
+    table: pd.DataFrame
+    units: Mapping[str, str | None]
+
+    @property
+    def summary(self) -> str:
+        """The finding, in a sentence or two."""
+        raise NotImplementedError
+
+    def plot(self, output: str | None = None, *, dark: bool = False, width: float = 720) -> Chart:
+        """The chart as a matplotlib figure, `width` pixels wide. `output` chooses among several."""
+        from .canvas import Canvas
+
+        canvas = Canvas(self.units, dark, width)
+        self._draw(canvas, output)
+        return canvas.figure
+
+    def _draw(self, canvas: Canvas, output: str | None) -> None:
+        raise NotImplementedError
+
+    def _worded(self, name: str, value: Any) -> str:
+        return format_value(value.item() if isinstance(value, np.generic) else value, self.units.get(name))
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        picture, size = self.plot()._repr_png_()
+        return {"image/png": picture, "text/plain": self.summary}, {"image/png": size | {"alt": self.summary}}
+
+
+class Points(Result):
+    """A result with a row for each point. If any failed, the column `error` says why."""
+
+    def __init__(
+        self,
+        inputs: Mapping[str, Cells],
+        outputs: Sequence[str],
+        outcome: Outcome,
+        units: Mapping[str, str | None],
+    ) -> None:
+        self.inputs, self.outputs, self.units = list(inputs), list(outputs), units
+        self.planned = len(inputs[self.inputs[0]])
+        """How many points there would be without an interrupt."""
+        self.interrupted = outcome.rows is not None
+        if self.interrupted:
+            inputs = {name: taken(cells, outcome.rows) for name, cells in inputs.items()}
+        cells = {**inputs, **dict(zip(outputs, outcome.outputs, strict=True))}
+        columns = {name: for_table(column) for name, column in cells.items()}
+        self.table = pd.DataFrame(columns, index=outcome.rows, copy=False)
+        failed = sorted(outcome.errors)
+        self.errors = pd.Series([outcome.errors[row] for row in failed], self.table.index[failed], dtype=str)
+        """The message of each point that failed, by its row."""
+        if failed:
+            add_errors(self.table, self.errors)
+        if self.interrupted:
+            warn(self._caveats())
+
+    def _caveats(self) -> str:
+        done, notes = len(self.table), []
+        if self.interrupted:
+            notes.append(f"Interrupted after {done:,} of {self.planned:,} points.")
+        if len(self.errors):
+            notes.append(f"{len(self.errors):,} of {done:,} points failed, first: {self.errors.iloc[0]}")
+        return " ".join(notes)
+
+    def _output(self, output: str | None) -> str:
+        if output is not None and output not in self.outputs:
+            raise UnknownArtifact(f"{output!r} was not computed. The outputs are {self.outputs}.")
+        return self.outputs[0] if output is None else output
+
+    def _numbers(self, name: str) -> Any:
+        """A column as floats, with NaN wherever it has no finite number."""
+        return as_floats(self.table[name])
+
+
+def add_errors(table: pd.DataFrame, errors: pd.Series[str]) -> None:
+    name = "error"
+    while name in table.columns:
+        name += "_"
+    table[name] = errors
+
+
+def as_floats(cells: Any) -> Any:
+    if getattr(cells, "dtype", np.dtype(object)).kind in "fib":
+        numbers = np.asarray(cells, np.float64)
+    else:
+        numbers = np.array([_as_float(cell) for cell in cells], np.float64)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _as_float(value: Any) -> float:
+    try:
+        return np.nan if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan

@@ -1,0 +1,63 @@
+"""Pickles an evaluator for the user's own workers, with the functions and classes of the notebook."""
+
+from __future__ import annotations
+
+import io
+import pickle
+from typing import Any
+
+import cloudpickle
+
+from ..engine.code import Code
+from ..engine.options import NO_FALLBACK, Options
+from ..errors import DefinitionError
+from ..state.records import ABSENT
+from ..state.values import Sealed
+from .columns import Failure
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, Code):
+            return Code, (thing.subject, thing.settings)  # its variables would bring the whole notebook
+        if isinstance(thing, Sealed) and not isinstance(thing, Failure) and not thing.dropped:
+            return Sealed, (thing.peek(),)  # a table's version would bring all those before it
+        if isinstance(thing, BaseException) and not _survives(thing):
+            return RuntimeError, (repr(thing),)
+        # These two are told by identity, which pickling loses.
+        if thing is ABSENT:
+            return _absent, ()
+        if isinstance(thing, Options) and thing.fallback is NO_FALLBACK:
+            return _options, ({name: getattr(thing, name) for name in thing.__slots__ if name != "fallback"},)
+        return super().reducer_override(thing)
+
+
+def _survives(error: BaseException) -> bool:
+    try:
+        return bool(pickle.loads(cloudpickle.dumps(error)))
+    except Exception:
+        return False
+
+
+def _absent() -> Any:
+    return ABSENT
+
+
+def _options(given: dict[str, Any]) -> Options:
+    return Options(**given)
+
+
+def pack(thing: Any) -> bytes:
+    buffer = io.BytesIO()
+    try:
+        _Packer(buffer).dump(thing)
+    except (TypeError, pickle.PicklingError) as error:
+        raise DefinitionError(
+            f"The model cannot be sent to other processes: {error}. Open such a thing inside the formula "
+            "that uses it, or pass a ThreadPoolExecutor."
+        ) from error
+    return buffer.getvalue()
+
+
+def unpack(packed: bytes) -> Any:
+    return pickle.loads(packed)

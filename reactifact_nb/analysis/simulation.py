@@ -1,0 +1,196 @@
+"""Monte Carlo simulation: what uncertain inputs do to the outputs."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import ArtifactError, InvalidValue, brief
+from ..formatting import is_number
+from ..state.digests import hash_text
+from .columns import Cells, as_cells, as_list
+from .domains import Domain, domain_of, finite_numbers
+from .evaluator import chosen_outputs, evaluator_for, frozen, units_of, value_of
+from .results import Points
+from .running import check_size, run
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from .canvas import Canvas, Chart
+
+_MOST_BINS = 40
+_DRAWS_TO_RANK = 200_000
+
+
+class Simulation(Points):
+    """A row for each draw. Its statistics leave out the draws that failed, and its summary counts them.
+
+    >>> wb = Workbench()
+    >>> wb.inputs(hours=10, rate=50)
+    >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+    >>> risk = wb.simulate({"hours": (5, 10, 20), "rate": (49, 51)}, seed=1)
+    >>> list(risk.drivers().index), list(risk.percentiles().index)
+    (['hours', 'rate'], [5, 25, 50, 75, 95])
+    """
+
+    seed: int
+    """Pass it to `simulate` to get these draws again."""
+
+    def mean(self, output: str | None = None) -> float:
+        """The mean of an output, the first by default."""
+        return float(self._sample(self._output(output)).mean())
+
+    def percentiles(self, levels: Sequence[float] = (5, 25, 50, 75, 95)) -> pd.DataFrame:
+        """A row for each level from 0 to 100, and a column for each output."""
+        columns = {name: np.percentile(self._sample(name), levels) for name in self.outputs}
+        return pd.DataFrame(columns, pd.Index(levels, name="percentile"))
+
+    def chance(self, output: str | None = None, *, above: Any = None, below: Any = None) -> float:
+        """The share of draws in which an output is above one number, below another, or between the two."""
+        if above is None and below is None:
+            raise InvalidValue("chance needs a threshold: above=, below= or both.")
+        sample = self._sample(self._output(output))
+        low, high = -np.inf if above is None else float(above), np.inf if below is None else float(below)
+        return float(((sample > low) & (sample < high)).mean())
+
+    def drivers(self, output: str | None = None) -> pd.DataFrame:
+        """For each input, the `share` of an output's variance that it causes alone, and their rank `correlation`."""
+        outcomes = self._numbers(self._output(output))
+        rows = np.flatnonzero(~np.isnan(outcomes))[:_DRAWS_TO_RANK]
+        result = pd.Series(outcomes[rows])
+        found = {name: _influence(pd.Series(self._numbers(name)[rows]), result) for name in self.inputs}
+        table = pd.DataFrame(found.values(), pd.Index(list(found), name="input"), ["share", "correlation"])
+        return table.sort_values("share", ascending=False, kind="stable")
+
+    def _sample(self, output: str) -> Any:
+        numbers = self._numbers(output)
+        sample = numbers[~np.isnan(numbers)]
+        if not len(sample):
+            raise ArtifactError(f"{output!r} is not a number in any draw. {self._caveats()}".strip(), output)
+        return sample
+
+    def describe(self, output: str | None = None, *, above: Any = None, below: Any = None) -> str:
+        """The summary for one output, with the chance of passing a threshold if one is given."""
+        output = self._output(output)
+        try:
+            sample = self._sample(output)
+        except ArtifactError as error:
+            return str(error)
+        mean, low, high = (self._worded(output, x) for x in (sample.mean(), *np.percentile(sample, [5, 95])))
+        notes = [f"{output} averages {mean}; 90 % of {len(sample):,} draws lie between {low} and {high}."]
+        limits = [
+            f"{side} {self._worded(output, x)}"
+            for side, x in (("above", above), ("below", below))
+            if x is not None
+        ]
+        if limits:
+            chance = self.chance(output, above=above, below=below)
+            notes.append(f"The chance of being {' and '.join(limits)} is {chance * 100:.3g} %.")
+        if (unusable := len(self.table) - len(sample) - len(self.errors)) > 0:
+            notes.append(f"{unusable:,} more gave no finite number.")
+        return " ".join([*notes, self._caveats()]).strip()
+
+    @property
+    def summary(self) -> str:
+        return self.describe()
+
+    def plot(
+        self,
+        output: str | None = None,
+        *,
+        above: Any = None,
+        below: Any = None,
+        dark: bool = False,
+        width: float = 720,
+    ) -> Chart:
+        """A histogram beside the drivers of its spread. The draws past a threshold stand out."""
+        from .canvas import Canvas
+        from .charts import draw_simulation
+
+        canvas = Canvas(self.units, dark, width)
+        draw_simulation(canvas, self, self._output(output), above, below)
+        return canvas.figure
+
+
+def _influence(draws: pd.Series[float], result: pd.Series[float]) -> tuple[float, float]:
+    if draws.nunique() < 2 or result.nunique() < 2:
+        return 0.0, 0.0
+    # How far the result's mean differs between slices of the draws. Unlike a correlation, that sees a U shape.
+    ranks = draws.rank(pct=True)
+    bins = min(_MOST_BINS, max(2, int(len(draws) ** 0.5 / 2)))
+    slices = result.groupby(np.ceil(ranks.to_numpy() * bins))
+    within = ((result - slices.transform("mean")) ** 2).sum() / max(1, len(result) - slices.ngroups)
+    return max(0.0, float(1 - within / result.var())), float(ranks.corr(result.rank()))
+
+
+def simulate(
+    engine: Engine,
+    uncertain: Mapping[str, Any],
+    outputs: str | Sequence[str] | None,
+    n: int,
+    seed: int | None,
+    executor: Any,
+    allow_costly: bool,
+) -> Simulation:
+    if not isinstance(uncertain, Mapping) or not uncertain:
+        raise InvalidValue(f'simulate takes a dict such as {{"hours": (5, 10, 20)}}, not {brief(uncertain)}.')
+    seed = secrets.randbits(32) if seed is None else seed
+    for name, number, least in (("n", n, 1), ("seed", seed, 0)):
+        if not isinstance(number, Integral) or number < least:
+            raise InvalidValue(f"{name}= must be a whole number from {least} up, not {brief(number)}.")
+    paths = list(uncertain)
+    with frozen(engine, allow_costly) as copy:
+        chosen = chosen_outputs(copy, paths, outputs)
+        check_size(n, len(paths) + len(chosen))
+        evaluator, units = evaluator_for(copy, paths, chosen), units_of(copy, [*paths, *chosen])
+        kinds = {path: value_of(copy, path) for path in paths}
+        domains = {path: domain_of(copy, path) for path in paths if is_number(kinds[path])}
+    draws = {path: _draws(path, uncertain[path], int(n), int(seed)) for path in paths}
+    for path, cells in draws.items():
+        if path in domains:
+            draws[path] = _fitted(cells, domains[path])
+        elif isinstance(kinds[path], bool) and set(as_list(cells)) <= {0, 1}:
+            draws[path] = np.asarray(cells, np.bool_)
+    result = Simulation(draws, chosen, run(evaluator, list(draws.values()), len(chosen), executor), units)
+    result.seed = int(seed)
+    return result
+
+
+def _draws(path: str, source: Any, n: int, seed: int) -> Cells:
+    # A stream for each name, so that no other input, nor their order, plays a part.
+    generator = np.random.default_rng([seed, int(hash_text(path), 16)])
+    if hasattr(source, "rvs"):
+        drawn = source.rvs(size=n, random_state=generator)
+    elif hasattr(source, "icdf"):
+        drawn = source.sample(n, rng=generator)
+    else:
+        expected = f"{path!r} needs a scipy.stats distribution, (low, likely, high) or (low, high)"
+        ends = [float(end) for end in finite_numbers(source, (2, 3), expected)]
+        if ends != sorted(ends):
+            raise InvalidValue(f"{expected}, in rising order, not {brief(source)}.")
+        is_peaked = len(ends) == 3 and ends[0] < ends[2]
+        drawn = (
+            generator.triangular(ends[0], ends[1], ends[2], n)
+            if is_peaked
+            else generator.uniform(ends[0], ends[-1], n)
+        )
+    drawn = np.atleast_1d(drawn)
+    if drawn.shape != (n,):
+        raise InvalidValue(f"The distribution of {path!r} must give one number a draw.")
+    return drawn if drawn.dtype == np.float64 else as_cells(drawn)
+
+
+def _fitted(draws: Cells, domain: Domain) -> Cells:
+    """Draws rounded to the input's step. Those out of its bounds stay, and fail where users can see it."""
+    if domain.step is None and not isinstance(domain.current, Decimal | Fraction):
+        return draws
+    if type(domain.step) is type(domain.current) is int and np.all(np.abs(draws) < 2**53):
+        return np.rint(np.asarray(draws) / domain.step).astype(np.int64) * domain.step
+    return as_cells(domain.nearest(draw) if np.isfinite(draw) else draw for draw in as_list(draws))

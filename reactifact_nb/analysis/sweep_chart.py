@@ -1,0 +1,163 @@
+"""Draws a sweep: lines, bars, a heat map or points, whichever fits its shape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+
+from ..formatting import clip
+from .canvas import SIZE, Canvas, Ticks, plain
+from .results import as_floats
+
+if TYPE_CHECKING:
+    from .sweep import Sweep
+
+_MOST_LINES = 6
+_MOST_BARS = 20
+_MOST_DOTS = 20_000
+
+
+def draw_sweep(canvas: Canvas, sweep: Sweep, outputs: Sequence[str]) -> None:
+    table = sweep.table
+    outputs = [name for name in outputs if not np.isnan(as_floats(table[name])).all()][:_MOST_LINES]
+    if not outputs:
+        return canvas.nothing(sweep.outputs[0], f"There are no numbers to draw: see .table. {sweep.summary}")
+    sizes = dict(zip(sweep.inputs, sweep.shape or (), strict=False))
+    # The input with the most values goes across, and a number before a category.
+    moving = [name for name in sweep.inputs if sizes.get(name) != 1] or sweep.inputs[:1]
+    x, *others = sorted(moving, key=lambda name: (not _is_numeric(table[name]), -sizes.get(name, 0)))
+    if not others:
+        if not _is_numeric(table[x]) and len(table) <= _MOST_BARS:
+            return _bars(canvas, table, x, outputs[0])
+        title = f"{', '.join(outputs)} by {x}"
+        return _lines(canvas, title, x, outputs[0], [(name, table[x], table[name]) for name in outputs])
+    output = outputs[0]
+    title = f"{output} by {x} and {', '.join(others)}"
+    if not sizes or sweep.interrupted:
+        return _dots(canvas, table, title, x, others[0], output)
+    # The row of each point, by its place along the second input, all the rest, and the first.
+    grid = np.arange(len(table)).reshape(sweep.shape or ())
+    order = [sweep.inputs.index(name) for name in (*others, x)]
+    grid = np.moveaxis(grid, order, range(len(order))).reshape(sizes[others[0]], -1, sizes[x])
+    if len(others) == 1 and sizes[others[0]] <= _MOST_LINES and sizes[x] > _MOST_LINES:
+        slices = [table.iloc[rows] for rows in grid[:, 0]]
+        series = [
+            (f"{others[0]} {canvas.worded(others[0], s[others[0]].iloc[0])}", s[x], s[output]) for s in slices
+        ]
+        return _lines(canvas, title, x, output, series)
+    if len(others) > 1:
+        title = f"{output} by {x} and {others[0]}, averaged over {', '.join(others[1:])}"
+    values = np.ma.masked_invalid(as_floats(table[output])[grid]).mean(axis=1)
+    return _heat_map(
+        canvas, title, output, values, table[x].iloc[grid[0, 0]], table[others[0]].iloc[grid[:, 0, 0]]
+    )
+
+
+def _is_numeric(column: Any) -> bool:
+    return column.dtype != bool and not np.isnan(as_floats(column.iloc[:1_000])).any()
+
+
+def _name_some(canvas: Canvas, axis: Any, column: Any, most: int) -> None:
+    """Label an axis on which the values of `column` stand at 0, 1, 2 and so on."""
+    name = column.name
+    rows = range(0, len(column), -(-len(column) // most))
+    labels = [plain(clip(canvas.worded(name, column.iloc[row]), 14)) for row in rows]
+    if _is_numeric(column) and len(
+        set(short := Ticks(canvas.units.get(name)).format_ticks(as_floats(column.iloc[list(rows)])))
+    ) == len(rows):
+        labels = short
+    axis.set_ticks(rows, labels)
+    canvas.label(axis, name)
+
+
+def _across(canvas: Canvas, ax: Any, column: Any) -> Any:
+    """Set up the x axis for a column, and return where each of its values stands."""
+    if _is_numeric(column):
+        canvas.scale(ax.xaxis, column.name, whole=column.dtype.kind == "i", grid=False)
+        return as_floats(column)
+    codes, _ = column.map(repr).factorize()
+    _name_some(canvas, ax.xaxis, column.iloc[np.unique(codes, return_index=True)[1]], int(canvas.width / 110))
+    return codes
+
+
+def _lines(canvas: Canvas, title: str, x: str, output: str, series: Sequence[tuple[str, Any, Any]]) -> None:
+    ax = canvas.axes(title)
+    places = _across(canvas, ax, series[0][1])
+    order = np.argsort(places, kind="stable")
+    marker = "o" if len(places) <= 40 else None
+    lines = [
+        ax.plot(
+            places[order], as_floats(values)[order], color=colour, linewidth=2, marker=marker, markersize=4
+        )[0]
+        for (_, _, values), colour in zip(series, canvas.colours.series, strict=False)
+    ]
+    canvas.scale(ax.yaxis, output, label=len(series) == 1 or series[0][0] != output)
+    if ax.dataLim.y0 < 0 < ax.dataLim.y1:
+        ax.axhline(0, color=canvas.colours.neutral, linewidth=0.8, zorder=1)
+    if len(series) > 1:
+        canvas.legend(lines, [label for label, _, _ in series])
+
+
+def _bars(canvas: Canvas, table: Any, x: str, output: str) -> None:
+    ax = canvas.axes(f"{output} by {x}", 90 + 30 * len(table))
+    numbers = as_floats(table[output])
+    lengths = np.nan_to_num(numbers)
+    ax.barh(range(len(table)), lengths, 0.62, color=canvas.colours.series[0])
+    canvas.rows(ax, [canvas.worded(x, value) for value in table[x]])
+    canvas.scale(ax.xaxis, output)
+    words = [
+        "no value" if np.isnan(n) else canvas.worded(output, v)
+        for n, v in zip(numbers, table[output], strict=True)
+    ]
+    texts = [canvas.write(ax, word, (max(lengths[row], 0), row), (5, 0)) for row, word in enumerate(words)]
+    canvas.make_room(ax, texts)
+
+
+def _dots(canvas: Canvas, table: Any, title: str, x: str, shade: str, output: str) -> None:
+    ax = canvas.axes(title)
+    table = table.iloc[:: -(-len(table) // _MOST_DOTS)]
+    places, size = _across(canvas, ax, table[x]), 28 if len(table) < 300 else 5
+    if _is_numeric(table[shade]):
+        dots = ax.scatter(
+            places, as_floats(table[output]), size, as_floats(table[shade]), cmap="viridis", linewidths=0
+        )
+        _colour_bar(canvas, ax, dots, shade)
+    else:
+        ax.scatter(places, as_floats(table[output]), size, canvas.colours.series[0], linewidths=0)
+    canvas.scale(ax.yaxis, output)
+
+
+def _heat_map(canvas: Canvas, title: str, output: str, values: Any, across: Any, up: Any) -> None:
+    ax = canvas.axes(title, 370)
+    colours = colormaps["viridis"].with_extremes(bad=canvas.colours.grid)
+    image = ax.imshow(values, cmap=colours, origin="lower", aspect="auto", interpolation="nearest")
+    _name_some(canvas, ax.xaxis, across, int(canvas.width / 75))
+    _name_some(canvas, ax.yaxis, up, 11)
+    rows, columns = values.shape
+    cells = (
+        {
+            at: canvas.worded(output, values[at])
+            for at in np.ndindex(rows, columns)
+            if values[at] is not np.ma.masked
+        }
+        if rows <= 12 and columns <= 12
+        else {}
+    )
+    if cells and columns * (6.6 * max(map(len, cells.values())) + 10) < canvas.width - 90:
+        for (row, column), text in cells.items():
+            ink = "#10131c" if image.norm(values[row, column]) > 0.55 else "#ffffff"
+            canvas.write(ax, text, (column, row), (0, 0), color=ink, size=SIZE - 1)
+    else:
+        _colour_bar(canvas, ax, image, output)
+        if min(rows, columns) > 12 and values.min() < 0 < values.max():
+            ax.contour(values, [0], colors="#ffffff", linewidths=1.2, linestyles="--")
+
+
+def _colour_bar(canvas: Canvas, ax: Any, shaded: Any, name: str) -> None:
+    bar: Any = canvas.figure.colorbar(shaded, ax=ax, aspect=28, pad=0.02)
+    bar.outline.set_visible(False)
+    bar.ax.tick_params(length=0, labelsize=SIZE, labelcolor=canvas.colours.muted)
+    canvas.scale(bar.ax.yaxis, name, grid=False)

@@ -1,0 +1,146 @@
+"""Tornadoes: which input moves an output most."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..engine.inputs import Input
+from ..errors import ArtifactError, InvalidValue, brief
+from ..formatting import is_number
+from ..state.values import isolate, peeked
+from .columns import KEEP, as_list, for_table
+from .domains import domain_of, numbers_in
+from .evaluator import check_settable, cone_of, evaluator_for, frozen, units_of
+from .results import Result, add_errors
+from .running import Outcome, check_size, run, warn
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from .canvas import Canvas
+
+
+class Tornado(Result):
+    """For each input, the output at its first and its second value, and the swing between. Widest first.
+
+    >>> wb = Workbench()
+    >>> wb.input("hours", 10, ge=0, le=40)
+    >>> wb.input("rate", 50)
+    >>> _ = wb.formula("cost", lambda hours, rate: hours * rate)
+    >>> wb.tornado("cost").ranges
+    {'hours': (0, 40), 'rate': (45.0, 55.0)}
+    """
+
+    def __init__(
+        self,
+        output: str,
+        ranges: dict[str, tuple[Any, Any]],
+        outcome: Outcome,
+        units: Mapping[str, str | None],
+    ) -> None:
+        self.output, self.ranges, self.units = output, ranges, units
+        values = as_list(outcome.outputs[0])
+        rows = range(len(values)) if outcome.rows is None else outcome.rows.tolist()
+        found = dict(zip(rows, values, strict=True))
+        errors = {rows[at]: message for at, message in outcome.errors.items()}
+        self.base = found.get(0)
+        """The output as the model stands."""
+        self.interrupted = outcome.rows is not None
+        ends = {name: (2 * at + 1, 2 * at + 2) for at, name in enumerate(ranges)}
+        ends = {name: pair for name, pair in ends.items() if all(row in found for row in pair)}
+        pairs = [(found[low], found[high]) for low, high in ends.values()]
+        swings = [abs(high - low) if is_number(low) and is_number(high) else None for low, high in pairs]
+        columns = {"low": [pair[0] for pair in pairs], "high": [pair[1] for pair in pairs], "swing": swings}
+        table = pd.DataFrame(
+            {k: for_table(v) for k, v in columns.items()}, pd.Index(list(ends), name="input")
+        )
+        failed = {name: errors.get(low) or errors.get(high) for name, (low, high) in ends.items()}
+        self.errors = pd.Series({name: message for name, message in failed.items() if message}, dtype=str)
+        if len(self.errors):
+            add_errors(table, self.errors)
+        self.table = table.sort_values("swing", ascending=False, kind="stable")
+        if self.interrupted:
+            warn(self._caveats())
+
+    @property
+    def summary(self) -> str:
+        swings, finding = self.table["swing"].dropna(), f"No input moves {self.output} in these ranges."
+        if len(swings) and swings.iloc[0]:
+            finding = (
+                f"{swings.index[0]} moves {self.output} most, by {self._worded(self.output, swings.iloc[0])}."
+            )
+        return f"{finding if len(swings) else ''} {self._caveats()}".strip()
+
+    def _caveats(self) -> str:
+        notes = [f"Interrupted after {len(self.table)} of {len(self.ranges)} inputs."] * self.interrupted
+        if len(self.errors):
+            notes.append(f"An end failed for {', '.join(self.errors.index)}: {self.errors.iloc[0]}")
+        return " ".join(notes)
+
+    def _draw(self, canvas: Canvas, output: str | None) -> None:
+        from .charts import draw_tornado
+
+        draw_tornado(canvas, self)
+
+
+def tornado(
+    engine: Engine,
+    output: str,
+    given: Mapping[str, Sequence[Any] | None] | Sequence[str] | None,
+    executor: Any,
+    allow_costly: bool,
+) -> Tornado:
+    with frozen(engine, allow_costly) as copy:
+        if given is None:
+            given = numeric_inputs(copy, output)
+        asked = (
+            given
+            if isinstance(given, Mapping)
+            else dict.fromkeys([given] if isinstance(given, str) else given)
+        )
+        if not asked:
+            raise InvalidValue(
+                f'{output!r} has no numbers to vary. Name the inputs: {{"name": (low, high)}}.'
+            )
+        ranges = {path: _range(copy, path, ends) for path, ends in asked.items()}
+        count = 2 * len(ranges) + 1
+        check_size(count, len(ranges))
+        evaluator, units = evaluator_for(copy, list(ranges), [output]), units_of(copy, [output, *ranges])
+    columns: list[list[Any]] = [[KEEP] * count for _ in ranges]
+    for at, ends in enumerate(ranges.values()):
+        columns[at][2 * at + 1 : 2 * at + 3] = ends
+    outcome = run(evaluator, columns, 1, executor)
+    require_numbers(output, as_list(outcome.outputs[0]), outcome.errors)
+    return Tornado(output, ranges, outcome, units)
+
+
+def numeric_inputs(copy: Engine, output: str) -> list[str]:
+    """The numbers that `output` depends on, and that can be set."""
+    inputs = {node.key for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Input)}
+    in_order = [copy.graph.nodes[key] for key in copy.state if key in inputs]
+    return [path for node in in_order for path in numbers_in(node.name, peeked(node.value))]
+
+
+def require_numbers(output: str, values: Sequence[Any], errors: Mapping[int, str]) -> None:
+    """Raise unless `output` was a number at some point."""
+    if values and not any(map(is_number, values)):
+        if len(errors) == len(values):
+            raise ArtifactError(
+                f"{output!r} has no value at any point. {next(iter(errors.values()))}", output
+            )
+        sample = next(value for row, value in enumerate(values) if row not in errors)
+        raise InvalidValue(
+            f"{output!r} is {brief(sample)}, and this takes a number. For a field, write '{output}.field'."
+        )
+
+
+def _range(copy: Engine, path: str, ends: Any) -> tuple[Any, Any]:
+    check_settable(copy, path)
+    if ends is None:
+        return domain_of(copy, path).default_range()
+    if isinstance(ends, str | Mapping) or not hasattr(ends, "__len__") or len(ends) != 2:
+        raise InvalidValue(f"{path!r} needs two values, as in (5, 20), not {brief(ends)}.")
+    low, high = map(isolate, ends)
+    return low, high
