@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.reading.cells import Array, Content, cast
-from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row
+from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column
 from reactifact_nb.tables.reading.options import ReadOptions, check_shape
 
 _SEPARATORS = [",", ";", "\t", "|"]
@@ -137,4 +137,4 @@ def _ragged(origin: str, rows: list[list[str]], header: int, width: int) -> list
             )
     check_shape(origin, len(rows), width)
     columns = islice(zip_longest([""] * width, *rows, fillvalue=""), width)
-    return [pa.array(column[1:], pa.large_string()) for column in columns]
+    return [text_column(column[1:]) for column in columns]

@@ -26,7 +26,7 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|totale|totaal|sum|summe|gesamt(summe
 
 @dataclass(frozen=True)
 class Sheet:
-    """A file's cells as text: the header, and the columns from the row after it."""
+    """A file's cells as text: the header, and the columns below it, null where `EMPTY`."""
 
     origin: str
     header: Sequence[str]
@@ -153,8 +153,16 @@ def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> Inv
     )
 
 
+def text_column(cells: Sequence[str]) -> Array:
+    """Make one of a sheet's columns."""
+    return _with_nulls(pa.array(cells, pa.large_string()))
+
+
 def _trimmed(column: Array) -> Array:
-    text = pc.utf8_trim_whitespace(column) if may_be_padded(column) else column
+    return _with_nulls(pc.utf8_trim_whitespace(column)) if may_be_padded(column) else column
+
+
+def _with_nulls(text: Array) -> Array:
     return blanked(text, pc.or_(*(pc.equal(text, spelling) for spelling in EMPTY)))
 
 

@@ -15,7 +15,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import listed, matching
 from reactifact_nb.tables.reading.cells import Content
-from reactifact_nb.tables.reading.layout import HEAD_ROWS, Sheet, header_row
+from reactifact_nb.tables.reading.layout import HEAD_ROWS, Sheet, header_row, text_column
 from reactifact_nb.tables.reading.options import (
     MAX_UNPACKED_WORKBOOK_BYTES,
     ReadOptions,
@@ -46,7 +46,7 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
         origin,
         rows[number - 1],
         number,
-        [pa.array(column, pa.large_string()) for column in columns],
+        [text_column(column) for column in columns],
         stored_as_number={
             at: pa.array([type(cell) is _Number for cell in column], pa.bool_())
             for at, column in enumerate(columns)
