@@ -8,12 +8,14 @@ from typing import Any
 from ...engine.core import Engine
 from ...engine.graph import reach
 from ...engine.last_run import LastRun, RunReport
+from ...engine.outputs import Output
+from ...engine.rules import RULE
 from ...formatting import clip
 from ...reports.commits import edited
 from ...state.history import EDIT, KIND, PARENT, PIN, RESULTS, STEP
-from ...state.records import KEY, RUN, Status
+from ...state.records import KEY, RUN, Status, fact
 from .boxes import Boxes, error_text
-from .outline import Place, drawn_as
+from .outline import Place, agent_id, drawn_as
 from .requests import Json, handler
 from .session import Session
 from .story import Story, title
@@ -63,7 +65,9 @@ def answer(session: Session, since: int) -> list[str] | None:
         same = [edit for edit in edits if edit[0] == first or (step and commits[edit[0]][STEP] == step)]
         if engine.jobs and same[-1] is edits[-1]:
             return None
-        return list({id: None for _, run in same for id in _invoked(run) if id in boxes.outline.places})
+        places, loops = boxes.outline.places, boxes.outline.loops
+        ran = [each for _, run in same for id in _invoked(run) for each in (id, *loops.get(id, ()))]
+        return [id for id in dict.fromkeys(ran) if id in places and places[id].kind in _TASKS]
 
 
 @handler("teach.steps")
@@ -76,7 +80,7 @@ def steps(session: Session) -> list[Json]:
         if not (told["edited"] or told["ran"]):
             return []
         action, run = next(_actions(engine))
-        tasks = {id: place for id, place in window.items() if place.kind in _TASKS}
+        tasks = {id: place for id, place in window.items() if place.kind in _TASKS and place.loop is None}
         sources = [id for r in edited(engine.history, action) if (id := drawn_as(r[KEY])) not in tasks]
         written = (drawn_as(record[KEY]) for record in run.records)
         visited = [id for id in dict.fromkeys([*_invoked(run), *written]) if id in tasks]
@@ -97,17 +101,17 @@ class _Replay:
     def __init__(self, boxes: Boxes, run: LastRun, window: Mapping[str, Place]) -> None:
         self._now, self._run, self._window = boxes, run, window
         self._then = Boxes(boxes.engine, run.before, boxes.outline, run.before)
-        changed = set(run.changed)
-        self._made = {id: [id] for id in changed}
+        self._made = {name: [name] for name in run.changed}
         """For each task, those of its results that have another version."""
-        for edge in boxes.outline.edges:
-            if edge.target in changed and boxes.outline.places[edge.source].kind == "agent":
-                self._made.setdefault(edge.source, []).append(edge.target)
+        for name in run.changed:
+            if isinstance(rule := fact(run.after, (RULE, name)), Output):
+                self._made.setdefault(agent_id(rule.agent), []).append(name)
 
     def visit(self, id: str) -> Json:
         name = self._window[id].name
         report = self._run[name]
-        drawn = [each for each in dict.fromkeys([id, *self._made.get(id, ())]) if each in self._window]
+        written = [id, *self._made.get(id, ()), *self._now.outline.loops.get(id, ())]
+        drawn = [each for each in dict.fromkeys(written) if each in self._window]
         before = [self._then.describe(each) for each in drawn]
         mark, story = self._outcome(id, report, before[0])
         return _step([id], mark, name, clip(story, 400), ran=report.ran, before=before)

@@ -102,7 +102,7 @@ def _blank_dot(nesting: Nesting) -> str:
     for at, (tail, head, edge) in enumerate(nesting.edges):
         # Links and back edges point upstream. Reversed, they keep the flow in order.
         ends = (tail, head) if edge["kind"] == "reads" else (head, tail)
-        lines.append('"{}" -> "{}" [id={} minlen={}]'.format(*ends, at, 3 if edge.get("label") else 1))
+        lines.append('"{}" -> "{}" [id={} minlen={}]'.format(*ends, at, 2 if edge.get("label") else 1))
     return "\n".join([*lines, "}"])
 
 

@@ -61,9 +61,11 @@ class SavedCopy:
             ):
                 self._outline = Outline(engine.state)
             self.commit = engine.head
-            contents = _picture(engine, self._outline) + fallback.table(engine)
+            contents = _picture(engine, self._outline) + fallback.table_of(engine, self._outline)
             data = {"text/html": f'<div class="rfx-saved">{_STYLE}{contents}</div>', "text/plain": ""}
-            _shell().display_pub.publish(data, {PANEL: self.id}, transient={"display_id": self.id}, update=update)
+            _shell().display_pub.publish(
+                data, {PANEL: self.id}, transient={"display_id": self.id}, update=update
+            )
 
 
 def _picture(engine: Engine, outline: Outline) -> str:

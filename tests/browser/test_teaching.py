@@ -1,0 +1,74 @@
+from playwright.sync_api import expect
+
+from tests.browser.gestures import enter, node, press
+from tests.sharing.samples import TRIP
+
+
+def ids_of(nodes):
+    return sorted(nodes.evaluate_all("nodes => nodes.map(node => node.dataset.id)"))
+
+
+def test_hovering_previews_what_an_edit_can_reach(lab):
+    notebook = lab.open([TRIP, "wb"])
+    panel = notebook.output(1).locator(".rfx")
+    panel.get_by_role("slider", name="seats").hover()
+    expect(panel.locator("[data-preview]")).to_have_text("An edit of seats can reach 3 of 4 formulas.")
+    expect(panel.locator("[data-spotlit]")).to_have_count(4)
+    assert ids_of(panel.locator("[data-spotlit]")) == ["buses", "seats", "total", "transport"]
+    node(panel, "total").hover()
+    expect(panel.locator("[data-dimmed]")).to_have_count(0)
+
+    notebook.add("wb.pin('transport', 0)")
+    node(panel, "seats").hover()
+    expect(panel.locator("[data-preview]")).to_contain_text("1 of 4")
+
+
+def test_step_through_replays_an_edit_and_leaves_no_old_value_behind(lab):
+    panel = lab.open([TRIP, "wb"]).output(1).locator(".rfx")
+    story, total = panel.locator("[data-step]"), node(panel, "total")
+    press(panel, "Teach")
+    enter(panel, "students", "45")
+    expect(total).to_contain_text("$840")
+    press(panel, "Step through")
+    expect(story).to_contain_text("students 40 → 45")
+    expect(total).to_contain_text("$780")
+    expect(total).to_have_attribute("data-version", "0")
+    for words in ("Its result was equal", "$480 → $540", "$780 → $840", "transport was never invoked"):
+        press(panel, "Next")
+        expect(story).to_contain_text(words)
+    expect(node(panel, "buses")).to_have_attribute("data-mark", "equal")
+    expect(total).to_have_attribute("data-version", "1")
+    press(panel, "Back")
+    press(panel, "Back")
+    expect(total).to_contain_text("$780")
+
+    enter(panel, "seats", "60")  # it does not reach `total`, so the kernel will not send that again
+    expect(story).to_contain_text("seats 50 → 60")
+    expect(total).to_contain_text("$840")
+    enter(panel, "ticket", "10")
+    expect(story).to_contain_text("ticket")
+    expect(panel.locator(".rfx-counter")).to_have_text("3 edits: 6 runs, against 12 to re-run everything")
+    press(panel, "Leave teaching mode")
+    expect(total).to_contain_text("$750")
+    expect(panel.locator("[data-mark], [data-dimmed]")).to_have_count(0)
+    expect(panel.get_by_role("button", name="Teach")).to_be_focused()
+
+
+def test_a_prediction_is_marked_by_the_next_edit(lab):
+    panel = lab.open([TRIP, "wb"]).output(1).locator(".rfx")
+    verdict = panel.locator("[data-verdict]")
+    press(panel, "Teach")
+    press(panel, "Predict")
+    for name in ("students", "buses", "transport", "total", "total"):
+        node(panel, name).click()
+    assert ids_of(panel.locator("[data-mark]")) == ["buses", "transport"]
+    enter(panel, "students", "45")
+    expect(verdict).to_contain_text("Not quite. You picked 1 of the 3 that ran. 1 pick did not run.")
+    for name, mark in {"buses": "✓ ran", "transport": "✗ did not run", "total": "✗ also ran"}.items():
+        expect(node(panel, name)).to_have_attribute("data-mark", mark)
+
+    press(panel, "Try another")
+    expect(panel.locator("[data-mark], [data-lit]")).to_have_count(0)
+    node(panel, "buses").click()
+    enter(panel, "seats", "60")
+    expect(verdict).to_have_attribute("data-verdict", "correct")
