@@ -39,7 +39,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 labextension/node_modules/.package-lock.json: labextension/package-lock.json
-	cd labextension && npm ci
+	cd labextension && npm ci --no-audit --no-fund --prefer-offline
 
 $(VENV)/.package: pyproject.toml labextension/node_modules/.package-lock.json $(FRONT_END) | $(BIN)/uv
 	cd labextension && PATH="$(BIN):$$PATH" && $(INSTALL) jupyter-builder && npm run build:all

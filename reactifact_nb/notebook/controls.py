@@ -38,7 +38,7 @@ def widget(engine: Engine, path: str) -> Any:
             field_of(value, part, name)
         made = {
             field.name: _bound(engine, field.name, _label(field), _design(field))
-            for field in fields_of_input(rule, value, peeked(rule.default))
+            for field in fields_of_input(rule, value)
             if f"{field.name}.".startswith(f"{path}.")
         }
         return made[path] if path in made else widgets.VBox(list(made.values()))
