@@ -8,10 +8,8 @@ from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import BaseModel
-
 from ..errors import DefinitionError
-from ..state.shapes import type_name
+from ..state.shapes import kinds_of
 
 if TYPE_CHECKING:
     from .artifacts import Artifact
@@ -79,8 +77,8 @@ class Consume:
 
     @property
     def kind(self) -> str | None:
-        is_model = isinstance(self.artifact_type, type) and issubclass(self.artifact_type, BaseModel)
-        return type_name(self.artifact_type) if is_model else None
+        kinds = kinds_of(self.artifact_type) if isinstance(self.artifact_type, type) else ()
+        return kinds[0] if kinds else None
 
     @property
     def label(self) -> str:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from ..errors import brief
 from ..state.history import History
 from ..state.records import HOLD, KEY, VALUE, VERSION, Record, Status, status_of
-from ..state.values import Stored, is_dropped, opened
+from ..state.values import Sealed, Stored, is_dropped
 
 T = TypeVar("T")
 
@@ -27,6 +26,7 @@ class Artifact(Generic[T]):
     def __init__(self, record: Record, history: History) -> None:
         self._record = record
         self._history = history
+        self._data: Any = None
 
     @property
     def id(self) -> str:
@@ -36,11 +36,13 @@ class Artifact(Generic[T]):
     def stored(self) -> Stored:
         return self._record[VALUE]
 
-    @cached_property
+    @property
     def data(self) -> T:
-        """A copy of the value."""
-        stored = self._record[VALUE]
-        return cast(T, None if is_dropped(stored) else opened(stored))
+        """A copy of the value, made once."""
+        if self._data is None:
+            stored = self._record[VALUE]
+            self._data = (None if stored.dropped else stored.open()) if isinstance(stored, Sealed) else stored
+        return self._data  # type: ignore[no-any-return]
 
     @property
     def version(self) -> int | None:

@@ -33,6 +33,8 @@ class _Runner:
         self.queue: deque[Job] = deque()
         self.workers: set[asyncio.Task[None]] = set()
         self.has_spare = False
+        self.delivering = False
+        """A worker is committing a result, and will look at the queue next."""
         self.thread.start()
 
     def add_spare(self) -> None:
@@ -55,8 +57,7 @@ class _Runner:
         if self.queue:
             self.add_spare()
 
-    @staticmethod
-    async def perform(job: Job, worker: asyncio.Task[None]) -> None:
+    async def perform(self, job: Job, worker: asyncio.Task[None]) -> None:
         job.task = worker
         token, began = current_run.set(job.invocation), perf_counter()
         result = error = None
@@ -70,7 +71,11 @@ class _Runner:
         current_run.reset(token)
         job.invocation.log.seconds = perf_counter() - began
         if not job.cancelled:
-            job.deliver(result, error)
+            self.delivering = True
+            try:
+                job.deliver(result, error)
+            finally:
+                self.delivering = False
 
 
 _runners: dict[int, _Runner] = {}
@@ -79,8 +84,11 @@ _starting = threading.Lock()
 
 def _runner() -> _Runner:
     # By process, because a forked child has the loop but not its thread.
-    with _starting:
-        return _runners.get(os.getpid()) or _runners.setdefault(os.getpid(), _Runner())
+    process = os.getpid()
+    if process not in _runners:
+        with _starting:
+            _runners[process] = _runners.get(process) or _Runner()
+    return _runners[process]
 
 
 def on_loop_thread() -> bool:
@@ -90,10 +98,10 @@ def on_loop_thread() -> bool:
 def submit(jobs: Iterable[Job]) -> None:
     runner = _runner()
     runner.queue.extend(jobs)
-    if threading.get_ident() == runner.thread.ident:
-        runner.add_spare()
-    else:
+    if threading.get_ident() != runner.thread.ident:
         runner.loop.call_soon_threadsafe(runner.add_spare)
+    elif not runner.delivering:
+        runner.add_spare()
 
 
 def cancel(job: Job) -> None:

@@ -12,9 +12,9 @@ from ..state.records import Key
 from .rules import RULE, RUN_OF, Rule, is_void, obstacle
 
 if TYPE_CHECKING:
+    from .agent_rules import AgentRule
     from .core import Engine
     from .graph import Node
-    from .runs import AgentRule
 
 
 class Join(Rule):
@@ -24,7 +24,17 @@ class Join(Rule):
     declared = False
 
     def update(self, engine: Engine, node: Node) -> None:
-        node.hold = obstacle(p for p in node.parents if p.hold is not None and not is_void(p.hold))
+        was_awaited, held = node.awaited, []
+        for parent in node.parents:
+            if parent.awaited:
+                if was_awaited:
+                    return
+                held = [parent]
+                break
+            if parent.hold is not None and not is_void(parent.hold):
+                held.append(parent)
+        node.hold = obstacle(held) if held else None
+        node.awaited = bool(held) and held[0].awaited
         for child in node.children:
             engine.graph.queue(child)
 
@@ -47,6 +57,7 @@ class Catalogue:
         """The runs that have failed, and some that have since healed."""
         self._joins: dict[str, Node] = {}
         self._in_order: dict[str, list[Node]] = {}
+        self._ids: dict[str, frozenset[str]] = {}
 
     def refile(self, node: Node) -> None:
         """Bring a node's membership in line with its value."""
@@ -58,14 +69,14 @@ class Catalogue:
         self.kinds[node] = kinds
         for kind in {*old} - {*kinds}:
             del self.members[kind][node]
-            self._in_order.pop(kind, None)
+            self._forget_order(kind)
             if kind in self._joins:
                 self.graph.unlink(node, self._joins[kind])
                 self.graph.queue(self._joins[kind])
         for kind in kinds:
             if kind not in old:
                 self.members[kind][node] = None
-                self._in_order.pop(kind, None)
+                self._forget_order(kind)
                 self.feed(node, kind)
                 for name in self.consumers.get(kind, ()):
                     if self.agents[name].subject_kind == kind:
@@ -77,10 +88,19 @@ class Catalogue:
             self._in_order[kind] = sorted(self.members[kind], key=lambda node: natural_order(node.name))
         return self._in_order[kind]
 
+    def ids(self, kind: str) -> frozenset[str]:
+        if kind not in self._ids:
+            self._ids[kind] = frozenset(member.name for member in self.members[kind])
+        return self._ids[kind]
+
+    def _forget_order(self, kind: str) -> None:
+        self._in_order.pop(kind, None)
+        self._ids.pop(kind, None)
+
     def join(self, kind: str) -> Node:
         if kind not in self._joins:
             node = self._joins[kind] = self.graph.node(("type", kind.rpartition(".")[2], kind))
-            node.rule = Join()
+            node.rule, node.awaited = Join(), False
             self.graph.queue(node)
             for member in self.members[kind]:
                 self.feed(member, kind)

@@ -25,6 +25,7 @@ from ..state.records import (
     Record,
     RunLog,
     State,
+    is_awaited,
 )
 from ..state.steps import Steps
 from ..state.values import Stored, same_stored
@@ -195,7 +196,12 @@ class Engine:
         return log
 
     def put(
-        self, node: Node, value: Any, version: int | None, hold: Hold | None, run: RunLog | None = None
+        self,
+        node: Node,
+        value: Any,
+        version: int | None,
+        hold: Hold | None,
+        run: float | RunLog | None = None,
     ) -> None:
         """Give a node a new record, and queue its children if they can tell the difference."""
         key, old, was_held = node.key, node.value, node.hold
@@ -208,6 +214,9 @@ class Engine:
         node.value, node.hold = value, hold
         cls = type(value)
         if hold is not was_held or cls is not type(old):
+            was_awaited, node.awaited = node.awaited, is_awaited(hold)
+            if was_awaited and node.awaited and type(key) is str and value is old:
+                return  # from due to running, which is all one to its children
             node.number = cls if cls is float or cls is int else None
             if hold is not None:
                 node.shortcut = None
@@ -215,7 +224,8 @@ class Engine:
                 child.shortcut = None
         elif previous is not None and value is old and version == previous[VERSION]:
             return
-        if getattr(value, "kinds", ()) != getattr(old, "kinds", ()):
+        may_be_typed = value is not old and (node.number is None or cls is not type(old))
+        if may_be_typed and getattr(value, "kinds", ()) != getattr(old, "kinds", ()):
             self.catalogue.refile(node)
         for child in node.children:
             if not child.queued:
@@ -226,6 +236,8 @@ class Engine:
         self, node: Node, value: Stored, known: Iterable[Lookup] = (), run: RunLog | None = None
     ) -> None:
         """Make `value` a node's fresh value. It keeps the version that it has here or in a `known` state."""
+        if type(value) is node.number and value != node.value and value == value and not known:
+            return self.put(node, value, len(node.versions), None, run)
         for past in known:
             record = past(node.key)
             if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
@@ -242,7 +254,7 @@ class Engine:
         if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
             self.put(node, record[VALUE], record[VERSION], hold, run)
 
-    def withhold(self, node: Node, hold: Hold, run: RunLog | None = None) -> None:
+    def withhold(self, node: Node, hold: Hold, run: float | RunLog | None = None) -> None:
         """Mark a node as not fresh. Its last good value stays on record."""
         if hold != node.hold or node.hold is ABSENT or run is not None:
             record = self.state.get(node.key)

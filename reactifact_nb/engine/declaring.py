@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeVar, overload
 
 from ..errors import DefinitionError, suggest
+from .agent_rules import AgentRule
 from .agents import Agent
 from .formulas import Formula
 from .inputs import Input
@@ -15,7 +16,6 @@ from .mapped import MappedFormula
 from .naming import AS_WRITTEN, Naming
 from .options import Options
 from .rules import AGENT, RULE, Rule, checked_name
-from .runs import AgentRule
 from .stopping import Stop
 
 F = TypeVar("F", bound=Callable[..., Any])

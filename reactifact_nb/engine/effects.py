@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
+from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from ..errors import BackDoorError, ContractError, DefinitionError
-from ..state.records import VALUE, Basis, Record, exists
-from ..state.shapes import type_name
+from ..state.records import VALUE, VERSION, Basis, Record, exists
+from ..state.shapes import kinds_of, type_name
 from ..state.values import Stored, opened, peeked, seal
 from .agents import Consume
 from .artifacts import Artifact, id_of
-from .naming import Naming
 from .questions import Question
 from .rules import RULE, checked_name, second_producer
 from .validation import explain, revalidated, with_fields
 
 if TYPE_CHECKING:
+    from .agent_rules import AgentRule
     from .core import Engine
-    from .runs import AgentRule
+    from .runs import Run
 
 T = TypeVar("T")
 Link = tuple[str, str, str]
@@ -49,16 +51,27 @@ class RunContext:
     def __init__(
         self,
         engine: Engine,
-        key: tuple[str, ...],
-        naming: Naming,
-        consumed: Sequence[tuple[Consume, Sequence[Record]]],
+        run: Run,
+        records: Sequence[Record],
+        groups: Sequence[Sized],
         memories: Mapping[str, Record],
-        for_each: bool,
     ) -> None:
-        self._engine, self._key, self._memories, self._for_each = engine, key, memories, for_each
-        self._naming = naming
-        self._consumed = [(c, [Artifact[Any](r, engine.history) for r in found]) for c, found in consumed]
-        self.inputs: list[Artifact[Any]] = [artifact for _, found in self._consumed for artifact in found]
+        """`groups` has the size of each `Consume`'s share of `records`."""
+        self._engine, self._run, self._key, self._groups, self._memories = (
+            engine,
+            run,
+            run.key,
+            groups,
+            memories,
+        )
+        self._given: list[Artifact[Any]] = [Artifact(record, engine.history) for record in records]
+        self.inputs = self._given.copy()
+
+    @cached_property
+    def _consumed(self) -> list[tuple[Consume, list[Artifact[Any]]]]:
+        remaining = iter(self._given)
+        shares = zip(self._run.agent.consumes, self._groups, strict=True)
+        return [(consume, list(islice(remaining, len(group)))) for consume, group in shares]
 
     def _of_type(self, artifact_type: type[T]) -> list[list[Artifact[T]]]:
         kind = type_name(artifact_type)
@@ -84,14 +97,14 @@ class RunContext:
         if artifact_type is None:
             return list(self.inputs)
         groups = self._of_type(artifact_type)
-        if self._for_each and len(groups) == 1 and groups[0] is self._consumed[0][1]:
+        if self._run.subject and len(groups) == 1 and groups[0] is self._consumed[0][1]:
             name = artifact_type.__name__
             raise self._undeclared(f"every {name}", f"Consume({name}, many=True)")
         return list({artifact.id: artifact for found in groups for artifact in found}.values())
 
     def get(self, id: str) -> Artifact[Any] | None:
         """One of this run's inputs. Each run starts afresh, so its own earlier outputs are None."""
-        id = self._naming.read(id)
+        id = self._run.agent.naming.read(id)
         for artifact in self.inputs:
             if artifact.id == id:
                 return artifact
@@ -138,7 +151,7 @@ class Effects:
         """Write an artifact, or replace one that this run has written."""
         id = self._new_id(type(data).__name__) if id is None else self._written(id)
         try:
-            stored = seal(revalidated(data) if isinstance(data, BaseModel) else data)
+            stored = seal(revalidated(data) if kinds_of(type(data)) else data)
         except ValidationError as error:
             kind = type_name(type(data))
             agents = self._context._engine.catalogue.agents.values()
@@ -190,10 +203,13 @@ class Effects:
             raise DefinitionError(f"{self.agent.name!r} writes to {memory!r}. Add remembers=[{memory!r}].")
         self._remembered.append((memory, seal(entry)))
 
-    def emission(self, basis: Basis, saw: tuple[tuple[str, int | None], ...]) -> Emission:
+    def emission(self) -> Emission:
+        """What the run wrote. Its basis is added when it is accepted."""
+        memories = self._context._memories
+        saw = tuple((name, record[VERSION]) for name, record in memories.items()) if memories else ()
         for cited, relation in self._cited.items():
             self._links.update({(id, relation, cited): None for id in self._outputs if id not in self._cited})
-        return Emission(basis, self._outputs, tuple(self._links), tuple(self._remembered), saw)
+        return Emission(("", ()), self._outputs, tuple(self._links), tuple(self._remembered), saw)
 
     def _written(self, id: str) -> str:
         return self.agent.naming.write(checked_name(id))

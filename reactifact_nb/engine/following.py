@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InvalidValue, ReactifactError
@@ -13,7 +13,7 @@ from ..state.records import COMMIT, PREVIOUS, UNNUMBERED, VALUE, Hold, Key, Look
 from ..state.values import peeked, same_stored
 from .claims import Claim, claim_on
 from .inputs import Input
-from .rules import DEFINITIONS, rule_at
+from .rules import DEFINITIONS, RULE, rule_at
 from .transplant import BOOKKEEPING, declared, transplant
 from .validation import field_of, with_fields
 
@@ -39,9 +39,11 @@ def follow(engine: Engine, upstream: Engine) -> None:
         follow_keys(engine, upstream, changed, as_of(upstream.state.get, seen))
 
 
-def follow_keys(engine: Engine, parent: Engine, keys: Iterable[Key], was: Lookup) -> None:
+def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key], was: Lookup) -> None:
     """Take `keys` from a scenario's parent, which last looked like `was`, except for what it overrides."""
     engine.recall = (*engine.recall, parent.state.get)
+    # An input that is declared anew may take overrides that it refused, so they are tried again.
+    keys = [*keys, *(key[1] for key in keys if isinstance(key, tuple) and key[0] == RULE)]
     claims = {key: claim_on(engine, key) for key in keys if isinstance(key, str) or key[0] not in BOOKKEEPING}
     transplant(engine, parent.state.get, (key for key, own in claims.items() if own is None), tolerant=True)
     for key, own in claims.items():

@@ -177,7 +177,6 @@ class Formula(Task):
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
         if self.plain and not (self.sleeps(engine) or engine.project.around_run or engine.interrupt):
             node.shortcut = _shortcut(self.call, self.holders(engine))
-            node.number = type(node.value) if type(node.value) in (int, float) else None
             if self.code.written:
                 node.shortcut = self.code.running()(node.shortcut)
 

@@ -11,7 +11,7 @@ from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING, Any, Final
 
 from ..errors import CycleError
-from ..state.records import ABSENT, HOLD, VALUE, Hold, Key, Record, State
+from ..state.records import ABSENT, HOLD, VALUE, Hold, Key, Record, State, is_awaited
 
 if TYPE_CHECKING:
     from ..state.history import History
@@ -26,7 +26,7 @@ class Node:
 
     __slots__ = (
         *("key", "rule", "parents", "children", "rank", "queued"),
-        *("value", "hold", "versions", "shortcut", "number", "wanted", "forced", "memo"),
+        *("value", "hold", "awaited", "name", "versions", "shortcut", "number", "wanted", "forced", "memo"),
     )
 
     def __init__(self, key: Key, slot: int, record: Record | None, versions: list[Record]) -> None:
@@ -39,10 +39,12 @@ class Node:
         self.queued = False
         self.value: Any = None if record is None else record[VALUE]
         self.hold: Hold | None = ABSENT if record is None else record[HOLD]
+        self.awaited = is_awaited(self.hold)
+        self.name = name_of(key)
         self.versions = versions
         self.shortcut: Callable[[], Any] | None = None
         """Runs the formula on its parents' values. Set only while nothing else needs checking."""
-        self.number: type | None = None
+        self.number: type | None = type(self.value) if type(self.value) in (int, float) else None
         """The type of the value, if it is a plain number."""
         self.wanted = False
         """A reader is waiting, so it runs even if it is lazy."""
@@ -54,10 +56,6 @@ class Node:
     @property
     def height(self) -> int:
         return self.rank >> SLOT_BITS
-
-    @property
-    def name(self) -> str:
-        return name_of(self.key)
 
 
 def name_of(key: Key) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..state.history import RESULTS
@@ -47,6 +48,14 @@ class Job:
             self.conclude(engine, result, error)
 
 
+@cache
+def _background() -> Any:
+    """Loaded on first use, because asyncio takes as long to import as pydantic."""
+    from . import background
+
+    return background
+
+
 class Jobs(dict[Key, Job]):
     def __init__(self) -> None:
         self.starting: list[Job] = []
@@ -63,9 +72,7 @@ class Jobs(dict[Key, Job]):
         self[job.invocation.key] = job
 
     def launch(self) -> None:
-        from .background import submit
-
-        submit(self.starting)
+        _background().submit(self.starting)
         self.starting = []
 
     def abandon_starting(self) -> None:
@@ -80,7 +87,5 @@ class Jobs(dict[Key, Job]):
     def cancel(self, key: Key) -> None:
         job = self.get(key)
         if job is not None:
-            from .background import cancel
-
-            cancel(job)
+            _background().cancel(job)
             del self[key]

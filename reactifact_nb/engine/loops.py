@@ -12,6 +12,7 @@ from ..errors import ArtifactError, DefinitionError
 from ..state.history import EDIT
 from ..state.records import Status
 from ..state.values import Stored, seal
+from .agent_rules import AgentRule
 from .agents import Agent, Consume, FunctionProduce
 from .capture import current_run
 from .code import Code
@@ -23,7 +24,6 @@ from .nested import nested_model, start
 from .provenance import links_in
 from .reading import trouble
 from .rules import RULE, Rule
-from .runs import AgentRule
 from .settling import settle, settle_async
 from .signatures import wiring_of
 from .stopping import MAX_ROUNDS, RAN_OUT, Referee, Stop

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Final, Literal
 
 from ..errors import DefinitionError, suggest
@@ -13,7 +14,7 @@ MAX_RETRIES: Final = 100
 MAX_CONCURRENCY: Final = 10_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Options:
     """How and when a formula or an agent runs. `docs/reference.md` describes each option."""
 
@@ -56,6 +57,16 @@ class Options:
             if not fits:
                 raise DefinitionError(f"{keyword}= of {name!r} must be {expected}, not {given[keyword]!r}.")
         return options
+
+    @cached_property
+    def patient(self) -> bool:
+        """Whether it has nothing to decide while any parent is still to come."""
+        return self.when is None and self.wait == "all"
+
+    @cached_property
+    def persistent(self) -> bool:
+        """Whether there is more to a run than one call."""
+        return bool(self.retries) or self.timeout is not None or self.fallback is not NO_FALLBACK
 
     @property
     def threaded(self) -> bool:

@@ -12,7 +12,7 @@ from ..state.values import is_dropped, same_stored
 from .claims import claim
 from .inputs import Input
 from .questions import Answer, Question
-from .rules import ANSWER, RULE, Rule, consequence, is_pending
+from .rules import ANSWER, PENDING, RULE, RUNNING, Rule, consequence, is_pending
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -51,11 +51,13 @@ class Output(Rule):
         if run.rule is None:
             error = ArtifactError(f"The agent {self.agent!r} is not defined yet. Run its cell.", self.agent)
             return engine.withhold(node, Hold(Status.STALE, self.agent, error))
+        if run.hold is PENDING or run.hold is RUNNING:
+            return engine.withhold(node, run.hold)
         if run.hold is not None:
             own = run.hold.status in (Status.FAILED, Status.RUNNING)
             return engine.withhold(node, Hold(*run.hold[:3]) if own else consequence(run.hold))
         value = run.value.outputs[node.key]
-        alike = [past for past in engine.recall if fact(past, self.run) is run.value]
+        alike = engine.recall and [past for past in engine.recall if fact(past, self.run) is run.value]
         if isinstance(value, Question):
             answer = engine.fact((ANSWER, node.name))
             if answer is None or answer.question != value.digest:
@@ -147,7 +149,7 @@ class Imported(Rule):
             if parent.hold is not None or is_dropped(then) or not same_stored(then, parent.value):
                 return repr(id)
         for kind, ids in self.collections.items():
-            if ids != {member.name for member in engine.catalogue.members[kind]}:
+            if ids != engine.catalogue.ids(kind):
                 return f"the set of {kind.rpartition('.')[2]} artifacts"
         return None
 

@@ -12,6 +12,7 @@ from ..state.history import CHANGES
 from ..state.merge import MISSING
 from ..state.records import HOLD, KEY, VALUE, VERSION, Key, Record, Status, run_log
 from ..state.values import Stored, is_dropped, opened, peeked, same_stored
+from .agent_rules import AgentRule
 from .formulas import Formula
 from .graph import name_of
 from .memory import Memory
@@ -21,7 +22,6 @@ from .provenance import reads_of
 from .questions import Question
 from .reading import read
 from .rules import AGENT, RULE, Rule
-from .runs import AgentRule
 from .settling import settle
 
 if TYPE_CHECKING:

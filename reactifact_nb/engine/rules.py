@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
 
 from ..errors import DefinitionError, brief
-from ..state.records import ABSENT, Basis, Hold, Key, Lookup, Status, fact
+from ..state.records import ABSENT, Basis, Hold, Key, Lookup, Status, fact, is_awaited
 from ..state.values import Stored, same_stored
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ MAX_NAME: Final = 1_000
 
 PENDING: Final = Hold(Status.STALE)
 """Something upstream is running."""
+RUNNING: Final = Hold(Status.RUNNING)
 LACKING: Final = Hold(Status.WAITING)
 """Something upstream does not exist."""
 
@@ -156,7 +157,7 @@ def consequence(hold: Hold) -> Hold:
     """The hold that a parent's hold puts on its children."""
     if hold is ABSENT:
         return LACKING
-    if hold.status is Status.RUNNING:
+    if is_awaited(hold):
         return PENDING
     status = Status.BLOCKED if hold.status is Status.FAILED else hold.status
     return Hold(status, hold.origin, hold.error)

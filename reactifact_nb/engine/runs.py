@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
-from copy import copy
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
@@ -20,139 +17,28 @@ from ..state.records import (
     Hold,
     Key,
     Lookup,
+    Outcome,
     Record,
     RunLog,
     Status,
     fact,
 )
-from ..state.shapes import kinds_of
 from ..state.values import opened, peeked
-from .agents import Agent, Consume, Event, EventType, current_effects
+from .agents import Consume, Event, EventType, current_effects
 from .artifacts import Artifact
 from .attempts import Caller, persist
 from .code import Code
 from .effects import Effects, Emission, RunContext
-from .naming import AS_WRITTEN, Naming
-from .options import NAMES, NO_FALLBACK, Options
 from .outputs import Imported, Output, run_label
-from .rules import AGENT, LACKING, RULE, RUN_OF, Rule, checked_name, is_void, obstacle, second_producer
-from .signatures import is_async
+from .rules import AGENT, LACKING, RULE, RUN_OF, Rule, is_void, obstacle, second_producer
 from .tasks import Plan, Task, Work, obstacle_to_any
 from .validation import Contract
 
 if TYPE_CHECKING:
+    from .agent_rules import AgentRule, Step
     from .catalogue import Catalogue
     from .core import Engine
     from .graph import Node
-
-_OFFERED = ("context", "inputs", "event", "effects")
-_FORMULA_ONLY = ("map", "concurrency", "columns", "vectorized")
-
-
-class Step:
-    """One of an agent's functions, and what it asks for."""
-
-    def __init__(self, agent: str, function: Any) -> None:
-        self.function = getattr(function, "produce", function)
-        if not callable(self.function) or isinstance(function, type):
-            raise DefinitionError(
-                f"{agent!r} produces {function!r}. Pass a @produce function or a Produce()."
-            )
-        self.is_async = is_async(self.function)
-        parameters = inspect.signature(self.function).parameters.values()
-        self.asks = [p.name for p in parameters if p.name in _OFFERED]
-        for p in parameters:
-            if (
-                p.name not in _OFFERED
-                and p.default is p.empty
-                and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
-            ):
-                raise DefinitionError(
-                    f"{agent!r} asks for {p.name!r}. It can ask for: {', '.join(_OFFERED)}."
-                )
-
-    def bound(self, **offered: Any) -> Callable[[], Any]:
-        return partial(self.function, **{name: offered[name] for name in self.asks})
-
-
-class AgentRule(Rule):
-    role = "agent"
-    code: Code
-    promised: tuple[str, ...] = ()
-    """The ids that it is known to write, which can therefore show a failure of its first run."""
-
-    def __init__(
-        self,
-        agent: Agent,
-        deferred: bool = False,
-        llm: Any = None,
-        naming: Naming = AS_WRITTEN,
-        code: Code | None = None,
-    ) -> None:
-        if not isinstance(agent, Agent):
-            raise DefinitionError(
-                f"{agent!r} is not an agent. Pass an instance of Agent, or create_agent(...)."
-            )
-        self.agent = agent
-        self.name = name = naming.read(checked_name(agent.name or type(agent).__name__))
-        self.naming, self.group = naming, naming.group
-        self.deferred = deferred
-        """Whether it waits for `Runtime.run`."""
-        self.llm = llm if agent.llm is None else agent.llm
-        consumes = (c if isinstance(c, Consume) else Consume(c) for c in agent.consumes)
-        self.consumes = tuple(replace(c, id=naming.read(c.id)) if c.id else c for c in consumes)
-        self.remembers = tuple(agent.remembers)
-        given = {n: getattr(agent, n) for n in NAMES if n not in _FORMULA_ONLY and hasattr(agent, n)}
-        self.options = options = Options.of(
-            name, ({"costly": True, "cache": not self.remembers} if self.llm is not None else {}) | given
-        )
-        self.steps = [Step(name, produce) for produce in agent.produces]
-        if not self.steps:
-            raise DefinitionError(f"{name!r} does nothing. Give it produces=[...].")
-        self.fallback = None if options.fallback is NO_FALLBACK else Step(name, options.fallback)
-        self.condition = Step(name, options.when) if callable(options.when) else None
-        self.contracts = [
-            Contract(c.artifact_type) if c.artifact_type is not None else None for c in self.consumes
-        ]
-        self.products = [getattr(produce, "artifact_type", None) for produce in agent.produces]
-        """The type that each of its `produces` declares."""
-        self.produced_kinds = [k for cls in self.products if isinstance(cls, type) for k in kinds_of(cls)]
-        self.consumed_kinds = [c.kind for c in self.consumes if c.kind and c.id is None]
-        first = self.consumes[0] if self.consumes and options.wait == "all" else None
-        self.subject_kind = first.kind if first and first.id is None and not first.many else None
-        """The type for each artifact of which it runs, unless it runs once."""
-        self.code = code or Code(
-            agent, (self.llm, naming.group), shown=[step.function for step in self.steps]
-        )
-        self.fingerprint = self.code.fingerprint
-
-    @property
-    def source(self) -> str:
-        return getattr(self.agent, "source", None) or self.code.source
-
-    def meaning(self) -> Any:
-        return (self.fingerprint, self.group, self.deferred)
-
-    def refreshed(self) -> Self:
-        if not self.code.outdated:
-            return self
-        rule = copy(self)
-        AgentRule.__init__(rule, self.agent, self.deferred, self.llm, self.naming)
-        return rule
-
-    def run_on(self, subject: str) -> Run:
-        return Run(self, subject)
-
-    def install(self, engine: Engine, name: str) -> None:
-        engine.catalogue.add(self)
-
-    def uninstall(self, engine: Engine, name: str) -> None:
-        engine.catalogue.remove(name)
-
-    def unwire(self, engine: Engine, name: str, stand_in: Rule) -> None:
-        self.uninstall(engine, name)
-        for node in engine.catalogue.runs[name]:
-            node.rule = stand_in
 
 
 class Run(Task):
@@ -169,6 +55,7 @@ class Run(Task):
         self.background = agent.options.threaded or any(step.is_async for step in steps)
         self.sources: list[Node] = []
         """For each `Consume`, the artifact's node or the node for all of its type."""
+        self.joined: list[str] = []
 
     @property
     def code(self) -> Code:  # type: ignore[override]
@@ -184,6 +71,7 @@ class Run(Task):
             node(id) if id else catalogue.join(cast(str, consume.kind))
             for id, consume in zip(ids, self.agent.consumes, strict=True)
         ]
+        self.joined = [source.key[2] for source in self.sources if not isinstance(source.key, str)]
         return [*self.sources, *([node(self.agent.naming.read(when))] if isinstance(when, str) else [])]
 
     def sleeps(self, engine: Engine) -> bool:
@@ -192,11 +80,13 @@ class Run(Task):
     def update(self, engine: Engine, node: Node) -> None:
         catalogue, kind = engine.catalogue, self.agent.subject_kind
         has_subject = (
-            not self.subject if kind is None else engine.graph.node(self.subject) in catalogue.members[kind]
+            not self.subject
+            if kind is None
+            else engine.graph.nodes.get(self.subject) in catalogue.members[kind]
         )
         if has_subject and catalogue.agents.get(node.name) is self.agent:
-            super().update(engine, node)
-            return self._show_failure(engine, node)
+            Task.update(self, engine, node)
+            return None if node.awaited else self._show_failure(engine, node)
         if engine.fact((AGENT, node.name)) is not None and node.name not in catalogue.agents:
             node.rule = None  # replaced by a rule without code, which keeps the recorded runs
             return None
@@ -214,22 +104,20 @@ class Run(Task):
         unsettled = [source for source in self.sources if source.hold and not is_void(source.hold)]
         if unsettled and (hold := obstacle_to_any(self.sources) if any_will_do else obstacle(unsettled)):
             return hold
-        groups = [
-            self._select(engine, *each)
-            for each in zip(agent.consumes, self.sources, agent.contracts, strict=True)
-        ]
-        for consume, source, group in zip(agent.consumes, self.sources, groups, strict=True):
-            if (
-                not group
-                and not (consume.optional and not (self.subject and group is groups[0]))
-                and not any_will_do
-            ):
+        groups: list[list[Node]] = []
+        chosen: list[Node] = []
+        for consume, source in zip(agent.consumes, self.sources, strict=True):
+            group = [] if source.hold is not None else self._select(engine, consume, source)
+            is_subject = self.subject and not groups
+            if not group and not any_will_do and (is_subject or not consume.optional):
                 passed_over = source.hold is None and isinstance(source.key, str)
                 return Hold(Status.SKIPPED, node.name) if passed_over else obstacle([source]) or LACKING
-        chosen = [member for group in groups for member in group]
+            groups.append(group)
+            chosen += group
         if any_will_do and not chosen:
             return obstacle(unsettled) or LACKING
-        reads = tuple([(member.name, engine.state[member.key][VERSION]) for member in chosen])
+        state = engine.state
+        reads = tuple([(member.name, state[member.name][VERSION]) for member in chosen])
         plan = Plan((self.fingerprint, reads), chosen, groups)
         if agent.condition is not None:
             context = self._context(engine, plan)()
@@ -237,18 +125,14 @@ class Run(Task):
                 return Hold(Status.SKIPPED, node.name)
         return plan
 
-    def _select(
-        self, engine: Engine, consume: Consume, source: Node, contract: Contract | None
-    ) -> list[Node]:
-        if source.hold is not None or (
-            consume.optional and isinstance(source.key, str) and source.value is None
-        ):
-            return []
+    def _select(self, engine: Engine, consume: Consume, source: Node) -> list[Node]:
         found = [source]
         if not isinstance(source.key, str):
             found = [member for member in engine.catalogue.in_order(source.key[2]) if member.hold is None]
-        elif contract is not None and consume.kind not in getattr(source.value, "kinds", ()):
-            contract.check(peeked(source.value), partial(self._edge, engine, source))
+        elif consume.optional and source.value is None:
+            return []
+        elif consume.id and consume.artifact_type and consume.kind not in getattr(source.value, "kinds", ()):
+            Contract(consume.artifact_type).check(peeked(source.value), partial(self._edge, engine, source))
         if consume.when is not None:
             found = [m for m in found if consume.when(Artifact(engine.state[m.key], engine.history))]
         if len(found) > 1 and not consume.many:
@@ -256,11 +140,11 @@ class Run(Task):
                 f"{self.agent.name!r} consumes one {consume.label}, and there are {len(found)}: "
                 f"{brief([m.name for m in found])}. Choose with id= or when=, or take all with many=True."
             )
-        for member in found if consume.check is not None else ():
-            if consume.check is not None and not consume.check(opened(member.value)):
-                raise ContractError(
-                    f"{self._edge(engine, member)} fails its check: {brief(peeked(member.value))}"
-                )
+        if consume.check is not None:
+            for member in found:
+                if not consume.check(opened(member.value)):
+                    shown = brief(peeked(member.value))
+                    raise ContractError(f"{self._edge(engine, member)} fails its check: {shown}")
         return found
 
     def _edge(self, engine: Engine, source: Node) -> str:
@@ -268,42 +152,52 @@ class Run(Task):
         return f"What {self.agent.name!r} reads as {source.name!r} from {producer}"
 
     def _context(self, engine: Engine, plan: Plan) -> Callable[[], RunContext]:
-        state = engine.state
-        consumed = [
-            (c, [state[m.key] for m in group])
-            for c, group in zip(self.agent.consumes, plan.detail, strict=True)
-        ]
-        memories = {name: state[name] for name in self.agent.remembers if name in state}
-        return partial(
-            RunContext, engine, self.key, self.agent.naming, consumed, memories, bool(self.subject)
-        )
+        """Makes the run's view anew for each attempt, so that one cannot spoil the next one's data."""
+        state, agent = engine.state, self.agent
+        records = [state[member.name] for member in plan.sources]
+        memories = {name: state[name] for name in agent.remembers if name in state} if agent.remembers else {}
+        return partial(RunContext, engine, self, records, plan.detail, memories)
 
     def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
-        agent, new_context = self.agent, self._context(engine, plan)
-        saw = tuple((name, engine.state[name][VERSION]) for name in agent.remembers if name in engine.state)
-        event = _event(engine, node.value, plan) if any("event" in s.asks for s in agent.steps) else None
-
-        async def perform(steps: Sequence[Step], caller: Caller) -> Emission:
-            context = new_context()
-            effects = Effects(agent, context)
-            token = current_effects.set(effects)
-            try:
-                for step in steps:
-                    call = step.bound(context=context, inputs=context.inputs, event=event, effects=effects)
-                    returned = await caller.call(call, step.is_async)
-                    if isinstance(returned, BaseModel):
-                        effects.create(returned)
-            finally:
-                current_effects.reset(token)
-            return effects.emission(plan.basis, saw)
-
+        agent = self.agent
+        event = _event(engine, node.value, plan) if agent.asks_for_event else None
+        perform = partial(self._perform, self._context(engine, plan), event)
+        if not self.options.persistent:
+            return partial(perform, agent.steps)
         fallback = [agent.fallback] if agent.fallback else []
         return lambda caller: persist(
-            lambda: perform(agent.steps, caller),
-            lambda error: perform(fallback, caller),
-            self.options,
-            caller,
+            lambda: perform(agent.steps, caller), lambda _: perform(fallback, caller), self.options, caller
         )
+
+    async def _perform(
+        self,
+        new_context: Callable[[], RunContext],
+        event: Event | None,
+        steps: Sequence[Step],
+        caller: Caller,
+    ) -> Emission:
+        context = new_context()
+        effects = Effects(self.agent, context)
+        token = current_effects.set(effects)
+        try:
+            for step in steps:
+                call = step.bound(context=context, inputs=context.inputs, event=event, effects=effects)
+                returned = await (call() if step.is_async else caller.call(call, False))
+                if returned is not None and isinstance(returned, BaseModel):
+                    effects.create(returned)
+        finally:
+            current_effects.reset(token)
+        return effects.emission()
+
+    def hold_back(self, engine: Engine, node: Node, hold: Hold, run: float | RunLog | None = None) -> None:
+        # An emission carries its own basis, so only a failure needs carrying along.
+        last = None if node.hold is None else node.hold.last
+        engine.withhold(node, hold if last is None else hold._replace(last=last), run)
+
+    def last_outcome(self, engine: Engine, node: Node) -> Outcome | None:
+        if node.hold is not None and node.hold.last is not None:
+            return node.hold.last
+        return None if node.value is None else Outcome(node.value.basis)
 
     def recorded_basis(self, lookup: Lookup, key: Key) -> Basis | None:
         emission: Emission | None = fact(lookup, key)
@@ -318,10 +212,12 @@ class Run(Task):
                 raise DefinitionError(
                     f"There is no memory {memory!r}. Declare it with wb.memory({memory!r})."
                 )
-        joins = (source.key[2] for source in self.sources if not isinstance(source.key, str))
-        among = {kind: frozenset(member.name for member in engine.catalogue.members[kind]) for kind in joins}
+        among = {kind: engine.catalogue.ids(kind) for kind in self.joined} if self.joined else None
         made_at = result.made_at if run is None else engine.number
-        self._emit(engine, node, result._replace(basis=basis, among=among or None, made_at=made_at), run)
+        emission = Emission(
+            basis, result.outputs, result.links, result.remembered, result.saw, among, made_at
+        )
+        self._emit(engine, node, emission, run)
 
     def conclude(self, engine: Engine, node: Node, *ending: Any) -> None:
         super().conclude(engine, node, *ending)
@@ -358,8 +254,12 @@ def own_outputs(engine: Engine, node: Node, outputs: Any) -> None:
     if node.name in engine.catalogue.products:
         for value in outputs.values():
             engine.catalogue.produces(node.name, getattr(value, "kinds", ()))
-    for id in [child.key for child in node.children if isinstance(child.key, str)]:
-        if id not in outputs and getattr(engine.fact((RULE, id)), "run", None) == key:
+    for child in node.children:
+        if (
+            type(id := child.key) is str
+            and id not in outputs
+            and getattr(engine.fact((RULE, id)), "run", None) == key
+        ):
             rules[RULE, id] = None
     if rules:
         engine.define(rules)

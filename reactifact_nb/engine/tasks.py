@@ -9,6 +9,7 @@ from __future__ import annotations
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import nullcontext
+from contextvars import copy_context
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,7 +35,7 @@ from .attempts import BackgroundCaller, Caller, finish
 from .capture import Invocation, current_run
 from .jobs import Job
 from .options import DEFAULTS, Options
-from .rules import PENDING, Rule, is_void, obstacle
+from .rules import PENDING, RUNNING, Rule, is_void, obstacle
 
 if TYPE_CHECKING:
     import asyncio
@@ -48,6 +49,8 @@ THREADS_PER_RUN = 4
 
 Work = Callable[[Caller], Coroutine[Any, Any, Any]]
 _ON_THIS_THREAD = Caller()
+_STARTED = 0.0
+"""Marks the record in which a background run begins as an invocation."""
 
 
 class Plan(NamedTuple):
@@ -95,7 +98,16 @@ class Task(Rule):
         return self.options.lazy or engine.project.on_demand
 
     def update(self, engine: Engine, node: Node) -> None:
-        engine.jobs.asleep.pop(node.key, None)
+        jobs = engine.jobs
+        was_asleep = jobs.asleep.pop(node.key, False) is None
+        if self.options.patient:
+            for parent in node.parents:
+                if parent.awaited:
+                    # Whatever else is amiss can be said once that parent is done.
+                    if was_asleep or not node.awaited or node.key in jobs:
+                        jobs.cancel(node.key)
+                        self.hold_back(engine, node, PENDING)
+                    return None
         try:
             plan = self.plan(engine, node)
         except Exception as error:
@@ -106,13 +118,14 @@ class Task(Rule):
                 return self.clear(engine, node, plan)
             return self.hold_back(engine, node, plan)
         if not node.forced:
-            job = engine.jobs.get(node.key)
+            job = jobs.get(node.key)
             if job is not None and self.matches(engine, job.basis, plan.basis):
                 return None
             if self._recall(engine, node, plan):
                 node.wanted = False
                 return engine.jobs.cancel(node.key)
-        engine.jobs.cancel(node.key)
+        if node.key in jobs:
+            jobs.cancel(node.key)
         if engine.interrupt is not None:
             engine.unfinished.append(node.key)
         elif node.wanted or node.forced or not self.sleeps(engine):
@@ -121,17 +134,16 @@ class Task(Rule):
         engine.jobs.asleep[node.key] = None
         return self.hold_back(engine, node, Hold(Status.STALE, node.name) if self.options.lazy else PENDING)
 
-    def hold_back(self, engine: Engine, node: Node, hold: Hold, run: RunLog | None = None) -> None:
-        engine.withhold(node, Hold(*hold[:3], self.last_outcome(engine, node)), run)
+    def hold_back(self, engine: Engine, node: Node, hold: Hold, run: float | RunLog | None = None) -> None:
+        last = self.last_outcome(engine, node)
+        engine.withhold(node, Hold(hold.status, hold.origin, hold.error, last), run)
 
     def last_outcome(self, engine: Engine, node: Node) -> Outcome | None:
         if node.hold is not None:
             return node.hold.last
-        if engine.state[node.key][COMMIT] == engine.number and isinstance(node.key, str):
+        if engine.state[node.key][COMMIT] == engine.number:
             return None  # made in this very transaction, from versions that no state on record has
-        basis = self.recorded_basis(
-            engine.before() if isinstance(node.key, str) else engine.state.get, node.key
-        )
+        basis = self.recorded_basis(engine.before(), node.key)
         return basis and Outcome(basis)
 
     def _recorded(self, engine: Engine, node: Node) -> Iterator[tuple[Record | None, Outcome | None]]:
@@ -180,7 +192,15 @@ class Task(Rule):
         log = RunLog(background=self.background)
         invocation = Invocation(engine, project, node.key, node.name, log)
         cache_key = self._cache_key(plan) if self.options.cache else None
-        work = partial(self._perform, invocation, self.prepare(engine, node, plan))
+        work = self.prepare(engine, node, plan)
+        if (
+            project.watched
+            or project.around_run
+            or self.code.written
+            or self.options.costly
+            or self.options.debounce
+        ):
+            work = partial(self._guarded, invocation, work)
 
         def conclude(engine: Engine, result: Any, error: BaseException | None) -> None:
             # The graph may have been rebuilt, and the rule redeclared, since a background run began.
@@ -191,23 +211,23 @@ class Task(Rule):
 
         if self.background:
             caller = BackgroundCaller(partial(self._thread_slots, engine, node.key))
-            self.hold_back(engine, node, Hold(Status.RUNNING), RunLog())
+            self.hold_back(engine, node, RUNNING, _STARTED)
             return engine.jobs.start(Job(invocation, plan.basis, partial(work, caller), conclude))
-        token, started = current_run.set(invocation), perf_counter()
+        # In a context of its own, so that no interrupt can leave the caller inside this run.
+        context, started = copy_context(), perf_counter()
+        context.run(current_run.set, invocation)
         result = error = None
         try:
-            result = finish(work(_ON_THIS_THREAD))
+            result = context.run(finish, work(_ON_THIS_THREAD))
         except BaseException as raised:
             error = raised
-        finally:
-            current_run.reset(token)
         log.seconds = perf_counter() - started
         conclude(engine, result, error)
         if node.hold is None:
             self.settled(engine, node, plan)
         return None
 
-    async def _perform(self, invocation: Invocation, work: Work, caller: Caller) -> Any:
+    async def _guarded(self, invocation: Invocation, work: Work, caller: Caller) -> Any:
         project = invocation.project
         if project.watched:
             self.code.refuse_watched(invocation.name, project.watched)
@@ -218,8 +238,6 @@ class Task(Rule):
             )
         if self.options.debounce:
             await caller.sleep(self.options.debounce)
-        if not self.code.written and project.around_run is None:
-            return await work(caller)
         with self.code.running(), project.around_run(invocation) if project.around_run else nullcontext():
             return await work(caller)
 

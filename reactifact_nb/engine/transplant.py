@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..state.lineage import MERGED
-from ..state.records import VALUE, VERSION, Key, Lookup, fact
+from ..state.records import ABSENT, VALUE, VERSION, Key, Lookup, fact
 from .edits import set_pin
 from .inputs import Input
 from .rules import ANSWER, CLAIM, DEFINITIONS, LINK, PINNED, RULE, Rule, rule_at
@@ -55,5 +55,5 @@ def transplant(engine: Engine, source: Lookup, keys: Iterable[Key], tolerant: bo
             ):
                 rule.restore(engine, node, record[VALUE], source, tolerant=tolerant)
             elif (RULE, name) in rules:
-                kept = node.hold is None and isinstance(rule_at(engine.before(), name), Input)
+                kept = node.hold is not ABSENT and isinstance(rule_at(engine.before(), name), Input)
                 rule.restore(engine, node, node.value if kept else rule.default, tolerant=tolerant)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, PydanticUserError, RootModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
 from ..errors import ContractError, InvalidValue, UnknownArtifact, brief, suggest
 from ..state.shapes import ATOMS, Shape, shape_of
@@ -48,21 +48,20 @@ def explain(error: ValidationError) -> str:
 def revalidated(model: BaseModel, cls: type[BaseModel] | None = None, /, **changes: Any) -> BaseModel:
     """`model` validated anew, as `cls` and with `changes`. Assignment and `model_construct` skip checks."""
     cls = cls or type(model)
-    known = cls.model_fields
-    given = {name: revalidate_inside(value) for name, value in model if name in known or model.model_extra}
+    known = cls.__pydantic_fields__
+    given = {name: revalidate_inside(value) for name, value in model.__dict__.items() if name in known}
+    given |= model.__pydantic_extra__ or {}
     given |= changes
-    if issubclass(cls, RootModel):
-        checked: BaseModel = cls.model_validate(given["root"])
-    else:
-        checked = cls.model_validate(given, by_name=True, by_alias=False)
+    validate = cls.__pydantic_validator__.validate_python
+    checked: BaseModel = validate(
+        given["root"] if cls.__pydantic_root_model__ else given, by_name=True, by_alias=False
+    )
     if cls is type(model):
         # A validator that converts, say from euros to cents, has had its turn on these.
-        unchanged = {
-            name: value
-            for name, value in given.items()
-            if name not in changes and name in known and type(value) is type(checked.__dict__[name])
-        }
-        checked.__dict__.update((name, value) for name, value in unchanged.items() if type(value) in ATOMS)
+        content = checked.__dict__
+        for name, value in given.items():
+            if type(value) in ATOMS and type(value) is type(content.get(name, ...)) and name not in changes:
+                content[name] = value
         object.__setattr__(checked, "__pydantic_private__", model.__pydantic_private__)
     return checked
 

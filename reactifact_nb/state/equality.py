@@ -25,12 +25,12 @@ def same(a: Any, b: Any) -> bool:
         return bool(a == b or (a != a and b != b))
     shape = shape_of(cls)
     match shape:
+        case Shape.MODEL | Shape.SEQUENCE | Shape.MAPPING | Shape.OBJECT:
+            return _same_items(parts(a, shape), parts(b, shape))
         case Shape.ATOM | Shape.NUMPY_SCALAR:
             if isinstance(a, Decimal | datetime | time):
                 return repr(a) == repr(b)  # 1.0 and 1.00, or one instant in two zones, compare equal
             return (a == b) is True or (a != a and b != b) or repr(a) == repr(b)
-        case Shape.SEQUENCE | Shape.MAPPING | Shape.MODEL | Shape.OBJECT:
-            return _same_items(parts(a, shape), parts(b, shape))
         case Shape.ARRAY | Shape.FRAME:
             from .arrays import same_array, same_frame
 

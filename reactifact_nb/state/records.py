@@ -31,6 +31,8 @@ class Status(StrEnum):
     BLOCKED = "blocked"
 
 
+_STALE, _RUNNING = Status.STALE, Status.RUNNING  # an enum member is slow to look up
+
 Reads = tuple[tuple[str, int | None], ...]
 Basis = tuple[str, Reads]
 """What a result was made from: the fingerprint of the code, and the id and version of each read."""
@@ -99,6 +101,11 @@ def fact(lookup: Lookup, key: Key) -> Any:
     """The value under `key`, or None."""
     record = lookup(key)
     return None if record is None else record[VALUE]
+
+
+def is_awaited(hold: Hold | None) -> bool:
+    """Whether a run that is due or under way, here or upstream, is all that the hold is for."""
+    return hold is not None and hold.origin is None and (hold.status is _STALE or hold.status is _RUNNING)
 
 
 def status_of(hold: Hold | None) -> Status:

@@ -127,8 +127,7 @@ def parts(value: Any, shape: Shape) -> Sequence[Any]:
         case Shape.MAPPING:
             return (*value, *value.values())
         case Shape.MODEL:
-            content = value.__dict__
-            fields = [content.get(name) for name in type(value).__pydantic_fields__]
+            fields = map(value.__dict__.get, type(value).__pydantic_fields__)
             return (*fields, value.__pydantic_extra__, value.__pydantic_private__)
         case Shape.OBJECT:
             return tuple(chain.from_iterable(attributes(value).items()))

@@ -113,6 +113,8 @@ def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
         return part if type(part) in ATOMS else isolate(part, deep, depth + 1)
 
     match shape_of(cls):
+        case Shape.MODEL:
+            return _isolate_model(value, inner)
         case Shape.ATOM | Shape.CALLABLE | Shape.CLASS:
             return value
         case Shape.NUMPY_SCALAR:
@@ -137,8 +139,6 @@ def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
             from .arrays import isolate_frame
 
             return isolate_frame(value, inner, deep)
-        case Shape.MODEL:
-            return _isolate_model(value, inner)
         case Shape.OBJECT if hasattr(cls, "__dataclass_fields__"):
             clone = object.__new__(_current(cls))
             for name, item in attributes(value).items():
@@ -159,15 +159,16 @@ def _current(cls: type) -> Any:
     return latest if latest is cls or same_class(cls, latest) else cls
 
 
-def _isolate_model(model: Any, inner: Callable[[Any], Any]) -> Any:
+def _isolate_model(model: Any, inner: Callable[[Any], Any] = isolate) -> Any:
     clone = object.__new__(_current(type(model)))
     content = model.__dict__
     flat = ATOMS.issuperset(map(type, content.values()))
     fill = object.__setattr__
     fill(clone, "__dict__", content.copy() if flat else {k: inner(v) for k, v in content.items()})
     fill(clone, "__pydantic_fields_set__", set(model.__pydantic_fields_set__))
-    fill(clone, "__pydantic_extra__", inner(model.__pydantic_extra__))
-    fill(clone, "__pydantic_private__", inner(model.__pydantic_private__))
+    extra, private = model.__pydantic_extra__, model.__pydantic_private__
+    fill(clone, "__pydantic_extra__", None if extra is None else inner(extra))
+    fill(clone, "__pydantic_private__", None if private is None else inner(private))
     return clone
 
 
@@ -176,6 +177,8 @@ def _copier(value: Any) -> Callable[[Any], Any]:
     shape = shape_of(type(value))
     if type(value) in (list, dict, set, tuple) and ATOMS.issuperset(map(type, parts(value, shape))):
         return copy
+    if shape is Shape.MODEL:
+        return _isolate_model
     if shape is Shape.FRAME:
         from .arrays import frame_bytes, mutable_columns
 
@@ -190,6 +193,8 @@ def _size(value: Any, depth: int = 0) -> int:
     shape = shape_of(type(value))
     if shape is Shape.ARRAY:
         return int(value.nbytes)
+    if shape is Shape.MODEL:
+        return _isolate_model
     if shape is Shape.FRAME:
         from .arrays import frame_bytes
 
