@@ -2,7 +2,6 @@
 import "./lab.css";
 import { ILayoutRestorer, type JupyterFrontEndPlugin } from "@jupyterlab/application";
 import { ICommandPalette, showErrorMessage } from "@jupyterlab/apputils";
-import { ILauncher } from "@jupyterlab/launcher";
 import { INotebookTracker, type NotebookPanel } from "@jupyterlab/notebook";
 import { signal } from "@preact/signals";
 import { addBadges } from "./badges";
@@ -28,7 +27,6 @@ function companionOf({ context }: NotebookPanel): Companion {
   companions.set(context, companion);
   followDeletions(context.model, companion.line);
   deliverResults(companion.line, () => context.contentsModel?.name ?? "workbench");
-  context.disposed.connect(() => companion.line.dispose());
   return companion;
 }
 
@@ -37,12 +35,11 @@ const plugin: JupyterFrontEndPlugin<void> = {
   description: "Adds the workbench sidebar, cell badges, commands and the tour.",
   autoStart: true,
   // Voilà and Jupyter Notebook's file list load extensions too, and have no notebook to follow.
-  optional: [INotebookTracker, ICommandPalette, ILauncher, ILayoutRestorer],
+  optional: [INotebookTracker, ICommandPalette, ILayoutRestorer],
   activate(
     app,
     notebooks: INotebookTracker | null,
     palette: ICommandPalette | null,
-    launcher: ILauncher | null,
     restorer: ILayoutRestorer | null,
   ) {
     if (!notebooks) return;
@@ -91,7 +88,11 @@ const plugin: JupyterFrontEndPlugin<void> = {
         );
       },
     });
-    launcher?.add({ command: TOUR, category: "Other", rank: 0 });
+    // Voilà lacks this package, so importing it at the top would log an error in every app.
+    import("@jupyterlab/launcher").then(async ({ ILauncher }) => {
+      const launcher = await app.resolveOptionalService(ILauncher);
+      launcher?.add({ command: TOUR, category: "Other", rank: 0 });
+    });
     for (const command of [SHOW, TOUR, ...addCommands(app, active, showSidebar)]) {
       palette?.addItem({ command, category, args: { isPalette: true } });
     }

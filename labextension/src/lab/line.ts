@@ -28,6 +28,7 @@ export class Line {
     session.statusChanged.connect(this.onStatus, this);
     session.kernelChanged.connect(this.reconnect, this);
     session.connectionStatusChanged.connect(this.reconnect, this);
+    session.disposed.connect(this.dispose, this);
     addEventListener("pagehide", this.leave);
     this.find();
   }
@@ -54,13 +55,10 @@ export class Line {
     this.lose();
   };
 
-  dispose(): void {
+  /** The notebook is closing. Its session drops our other connections by itself. */
+  private dispose(): void {
     this.leave();
     removeEventListener("pagehide", this.leave);
-    this.session.iopubMessage.disconnect(this.receive, this);
-    this.session.statusChanged.disconnect(this.onStatus, this);
-    this.session.kernelChanged.disconnect(this.reconnect, this);
-    this.session.connectionStatusChanged.disconnect(this.reconnect, this);
   }
 
   private onStatus(_: unknown, status: KernelMessage.Status): void {

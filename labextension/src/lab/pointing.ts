@@ -36,9 +36,7 @@ export function jumpToCells({ notebook, element, store, nodesOf }: Pair): () => 
   };
 }
 
-const highlights = new WeakSet<ReadonlySet<string>>();
-
-/** The nodes of the selected cells stand out. Returns how to stop. */
+/** The nodes of the selected cells are ringed. Returns how to stop. */
 export function highlightNodes({ notebook, element, store, nodesOf }: Pair): () => void {
   const cells = signal<string[]>([]);
   const onSelect = () => {
@@ -51,33 +49,19 @@ export function highlightNodes({ notebook, element, store, nodesOf }: Pair): () 
 
   // As text, so that an edit, which changes only versions, does not scroll the graph.
   const nodes = computed(() => JSON.stringify(cells.value.flatMap(nodesOf)));
-  let ours: Set<string> | null = null;
-  // Teaching mode borrows the spotlight, and dims the rest. Ours is always on, so it only rings.
-  function light() {
-    const lit = store.spotlight.peek();
-    const free = lit === null || highlights.has(lit);
-    element.toggleAttribute("data-ringed", free);
-    if (free) store.spotlight.value = ours;
-  }
-  const stops = [
-    nodes.subscribe((text) => {
-      const ids = new Set<string>(JSON.parse(text));
-      highlights.add(ids);
-      ours = ids.size > 0 ? ids : null;
-      light();
-      requestAnimationFrame(() => scrollToSpotlight(element));
-    }),
-    store.spotlight.subscribe(light),
-  ];
+  const stop = nodes.subscribe((text) => {
+    store.pointed.value = JSON.parse(text);
+    requestAnimationFrame(() => scrollToRing(element));
+  });
   return () => {
-    for (const stop of stops) stop();
+    stop();
     notebook.activeCellChanged.disconnect(onSelect);
     notebook.selectionChanged.disconnect(onSelect);
   };
 }
 
-function scrollToSpotlight(element: HTMLElement): void {
+function scrollToRing(element: HTMLElement): void {
   // While the user works in the sidebar, the graph stays where they put it.
   if (element.contains(document.activeElement)) return;
-  element.querySelector("[data-spotlit]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  element.querySelector("[data-pointed]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
