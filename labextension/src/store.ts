@@ -58,6 +58,8 @@ export class Store {
   /** The groups and maps that the user has opened (true) or closed (false). */
   readonly opened = signal<ReadonlyMap<string, boolean>>(new Map());
   readonly spotlight = signal<ReadonlySet<string> | null>(null);
+  /** Nodes that a host points at, such as those of the selected cell. */
+  readonly pointed = signal<readonly string[]>([]);
   readonly marks = signal<ReadonlyMap<string, string>>(new Map());
   /** Sees a click on a node first, and returns true to keep it from selecting. */
   onPick: ((id: string) => boolean) | null = null;

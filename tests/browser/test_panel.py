@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.gestures import enter, node, open_tab, press
+
 LEDGER = """
 from reactifact_nb import Workbench
 wb = Workbench()
@@ -45,26 +47,12 @@ AT_FIRST = {"labor_cost": ("500", 0), "tax": ("40", 0), "discount": ("25", 0), "
 AFTER_TAX = AT_FIRST | {"tax": ("60", 1), "total": ("535", 1)}
 
 
-def node(panel, name):
-    return panel.locator(f'[data-artifact="{name}"]')
-
-
 def expect_badges(panel, badges):
     for name, (value, version) in badges.items():
         expect(node(panel, name).locator(".rfx-value")).to_have_text(value)
         expect(node(panel, name).locator(".rfx-badge")).to_have_text(f"v{version}")
         expect(node(panel, name)).to_have_attribute("data-version", str(version))
         expect(node(panel, name)).to_have_attribute("data-status", "fresh")
-
-
-def enter(panel, name, text):
-    box = panel.get_by_role("spinbutton", name=name, exact=True)
-    box.fill(text)
-    box.press("Enter")
-
-
-def button(panel, name):
-    return panel.get_by_role("button", name=name, exact=True)
 
 
 def test_the_ledger_through_every_way_of_editing(lab, subshells):
@@ -116,37 +104,37 @@ def test_scenarios_are_made_compared_merged_and_undone_by_clicks_alone(lab):
         return hours.input_value()
 
     def new_scenario(name):
-        button(panel, "Scenario").click()
-        button(dialog, "Create").click()
+        press(panel, "Scenario")
+        press(dialog, "Create")
         expect(panel.get_by_label("Branch")).to_have_value(name)
 
-    panel.get_by_role("tab", name="Compare").click()
+    open_tab(panel, "Compare")
     new_scenario("scenario 1")
     first = slide_to(0.5)
-    button(panel, "main").click()
+    press(panel, "main")
     new_scenario("scenario 2")
     second = slide_to(0.8)
-    button(panel, "main").click()
+    press(panel, "main")
     expect(hours).to_have_value("10")
     ours = slide_to(0.3)
     expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, second])
     totals = [f"{float(each) * 51.5:,g}" for each in (ours, first, second)]
     expect(panel.locator("[data-row=total] .rfx-value")).to_have_text(totals)
 
-    button(panel, "Merge").click()
+    press(panel, "Merge")
     dialog.get_by_label("Into").select_option("scenario 2")
     expect(dialog.get_by_role("radio")).to_have_count(2)
-    expect(button(dialog, "Merge")).to_be_disabled()
+    expect(dialog.get_by_role("button", name="Merge")).to_be_disabled()
     dialog.get_by_role("radio", name="scenario 1").click()
-    button(dialog, "Merge").click()
+    press(dialog, "Merge")
     expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, first])
-    button(panel, "Undo").click()
+    press(panel, "Undo")
     expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, second])
-    button(panel, "Reset hours in scenario 2").click()
+    press(panel, "Reset hours in scenario 2")
     expect(panel.locator("[data-row=hours] .rfx-value")).to_have_text([ours, first, ours])
 
-    button(panel, "main").click()
-    panel.get_by_role("tab", name="History").click()
+    press(panel, "main")
+    open_tab(panel, "History")
     panel.get_by_role("button", name=re.compile("^define")).click()
     expect_badges(panel, {"total": ("515", 0)})
     assert notebook.evaluate("wb['hours']") == ours
@@ -190,10 +178,10 @@ def test_a_map_expands_a_group_folds_and_a_question_is_answered(lab):
     expect(node(panel, "budget")).to_have_attribute("data-status", "waiting")
     question = panel.get_by_role("group", name="How much of 900 is approved?")
     question.get_by_label("answer").fill("lots")
-    button(question, "Answer").click()
+    press(question, "Answer")
     expect(question.get_by_role("alert")).to_contain_text("not a number")
     question.get_by_label("answer").fill("700")
-    button(question, "Answer").click()
+    press(question, "Answer")
     expect_badges(panel, {"budget": ("701", 0)})
     expect(question).to_have_count(0)
 
@@ -247,7 +235,7 @@ def test_controls_store_clean_numbers_refuse_bad_ones_and_thin_a_drag(lab):
     page.mouse.up()
     expect(node(panel, "slow").locator(".rfx-value")).to_have_text("1")
     assert int(notebook.evaluate("len(seen)")) < 20
-    button(panel, "Undo").click()
+    press(panel, "Undo")
     expect(panel.get_by_role("spinbutton", name="load")).to_have_value("0")
 
 
@@ -280,7 +268,7 @@ def test_large_graphs_stay_legible_searchable_and_in_place(lab):
     keyboard.press("Enter")
     expect(node(panel, "r9c9")).to_be_in_viewport()
     expect(panel.locator(".rfx-inspector")).to_contain_text("r9c8")
-    button(panel, "Upstream").click()
+    press(panel, "Upstream")
     expect(panel.locator("[data-artifact]")).to_have_count(11)
     node(panel, "r9c9").get_by_role("button").press("ArrowLeft")
     expect(node(panel, "r9c8").get_by_role("button")).to_be_focused()

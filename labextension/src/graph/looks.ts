@@ -7,6 +7,7 @@ export class Looks {
   readonly lit = new Keyed<"edited" | "ran">();
   readonly selected = new Keyed<true>();
   readonly spotlit = new Keyed<true>();
+  readonly pointed = new Keyed<true>();
   readonly marks = new Keyed<string>();
   /** The one node that Tab reaches. Arrow keys move on from there. */
   readonly cursor = new Keyed<true>();
@@ -22,6 +23,7 @@ export class Looks {
       }),
       effect(() => this.selected.replace(only(store.selected.value))),
       effect(() => this.spotlit.replace(each(store.spotlight.value ?? [], true as const))),
+      effect(() => this.pointed.replace(each(store.pointed.value, true as const))),
       effect(() => this.marks.replace(store.marks.value)),
       effect(() => this.cursor.replace(only(cursor.value))),
     ];

@@ -41,6 +41,7 @@ export function Node({ store, looks, item, box }: Props) {
       data-kind={node.kind}
       data-lit={lit}
       data-mark={mark}
+      data-pointed={looks.pointed.at(id).value}
       data-spotlit={looks.spotlit.at(id).value}
     >
       <button
@@ -136,6 +137,7 @@ export function FoldedGroup({ store, looks, item, box }: Props) {
       style={place(box)}
       data-id={group.id}
       data-kind="group"
+      data-pointed={members.some((id) => looks.pointed.at(id).value) || undefined}
       data-status={status}
       data-lit={members.some((id) => looks.lit.at(id).value) ? "ran" : undefined}
     >

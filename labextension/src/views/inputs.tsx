@@ -15,7 +15,8 @@ export function Inputs({ store }: { store: Store }) {
   const wanted = useComputed(() => (controls.length > PAGE ? store.selected.value : null)).value;
   if (controls.length === 0) return null;
   return (
-    <div class="rfx-rail rfx-inputs">
+    // With every control disabled, the keyboard needs another way to scroll.
+    <div class="rfx-rail rfx-inputs" tabIndex={store.editable.value ? undefined : 0}>
       <div class="rfx-heading">Inputs</div>
       {controls.map(
         ({ name, artifact }, at) =>
