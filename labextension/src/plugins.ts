@@ -1,3 +1,4 @@
+import { analyse } from "./analyse";
 import { grid } from "./grid";
 import type { Store } from "./store";
 import { teach } from "./teach";
@@ -9,7 +10,7 @@ export type Plugin = (element: HTMLElement, store: Store) => () => void;
 export type Viewer = (element: HTMLElement, store: Store, id: string) => () => void;
 
 /** The tabs after Graph, Compare and History. */
-export const tabs: { label: string; mount: Plugin }[] = [];
+export const tabs: { label: string; mount: Plugin }[] = [{ label: "Analyse", mount: analyse }];
 
 /** Viewers by `GraphNode.viewer`. One opens under the graph while its node is selected. */
 export const viewers: Record<string, Viewer> = { table: grid };

@@ -36,6 +36,29 @@ class Result:
         self._draw(canvas, output)
         return canvas.figure
 
+    def worded_table(self, most_rows: int) -> dict[str, Any]:
+        """The numbers to show beside the chart, as text with units: `header`, `rows` and how many are `omitted`."""
+        table = self._to_show()
+        shown = table.head(most_rows)
+        if table.index.name is not None:
+            shown = shown.reset_index()
+        columns = [
+            [
+                "" if cell is None or cell != cell else self._worded(self._measured_in(name), cell)
+                for cell in cells
+            ]
+            for name, cells in shown.items()
+        ]
+        rows = list(map(list, zip(*columns, strict=True)))
+        return {"header": list(shown.columns), "rows": rows, "omitted": len(table) - len(shown)}
+
+    def _to_show(self) -> pd.DataFrame:
+        return self.table
+
+    def _measured_in(self, column: Any) -> str:
+        """The artifact whose unit a column has."""
+        return str(getattr(self, "output", column))
+
     def _draw(self, canvas: Canvas, output: str | None) -> None:
         raise NotImplementedError
 

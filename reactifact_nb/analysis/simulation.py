@@ -69,6 +69,10 @@ class Simulation(Points):
         table = pd.DataFrame(found.values(), pd.Index(list(found), name="input"), ["share", "correlation"])
         return table.sort_values("share", ascending=False, kind="stable")
 
+    def _to_show(self) -> pd.DataFrame:
+        has_numbers = all(not np.isnan(self._numbers(name)).all() for name in self.outputs)
+        return self.percentiles() if has_numbers else self.table
+
     def _sample(self, output: str) -> Any:
         numbers = self._numbers(output)
         sample = numbers[~np.isnan(numbers)]

@@ -1,0 +1,44 @@
+import { render } from "preact";
+import type { Plugin } from "../plugins";
+import type { Store } from "../store";
+import { useQuery } from "../views/query";
+import { Question } from "./form";
+import { Analysis, type Choices } from "./model";
+import { Answer } from "./result";
+import "./analyse.css";
+
+const analyses = new WeakMap<Store, Analysis>();
+
+/** Sweep, tornado, goal seek, simulation and explanation, by clicks. */
+export const analyse: Plugin = (element, store) => {
+  const analysis = analyses.get(store) ?? new Analysis(store);
+  analyses.set(store, analysis);
+  render(<View analysis={analysis} />, element);
+  return () => render(null, element);
+};
+
+function View({ analysis }: { analysis: Analysis }) {
+  const { store } = analysis;
+  if (store.editable.value) return <Workspace analysis={analysis} />;
+  const isPast = !store.readOnly && !store.closed.value;
+  return (
+    <p class="rfx-empty">
+      {isPast ? "Go back to now to analyse the model." : "An analysis needs a running kernel."}
+    </p>
+  );
+}
+
+function Workspace({ analysis }: { analysis: Analysis }) {
+  const output = analysis.output.value;
+  const { data, error } = useQuery<Choices>(analysis.store, "analyse.choices", { output });
+  if (!data?.outputs.length) {
+    const hint = "Add a formula whose result is a number, and analyse it here.";
+    return <p class="rfx-empty">{error ?? (data ? hint : "Loading…")}</p>;
+  }
+  return (
+    <div class="rfx-analyse">
+      <Question analysis={analysis} choices={data} />
+      <Answer analysis={analysis} />
+    </div>
+  );
+}
