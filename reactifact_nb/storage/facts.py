@@ -13,7 +13,7 @@ from ..engine.questions import Answer, Question
 from ..engine.rules import AGENT, Pin, Rule
 from ..state.records import VALUE, VERSION, Key
 from ..state.values import Sealed, seal
-from . import annotations
+from . import hints
 from .dormant import Meaning
 from .values import Tree, Unstorable
 
@@ -90,7 +90,7 @@ def _input(entry: Entry, rule: Input) -> Tree:
     if type(rule) is Input:
         with suppress(Unstorable):
             classes, field = entry.encoded(rule.field)
-            checks = checks if classes else {"type": annotations.describe(rule.type), "field": field}
+            checks = checks if classes else {"type": hints.describe(rule.type), "field": field}
     own = {"default": entry.value(rule.default), "created": rule.created, "piecewise": rule.piecewise}
     return ["input", _description(rule.name, rule) | checks | own]
 
@@ -127,7 +127,7 @@ def _emission(entry: Entry, emission: Emission) -> Tree:
 
 
 def _question(entry: Entry, question: Question) -> Tree:
-    type_tree = annotations.describe(question.type)
+    type_tree = hints.describe(question.type)
     return ["question", question.id, question.text, type_tree, entry.value(question.about), question.digest]
 
 

@@ -150,7 +150,8 @@ class LogFile:
             if self.closed:
                 raise self._out_of_reach()
             with self._db.blobopen("log", "arrow", number, readonly=True) as blob:
-                content = blob[start : start + size]
+                blob.seek(start)
+                content = blob.read(size)
         if crc32(content) != checksum:
             raise self.damaged(f"the data of entry {number} fails its checksum")
         return content

@@ -18,10 +18,10 @@ from ..errors import ArtifactError, InvalidValue
 from ..state.history import RESULTS
 from ..state.records import HOLD, VALUE, VERSION, Hold, Status
 from ..state.values import Sealed, Stored, is_dropped, same_stored
-from .annotations import resolve
 from .boxes import why_unavailable
 from .classes import Unfit
 from .dormant import Described
+from .hints import resolve
 from .values import Tree
 
 if TYPE_CHECKING:
@@ -117,8 +117,9 @@ class StoredInput(Described, _Holder, Input):
             return Any
 
     @property
-    def adapter(self) -> Any:  # type: ignore[override]
-        return Input.adapter.func(self)
+    def adapter(self) -> Any:
+        """Not cached, since its type may yet be defined."""
+        return vars(Input)["adapter"].func(self)
 
     def equivalent(self, other: Rule | None) -> bool:
         return (
@@ -185,5 +186,5 @@ class StoredQuestion(Question):
     """Its type is looked up when it is needed, by when the asking agent has been declared."""
 
     @property
-    def type(self) -> Any:  # type: ignore[override]
+    def type(self) -> Any:
         return resolve(self[Question._fields.index("type")])

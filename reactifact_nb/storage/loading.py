@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections import defaultdict
 from functools import lru_cache
@@ -22,12 +23,17 @@ class RecordedError(Exception):
 
 
 def load(file: LogFile, rebuild: Rebuild | None) -> Project:
+    collecting = gc.isenabled()
+    gc.disable()  # none of this is garbage, and looking for some would take half of the time
     try:
         project, journal = _replay(file, rebuild)
     except StorageError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise file.damaged(f"its entries make no sense: {error!r}") from error
+    finally:
+        if collecting:
+            gc.enable()
     file.begin_writing()
     if file.head[0] == 0:
         journal.commit(0, project.history.commits[0])

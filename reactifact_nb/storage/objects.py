@@ -12,12 +12,12 @@ from ..engine.memory import Contents
 from ..engine.outputs import Output
 from ..engine.questions import Answer
 from ..state.values import Sealed
-from .annotations import resolve
 from .boxes import Extended, Loaded, Overrides, omitted
 from .classes import Unfit
 from .dormant import Declared, DormantAgent, DormantFormula
 from .facts import is_whole
 from .file import LogFile
+from .hints import resolve
 from .holders import ForgottenMemory, StoredImport, StoredInput, StoredMemory, StoredPin, StoredQuestion
 from .values import Decoder, Tree
 from .writing import Known

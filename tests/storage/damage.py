@@ -78,7 +78,8 @@ def main(path):
             assert content(path) == expected, f"file {number} was misread"
             outcomes["unaffected"] += 1
         except StorageError as error:
-            assert any(cause in str(error) for cause in ("damaged", "newer")), f"file {number}: {error}"
+            message = str(error).removeprefix(str(path))
+            assert "damaged" in message or "newer" in message, f"file {number}: {message}"
             assert path.read_bytes() == data, f"file {number} was changed"
             outcomes["refused"] += 1
         assert list(path.parent.iterdir()) == [path]
