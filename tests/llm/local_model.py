@@ -15,7 +15,7 @@ EMAIL = "Acme can deliver the pump next week for {} dollars."
 
 
 def main(base_url, model):
-    settings = {"temperature": 0, "max_tokens": 80}
+    settings = {"temperature": 0, "max_tokens": 80, "stop_sequences": ["\n\n"]}
     llm = LLM(model, base_url=base_url, settings=settings, output_mode="prompted")
     wb, streamed = Workbench(), set()
     wb.engine.project.progress_observers += (lambda run: streamed.add(run.log.notes.get("text")),)

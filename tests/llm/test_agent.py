@@ -194,8 +194,11 @@ def test_a_sweep_asks_a_model_only_if_allowed(server, asker):
     wb.add(reader(llm)) if asker == "agent" else wb.formula(reply)
     wb.formula("length", lambda reply: len(reply))
     assert wb["length"] == 5
-    with pytest.raises(ReactifactError, match="allow_costly"):
-        wb.sweep({"email": [2, 3]}, outputs=["length"])
+    try:
+        refusal = wb.sweep({"email": [2, 3]}, outputs=["length"]).table["error"][0]
+    except ReactifactError as error:  # an agent is known to be costly before any point is tried
+        refusal = str(error)
+    assert "allow_costly" in refusal
     assert len(server.requests) == 1
     swept = wb.sweep({"email": [2, 3]}, outputs=["length"], allow_costly=True)
     assert (list(swept.table["length"]), len(server.requests)) == ([5, 5], 3)
