@@ -110,6 +110,7 @@ def refuse(n):
 
 wb.formula("joined " + tag, lambda *parts: " ".join(map(str, parts)), consumes=[*texts, "n"])
 wb.formula("failing " + tag, refuse)
+wb.formula("twice " + tag, lambda n: 2 * n, unit=tag)
 wb.scenario(tag, **{{tag: texts[1]}})
 wb["n"] = 2
 """

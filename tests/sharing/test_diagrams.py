@@ -81,5 +81,13 @@ def test_an_empty_workbench_has_an_empty_picture():
 def test_a_model_too_large_to_picture_still_has_its_whole_source():
     wb = chain_of([f"n{at}" for at in range(3_000)])
     assert AGraph(string=wb.to_dot()).number_of_edges() == 2_999
-    with pytest.raises(InvalidValue, match="too many for one picture"):
+    with pytest.raises(InvalidValue, match="too large for one picture"):
+        wb.to_svg()
+
+
+def test_a_tangle_that_would_keep_graphviz_busy_is_refused():
+    wb = chain_of([f"n{at}" for at in range(400)])
+    for at in range(2, 400):
+        wb.formula(f"n{at}", lambda near, far: 0, consumes=[f"n{at - 1}", f"n{at // 2}"])
+    with pytest.raises(InvalidValue, match=r"span [\d,]+ columns"):
         wb.to_svg()

@@ -52,3 +52,22 @@ def test_twenty_panels_add_under_two_megabytes(kernel, formulas):
     """)
     assert len(str(reply.displays)) < 2_000_000
     assert bool(pictures_in(reply.displays[-1]["text/html"])) == (formulas == 100)
+
+
+def test_the_copy_follows_watched_variables_and_background_runs(kernel):
+    kernel.run("""
+        import asyncio, time
+        from reactifact_nb import Workbench
+        wb, n = Workbench(), 1
+        wb.watch("n")
+
+        @wb.formula
+        async def slow(n):
+            await asyncio.sleep(0.05)
+            return f"result {n}"
+
+        display(wb)
+    """)
+    assert ">77<" in kernel.run("n = 77").contents("update_display_data")[-1]["data"]["text/html"]
+    updates = kernel.run("time.sleep(0.5)").contents("update_display_data")
+    assert "result 77" in updates[-1]["data"]["text/html"]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pydantic import NonNegativeInt
+
 from ...engine.core import Engine
 from ...engine.graph import reach
 from ...engine.last_run import LastRun, RunReport
@@ -45,7 +47,7 @@ def _invoked(run: LastRun) -> list[str]:
 
 
 @handler("teach.tally")
-def tally(session: Session, since: int) -> Json:
+def tally(session: Session, since: NonNegativeInt) -> Json:
     with session.looking() as boxes:
         outline, edits = boxes.outline, _edits(session.engine, since)
         whole = outline.counts["formula"] + sum(len(boxes.runs_of(agent)) for agent in list(outline.runs))
@@ -54,7 +56,7 @@ def tally(session: Session, since: int) -> Json:
 
 
 @handler("teach.answer")
-def answer(session: Session, since: int) -> list[str] | None:
+def answer(session: Session, since: NonNegativeInt) -> list[str] | None:
     """What the first edit after a commit ran, a whole drag being one. None until it is made and done."""
     with session.looking() as boxes:
         engine, edits = session.engine, _edits(session.engine, since)

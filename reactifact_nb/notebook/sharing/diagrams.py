@@ -25,7 +25,7 @@ _LOOKS = {"input": "input", "memory": "input", "agent": "agent", "tool": "agent"
 _PLAIN_NAME = re.compile(r"[A-Za-z]\w{0,99}", re.ASCII)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 # Mermaid reads Markdown in labels, and finds `direction LR` even between quotes.
-_MERMAID_SYNTAX = re.compile(r"[^\w ]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^ ")
+_MERMAID_SYNTAX = re.compile(r"[^\w .,]|(?<!\d)[.,]|[.,](?!\d)|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^ ")
 
 
 def graph_of(engine: Engine, outline: Outline) -> Json:

@@ -6,8 +6,11 @@ Graphviz only places blank boxes. Users' text never reaches it, and it needs no 
 from __future__ import annotations
 
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -17,10 +20,10 @@ from ...formatting import clip
 from ..panel.requests import Json
 from .diagrams import COLOURS, MUTED, TEXT, Nesting, look_of, one_line, value_of, version_of
 
-MOST_PARTS = 3_000
-"""Nodes and edges together. Graphviz cannot be interrupted, and nobody can read a larger picture."""
+MOST_PARTS, MOST_LENGTH = 3_000, 10_000
+"""Graphviz cannot be interrupted, and nobody can read a larger picture."""
 
-_ROUTED_EDGES = 300
+_ROUTED_LENGTH = 1_000
 _EDGE = COLOURS["plain"][1]
 _HEIGHT, _PADDING, _MARGIN, _LONGEST = 52, 12, 14, 40
 _graphviz_lock = threading.Lock()
@@ -39,13 +42,15 @@ class Placed(NamedTuple):
 
 def to_svg(drawing: Json) -> str:
     nodes, edges = drawing["nodes"], drawing["edges"]
-    if len(nodes) + len(edges) > MOST_PARTS:
+    length = _length_of(edges)
+    if len(nodes) + len(edges) > MOST_PARTS or length > MOST_LENGTH:
         raise InvalidValue(
-            f"{len(nodes):,} nodes and {len(edges):,} edges are too many for one picture "
-            f"(at most {MOST_PARTS:,} together). Use to_dot() or export_html()."
+            f"This graph is too large for one picture: it has {len(nodes) + len(edges):,} nodes and edges "
+            f"(at most {MOST_PARTS:,}), and its edges span {length:,} columns (at most {MOST_LENGTH:,}). "
+            "Use to_dot() or export_html()."
         )
     nesting = Nesting(drawing)
-    placed = _place(_blank_dot(nesting))
+    placed = _place(_blank_dot(nesting, routed=length <= _ROUTED_LENGTH))
     width, height = placed.size
     svg = _add(None, "svg", xmlns="http://www.w3.org/2000/svg", width=width, height=height, role="img")
     svg.attrib |= {
@@ -70,6 +75,22 @@ def to_svg(drawing: Json) -> str:
     return tostring(svg, encoding="unicode")
 
 
+def _length_of(edges: list[Json]) -> int:
+    """About how many columns the edges span in all, which is what Graphviz's time depends on."""
+    readers: defaultdict[str, list[str]] = defaultdict(list)
+    for edge in edges:
+        if edge["kind"] == "reads":
+            readers[edge["from"]].append(edge["to"])
+    order = TopologicalSorter(readers)
+    with suppress(CycleError):  # what is outside the cycle still gets its column
+        order.prepare()
+    columns: Counter[str] = Counter()
+    while ready := order.get_ready():
+        columns.update({id: 1 + max((columns[each] for each in readers[id]), default=0) for id in ready})
+        order.done(*ready)
+    return sum(abs(columns[edge["from"]] - columns[edge["to"]]) for edge in edges)
+
+
 def _width_of(node: Json) -> int:
     def wide(text: str, size: int) -> float:
         ems = (
@@ -85,17 +106,16 @@ def _short(text: str) -> str:
     return clip(one_line(text), _LONGEST)
 
 
-def _blank_dot(nesting: Nesting) -> str:
+def _blank_dot(nesting: Nesting, routed: bool) -> str:
     def contents(inside: str | None) -> Iterator[str]:
         for node in nesting.nodes[inside]:
             yield f'"{nesting.ids[node["id"]]}" [width={_width_of(node) / 72:.3f}]'
         for at, group in nesting.groups[inside]:
             yield from [f"subgraph cluster_{at} {{ margin=26", *contents(group["id"]), "}"]
 
-    routed = len(nesting.edges) <= _ROUTED_EDGES
     lines = [
         "digraph { rankdir=LR nodesep=0.25 ranksep=0.6",
-        "" if routed else "splines=line nslimit=1 mclimit=0.3",
+        "nslimit=4 mclimit=0.5" if routed else "splines=line nslimit=1 mclimit=0.3",
         f'node [shape=box fixedsize=true label="" height={_HEIGHT / 72:.3f}] edge [arrowhead=none]',
         *contents(None),
     ]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from base64 import b64encode
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -15,6 +16,7 @@ from weakref import WeakKeyDictionary
 from IPython.core.getipython import get_ipython
 
 from ...engine.core import Engine
+from ...errors import InvalidValue
 from ...state.history import as_of
 from ..panel import fallback
 from ..panel.outline import Outline, reshapes
@@ -73,9 +75,10 @@ def _picture(engine: Engine, outline: Outline) -> str:
         return ""
     if len(outline.places) + len(outline.edges) <= MOST_PARTS:
         # As an image, because an untrusted notebook loses inline SVG.
-        source = b64encode(to_svg(graph_of(engine, outline)).encode()).decode()
-        if len(source) <= MOST_BYTES:
-            return f'<img alt="The dependency graph" src="data:image/svg+xml;base64,{source}">'
+        with suppress(InvalidValue):
+            source = b64encode(to_svg(graph_of(engine, outline)).encode()).decode()
+            if len(source) <= MOST_BYTES:
+                return f'<img alt="The dependency graph" src="data:image/svg+xml;base64,{source}">'
     return "<p>This graph is too large to keep in a notebook. <code>export_html</code> can hold it.</p>"
 
 
@@ -85,10 +88,16 @@ class Keeper:
     def __init__(self) -> None:
         self.copies: WeakKeyDictionary[Engine, SavedCopy] = WeakKeyDictionary()
         self._timer: threading.Timer | None = None
+        self._sent_late = False
 
-    def after_cell(self, _result: object = None) -> None:
+    def after_cell(self, _result: object) -> None:
+        # nbclient ignores what arrives between cells, so that is sent again.
+        self._update(again=self._sent_late)
+        self._sent_late = False
+
+    def _update(self, again: bool = False) -> None:
         for engine, copy in list(self.copies.items()):
-            if copy.is_behind(engine):
+            if not engine.lane.deleted and (again or copy.is_behind(engine)):
                 copy.send(engine, update=True)
         self.after_message()
 
@@ -108,8 +117,8 @@ class Keeper:
     def _ring(self, heads: list[int]) -> None:
         if heads != self._heads():
             return self._wait()
-        self._timer = None
-        return self.after_cell()
+        self._timer, self._sent_late = None, True
+        return self._update()
 
 
 _keeper = Keeper()
