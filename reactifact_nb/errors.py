@@ -156,10 +156,15 @@ def suggest(name: object, known: Iterable[str]) -> str:
     return f"Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
+def described(error: BaseException | None) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
 def brief(value: object) -> str:
     """A value as it fits in a message."""
     from reprlib import Repr
 
     shortener = Repr()
     shortener.maxstring = shortener.maxother = 80
-    return " ".join(shortener.repr(value).split())
+    text = " ".join(shortener.repr(value).split())
+    return text if len(text) <= 100 else f"{text[:99]}…"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
 
-from ..errors import DefinitionError
+from ..errors import DefinitionError, described
 from .capture import current_run
 from .options import NO_FALLBACK, Options
 
@@ -93,7 +93,7 @@ async def persist(
             tried += 1
             run, has_fallback = current_run.get(), options.fallback is not NO_FALLBACK
             if run is not None and (options.retries or has_fallback):
-                run.log.attempts.append(f"{type(error).__name__}: {error}")
+                run.log.attempts.append(described(error))
                 run.progressed()
             if tried > options.retries:
                 if not has_fallback:

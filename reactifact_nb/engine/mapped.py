@@ -8,7 +8,7 @@ from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import ArtifactError, ContractError, DefinitionError, InvalidValue
+from ..errors import ArtifactError, ContractError, DefinitionError, InvalidValue, described
 from ..state.digests import digest
 from ..state.records import VALUE, Basis
 from ..state.shapes import Shape, shape_of
@@ -132,9 +132,7 @@ class MappedFormula(Formula):
             run.note(items=len(items), items_run=len(due), item_seconds=seconds, item_errors=errors)
         for label, error in failed.items():
             count = f"{len(failed)} of {len(items)} items failed"
-            raise ArtifactError(
-                f"{count}, first {label!r}: {type(error).__name__}: {error}", self.name
-            ) from error
+            raise ArtifactError(f"{count}, first {label!r}: {described(error)}", self.name) from error
         return _collect(collection, items, [peeked(results[key]) for key in identities])
 
 

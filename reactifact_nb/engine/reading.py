@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ArtifactError, DefinitionError, MissingDependency, suggest
+from ..errors import ArtifactError, DefinitionError, MissingDependency, described, suggest
 from ..state.history import RESULTS
 from ..state.records import ABSENT, Status
 from ..state.values import Sealed, opened
@@ -126,7 +126,7 @@ def trouble(engine: Engine, node: Node) -> ArtifactError:
     assert hold is not None
     origin = hold.origin or name
     if hold.error is not None:
-        cause = f"{type(hold.error).__name__}: {hold.error}"
+        cause = described(hold.error)
         if hold.status is Status.STALE:
             message = f"{name!r} is out of date. {hold.error}"
         elif origin == name:
@@ -158,7 +158,7 @@ def _failed_agent(engine: Engine) -> tuple[str, BaseException | None] | None:
         run = engine.graph.nodes[key]
         if run.hold is not None and run.hold.status is Status.FAILED and run.value is None:
             return (
-                f"The agent {run.name!r} failed before it wrote anything: {run.hold.error!r}",
+                f"The agent {run.name!r} failed before it wrote anything: {described(run.hold.error)}",
                 run.hold.error,
             )
     return None

@@ -9,8 +9,6 @@ from hashlib import blake2b
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from pydantic import SecretBytes, SecretStr
-
 from .shapes import MAX_DEPTH, Shape, is_users, parts, shape_of, type_name
 
 _SPELLED_BY_REPR = frozenset({str, float, bool, type(None)})
@@ -115,7 +113,7 @@ def _library_name(thing: Any) -> str | None:
     """What stands for an object whose inside is not the user's: its name or, failing that, its identity."""
     if isinstance(thing, ModuleType):
         return thing.__name__
-    if isinstance(thing, SecretStr | SecretBytes):
+    if hasattr(type(thing), "get_secret_value"):
         return hash_text(repr(thing.get_secret_value()))
     if thing is Ellipsis or type(thing).__name__ in ("ufunc", "_ArrayFunctionDispatcher", "_SpecialForm"):
         return str(getattr(thing, "__name__", thing))

@@ -193,8 +193,6 @@ def _size(value: Any, depth: int = 0) -> int:
     shape = shape_of(type(value))
     if shape is Shape.ARRAY:
         return int(value.nbytes)
-    if shape is Shape.MODEL:
-        return _isolate_model
     if shape is Shape.FRAME:
         from .arrays import frame_bytes
 

@@ -62,6 +62,9 @@ def test_no_mutation_reaches_the_model_or_its_history(make, mutate):
     wb.input("value", given)
     start, fork = wb.head, wb.branch("fork")
     wb.formula("vandal", lambda value: attempt(value))
+    wb.formula("copy", lambda value: value)
+    attempt(wb["copy"])
+    assert same(wb["copy"], make())
     for value in (given, wb["value"], wb.artifact("value").data, fork["value"], wb.at(start)["value"]):
         attempt(value)
     assert all(same(source["value"], make()) for source in (wb, fork, wb.at(start)))
