@@ -94,7 +94,7 @@ def race(contenders):
 
 def serve_marimo(folder):
     (folder / "ledger.py").write_text(MARIMO)
-    env = os.environ | {"MARIMO_SKIP_UPDATE_CHECK": "1", "XDG_CONFIG_HOME": str(folder)}
+    env = os.environ | {"MARIMO_SERVER_SKIP_UPDATE_CHECK": "1", "XDG_CONFIG_HOME": str(folder)}
     return serve("marimo", "run", "ledger.py", "--headless", folder=folder, env=env)
 
 
