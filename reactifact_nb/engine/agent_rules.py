@@ -35,6 +35,7 @@ class Step:
             raise DefinitionError(
                 f"{agent!r} produces {function!r}. Pass a @produce function or a Produce()."
             )
+        self.artifact_type = getattr(function, "artifact_type", None)
         self.is_async = is_async(self.function)
         parameters = inspect.signature(self.function).parameters.values()
         self.asks = [p.name for p in parameters if p.name in _OFFERED]
@@ -89,7 +90,7 @@ class AgentRule(Rule):
         self.fallback = None if options.fallback is NO_FALLBACK else Step(name, options.fallback)
         self.condition = Step(name, options.when) if callable(options.when) else None
         self.asks_for_event = any("event" in step.asks for step in (*self.steps, self.fallback) if step)
-        self.products = [getattr(produce, "artifact_type", None) for produce in agent.produces]
+        self.products = [step.artifact_type for step in self.steps]
         """The type that each of its `produces` declares."""
         self.produced_kinds = [k for cls in self.products if isinstance(cls, type) for k in kinds_of(cls)]
         self.consumed_kinds = [c.kind for c in self.consumes if c.kind and c.id is None]

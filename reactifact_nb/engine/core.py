@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from heapq import heappop, heappush
@@ -10,29 +10,22 @@ from time import perf_counter, time
 from typing import TYPE_CHECKING, Any
 
 from ..errors import BackDoorError, CycleError, DefinitionError
-from ..state.history import LANE, RESULTS, Lane, as_of
+from ..state.history import LANE, RESULTS, Lane
 from ..state.records import (
     ABSENT,
     HOLD,
-    KEY,
-    PREVIOUS,
-    UNNUMBERED,
     VALUE,
-    VERSION,
-    Hold,
     Key,
     Lookup,
-    Record,
     RunLog,
     State,
-    is_awaited,
 )
 from ..state.steps import Steps
-from ..state.values import Stored, same_stored
 from .capture import current_run, this_thread
 from .catalogue import Catalogue
 from .graph import SLOT_MASK, Graph, Node
 from .jobs import Jobs
+from .recorder import Recorder
 from .rules import DEFINITIONS, Rule, Unwired
 
 if TYPE_CHECKING:
@@ -43,14 +36,13 @@ action: ContextVar[str | None] = ContextVar("action", default=None)
 """Names the user action under way, such as a drag or a cell. Its commits are one undo step."""
 
 
-class Engine:
+class Engine(Recorder):
     """Keeps a branch's state consistent. The state is the truth; the graph is rebuilt from it at need."""
 
     def __init__(self, project: Project, lane: Lane, state: State) -> None:
+        super().__init__(project.history, state)
         self.project = project
-        self.history = project.history
         self.lane = lane
-        self.state = state
         self.head = lane.head
         self.action_base = self.head
         """The commit that the last action started from."""
@@ -73,8 +65,6 @@ class Engine:
         """What an interrupt left stale."""
         self.unwired: dict[tuple[str, ...], None] = {}
         # The transaction under way:
-        self.log: list[Record] = []
-        self.number = 0
         self.kind = RESULTS
         self.source: int | None = None
         self.recall: Sequence[Lookup] = ()
@@ -195,87 +185,6 @@ class Engine:
         log.seconds = perf_counter() - started
         return log
 
-    def put(
-        self,
-        node: Node,
-        value: Any,
-        version: int | None,
-        hold: Hold | None,
-        run: float | RunLog | None = None,
-    ) -> None:
-        """Give a node a new record, and queue its children if they can tell the difference."""
-        key, old, was_held = node.key, node.value, node.hold
-        previous = self.state.get(key)
-        record = (key, value, version, hold, previous, run, self.number)
-        self.log.append(record)
-        if version == len(node.versions):
-            node.versions.append(record)
-        self.state[key] = record
-        node.value, node.hold = value, hold
-        cls = type(value)
-        if hold is not was_held or cls is not type(old):
-            was_awaited, node.awaited = node.awaited, is_awaited(hold)
-            if was_awaited and node.awaited and type(key) is str and value is old:
-                return  # from due to running, which is all one to its children
-            node.number = cls if cls is float or cls is int else None
-            if hold is not None:
-                node.shortcut = None
-            for child in node.children:
-                child.shortcut = None
-        elif previous is not None and value is old and version == previous[VERSION]:
-            return
-        may_be_typed = value is not old and (node.number is None or cls is not type(old))
-        if may_be_typed and getattr(value, "kinds", ()) != getattr(old, "kinds", ()):
-            self.catalogue.refile(node)
-        for child in node.children:
-            if not child.queued:
-                child.queued = True
-                heappush(self.graph.heap, child.rank)
-
-    def publish(
-        self, node: Node, value: Stored, known: Iterable[Lookup] = (), run: RunLog | None = None
-    ) -> None:
-        """Make `value` a node's fresh value. It keeps the version that it has here or in a `known` state."""
-        if type(value) is node.number and value != node.value and value == value and not known:
-            return self.put(node, value, len(node.versions), None, run)
-        for past in known:
-            record = past(node.key)
-            if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
-                return self.adopt(node, record, None, run)
-        record = self.state.get(node.key)
-        if record is not None and record[VERSION] is not None and same_stored(record[VALUE], value):
-            return self.adopt(node, record, None, run)
-        return self.put(node, value, len(node.versions), None, run)
-
-    def adopt(self, node: Node, record: Record, hold: Hold | None = None, run: RunLog | None = None) -> None:
-        """Take the value and version of another record."""
-        current = self.state.get(node.key)
-        kept = current is not None and current[VALUE] is record[VALUE] and current[VERSION] == record[VERSION]
-        if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
-            self.put(node, record[VALUE], record[VERSION], hold, run)
-
-    def withhold(self, node: Node, hold: Hold, run: float | RunLog | None = None) -> None:
-        """Mark a node as not fresh. Its last good value stays on record."""
-        if hold != node.hold or node.hold is ABSENT or run is not None:
-            record = self.state.get(node.key)
-            self.put(node, node.value, None if record is None else record[VERSION], hold, run)
-
-    def fact(self, key: Key) -> Any:
-        record = self.state.get(key)
-        return None if record is None else record[VALUE]
-
-    def set_fact(self, key: tuple[str, ...], value: Any) -> None:
-        """Record a fact. None removes it."""
-        if value is not self.fact(key):
-            hold = ABSENT if value is None else None
-            record = (key, value, None, hold, self.state.get(key), None, self.number)
-            self.log.append(record)
-            self.state[key] = record
-
-    def before(self) -> Lookup:
-        """The state as this transaction found it."""
-        return as_of(self.state.get, self.number - 1)
-
     def define(self, rules: Mapping[tuple[str, ...], Rule | None], tolerant: bool = False) -> None:
         """Replace rules, and rewire the graph. When `tolerant`, one that does not fit fails alone."""
         if self.lane.id == 0:
@@ -307,10 +216,24 @@ class Engine:
         self.catalogue = Catalogue(self)
         self.unwired.clear()
         self.jobs.asleep.clear()
-        for key, record in list(self.state.items()):
-            if isinstance(key, tuple) and key[0] in DEFINITIONS and record[HOLD] is None:
-                self._install(key, record[VALUE], tolerant=True)
+        peers = (engine for engine in self.project.engines.values() if engine.head == self.head)
+        twin = next(filter(Engine._is_plain, peers), None)
+        if twin is not None:
+            # A new fork: its parent has just checked these very records.
+            self.graph.copy_wiring(twin.graph)
+            for node in twin.catalogue.kinds:
+                self.catalogue.refile(self.graph.nodes[node.key])
+        else:
+            for key, record in list(self.state.items()):
+                if isinstance(key, tuple) and key[0] in DEFINITIONS and record[HOLD] is None:
+                    self._install(key, record[VALUE], tolerant=True)
         self.built = True
+
+    def _is_plain(self) -> bool:
+        """Whether the graph is at rest, and its rules and edges are all that there is to it."""
+        busy = self.jobs or self.jobs.asleep or self.unfinished or self.unwired or self.graph.heap
+        only_artifacts = not self.graph.onlookers and all(isinstance(key, str) for key in self.graph.nodes)
+        return self.built and not busy and only_artifacts and not self.catalogue.agents
 
     def halt(self, interrupt: BaseException) -> None:
         """Run nothing more: the edit is kept, what it has not reached goes stale, and then this is raised."""
@@ -334,25 +257,13 @@ class Engine:
                 self.lane.commits.append(self.number)
             self.head = self.number
             self.log.clear()
-        while self.log:
-            self._revert(self.log[-1])
-            self.log.pop()
+        self.revert_log()
         self.project.outdate_followers(self)
         self.jobs.abandon_starting()
         self.graph.heap.clear()
         self.side_log.clear()
         for wake in self.waiters:
             wake()
-
-    def _revert(self, record: Record) -> None:
-        key = record[KEY]
-        versions = self.history.versions.get(key)
-        if versions and versions[-1] is record:
-            versions.pop()
-        if record[PREVIOUS] is None:
-            self.state.pop(key, None)
-        else:
-            self.state[key] = record[PREVIOUS]
 
 
 def _back_door(culprit: str, touching: object) -> BackDoorError:

@@ -106,7 +106,8 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
 
 def _may_replace(new: Rule, old: Rule) -> bool:
     """A group may swap a value for a link, since placing it again is the way to change it."""
-    return old.declared and (new.role == old.role or (new.group is not None and new.group == old.group))
+    regrouped = new.group is not None and new.group == old.group
+    return old.declared and (new.role == old.role or old.from_file or regrouped)
 
 
 def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Sized
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from ..errors import BackDoorError, ContractError, DefinitionError
+from ..errors import BackDoorError, ContractError, DefinitionError, brief
 from ..state.records import VALUE, VERSION, Basis, Record, exists
 from ..state.shapes import kinds_of, type_name
 from ..state.values import Stored, opened, peeked, seal
@@ -132,6 +132,8 @@ class Effects:
 
     def __init__(self, agent: AgentRule, context: RunContext) -> None:
         self.agent = agent
+        self.expected: Any = None
+        """The type that the function now running says it produces."""
         self._context = context
         self._outputs: dict[str, Stored | Question] = {}
         self._links: dict[Link, None] = {}
@@ -150,16 +152,15 @@ class Effects:
     def upsert(self, data: T, id: str | None = None) -> Artifact[T]:
         """Write an artifact, or replace one that this run has written."""
         id = self._new_id(type(data).__name__) if id is None else self._written(id)
-        try:
-            stored = seal(revalidated(data) if kinds_of(type(data)) else data)
-        except ValidationError as error:
-            kind = type_name(type(data))
-            agents = self._context._engine.catalogue.agents.values()
-            readers = [a.name for a in list(agents) if any(c.kind == kind or c.id == id for c in a.consumes)]
-            raise ContractError(
-                f"{self.agent.name!r} made a malformed {type(data).__name__} for "
-                f"{', '.join(map(repr, readers)) or repr(id)}: {explain(error)}"
-            ) from None
+        if kinds_of(type(data)):
+            try:
+                stored = seal(revalidated(cast(BaseModel, data)))
+            except ValidationError as error:
+                raise self._malformed(type(data), id, explain(error)) from None
+        elif isinstance(self.expected, type) and kinds_of(self.expected):
+            raise self._malformed(self.expected, id, f"it is {brief(data)}")
+        else:
+            stored = seal(data)
         self._outputs[id] = stored
         return self._handle(id, stored)
 
@@ -184,7 +185,9 @@ class Effects:
 
     def cite(self, evidence: T, relation: str) -> Artifact[T]:
         """Write an artifact to which all else that this run writes is linked, such as a tool call."""
+        expected, self.expected = self.expected, None
         made = self.create(evidence)
+        self.expected = expected
         self._cited[made.id] = relation
         return made
 
@@ -210,6 +213,12 @@ class Effects:
         for cited, relation in self._cited.items():
             self._links.update({(id, relation, cited): None for id in self._outputs if id not in self._cited})
         return Emission(("", ()), self._outputs, tuple(self._links), tuple(self._remembered), saw)
+
+    def _malformed(self, cls: type, id: str, problem: str) -> ContractError:
+        agents = list(self._context._engine.catalogue.agents.values())
+        readers = [a.name for a in agents if any(c.kind == type_name(cls) or c.id == id for c in a.consumes)]
+        victims = ", ".join(map(repr, readers or [id]))
+        return ContractError(f"{self.agent.name!r} made a malformed {cls.__name__} for {victims}: {problem}")
 
     def _written(self, id: str) -> str:
         return self.agent.naming.write(checked_name(id))

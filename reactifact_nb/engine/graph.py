@@ -82,6 +82,14 @@ class Graph:
             self.slots.append(node)
         return node
 
+    def copy_wiring(self, other: Graph) -> None:
+        """Fill an empty graph with the rules and edges of another one on an equal state."""
+        twin = {node: self.node(node.key) for node in other.slots}.__getitem__
+        for node, original in zip(self.slots, other.slots, strict=True):
+            node.rule, node.rank = original.rule, original.rank
+            node.parents = dict.fromkeys(map(twin, original.parents))
+            node.children = dict.fromkeys(map(twin, original.children))
+
     def queue(self, node: Node) -> None:
         if not node.queued:
             node.queued = True

@@ -64,14 +64,15 @@ class LoopRule(AgentRule):
                 raise DefinitionError(f"The loop {name!r} starts {id!r}, but has no formula of that name.")
         concurrent = any(f.background for f in formulas) or any(a.run_on("").background for a in agents)
         work = self._play_async if concurrent else self._play
-        costly = any(rule.options.costly for rule in (*agents, *formulas))
+        tasks: list[Formula | AgentRule] = [*formulas, *agents]
+        costly = any(task.options.costly for task in tasks)
         agent = Agent(
             name,
             consumes=list(dict.fromkeys(self._outside(formulas, agents))),
             produces=[FunctionProduce(work)],
             **{"costly": costly, **options},
         )
-        codes = [rule.code for rule in (*formulas, *agents)]
+        codes = [task.code for task in tasks]
         settings = (
             list(members),
             [code.settings for code in codes],

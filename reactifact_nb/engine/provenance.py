@@ -123,7 +123,7 @@ def made_by(lookup: Lookup, name: str) -> str:
     rule = fact(lookup, (PINNED, name)) or rule_at(lookup, name)
     if isinstance(rule, Output | Imported):
         return f"agent {rule.agent}" if rule.role == "agent" else f"{rule.role} {rule.agent}"
-    if getattr(rule, "file", None) is not None:
+    if rule is not None and getattr(rule, "file", None) is not None:
         return str(rule.source)  # a table's path and content hash
     return "removed" if rule is None else rule.role
 

@@ -43,6 +43,9 @@ class Rule:
     typed: ClassVar[bool] = False
     """Whether its value, if a pydantic model, is offered to the agents that consume that type."""
 
+    from_file = False
+    """Whether it was read from a workbench file, and the notebook has not declared it since."""
+
     fingerprint = ""
     """Changes whenever results may."""
 

@@ -181,6 +181,7 @@ class Run(Task):
         token = current_effects.set(effects)
         try:
             for step in steps:
+                effects.expected = step.artifact_type
                 call = step.bound(context=context, inputs=context.inputs, event=event, effects=effects)
                 returned = await (call() if step.is_async else caller.call(call, False))
                 if returned is not None and isinstance(returned, BaseModel):

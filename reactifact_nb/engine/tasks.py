@@ -267,9 +267,18 @@ class Task(Rule):
                 return self.accept(engine, node, result, run, basis or ("", ()))
             except (DefinitionError, InvalidValue) as refusal:
                 error = refusal
+        error = _from_users_code(error)
         basis = basis or self.basis(engine.state.get, node.key)
         assert basis is not None
         return engine.withhold(node, Hold(Status.FAILED, node.name, error, Outcome(basis, error)), run)
+
+
+def _from_users_code(error: BaseException) -> BaseException:
+    """Start the traceback at the user's function, below the engine's own frames."""
+    entry = error.__traceback__
+    while entry is not None and entry.tb_frame.f_globals.get("__package__") == __package__:
+        entry = entry.tb_next
+    return error.with_traceback(entry)
 
 
 def version_of(engine: Engine, node: Node) -> int | None:

@@ -37,6 +37,7 @@ def explain(error: ValidationError) -> str:
     findings = []
     for finding in error.errors(include_url=False)[:3]:
         place = ".".join(map(str, finding["loc"])) or "it"
+        place = f"item {place}" if place[0].isdigit() else place
         message = finding["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
         if message.startswith("Input should"):
             findings.append(f"{place} {message.removeprefix('Input ')}")

@@ -39,8 +39,19 @@ def same(a: Any, b: Any) -> bool:
             return digest(a) == digest(b)
         case Shape.CLASS:
             return same_class(a, b)
-    # A library's own == may be looser than ours, so an object of unknown make counts as changed.
+        case Shape.OPAQUE:
+            return _same_pickle(a, b)
     return False
+
+
+def _same_pickle(a: Any, b: Any) -> bool:
+    """A library's own == may be looser than ours, or missing. The bytes are compared, never loaded."""
+    import pickle
+
+    try:
+        return pickle.dumps(a) == pickle.dumps(b)
+    except Exception:
+        return False
 
 
 @by_class

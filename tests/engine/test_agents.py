@@ -214,6 +214,8 @@ def test_malformed_output_fails_at_its_edge(wb):
     wb.add(Summariser())
     wb.add(simple("sloppy", lambda: Quote.model_construct(vendor="a", price=-1), makes=Quote))
     assert "'sloppy' made a malformed Quote for 'Summariser'" in str(wb.last_run.failed["sloppy"])
+    wb.add(simple("sloppy", lambda effects: effects.create({"vendor": "a"}), makes=Quote))
+    assert "malformed Quote" in str(wb.last_run.failed["sloppy"])
     assert list(wb) == []
 
 

@@ -82,6 +82,7 @@ def test_a_failure_blocks_only_its_dependents_and_heals(ledger):
     with pytest.raises(ArtifactError, match="'rounded' is blocked, because 'per_hour' failed") as raised:
         ledger["rounded"]
     assert isinstance(raised.value.__cause__, ZeroDivisionError)
+    assert raised.value.__cause__.__traceback__.tb_frame.f_code.co_filename == __file__
     assert list(ledger.last_run.failed) == ["per_hour"]
     ledger["hours"] = 10
     assert ledger["rounded"] == 52

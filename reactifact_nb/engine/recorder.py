@@ -1,0 +1,136 @@
+"""Writes records to a branch's state, keeping the graph in step and a log that can be played backwards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from heapq import heappush
+from typing import Any
+
+from ..state.history import History, as_of
+from ..state.records import (
+    ABSENT,
+    KEY,
+    PREVIOUS,
+    UNNUMBERED,
+    VALUE,
+    VERSION,
+    Hold,
+    Key,
+    Lookup,
+    Record,
+    RunLog,
+    State,
+    is_awaited,
+)
+from ..state.values import Stored, same_stored
+from .catalogue import Catalogue
+from .graph import Graph, Node
+
+
+class Recorder:
+    graph: Graph
+    catalogue: Catalogue
+
+    def __init__(self, history: History, state: State) -> None:
+        self.history = history
+        self.state = state
+        self.log: list[Record] = []
+        """The records of the transaction under way."""
+        self.number = 0
+        """The number that its commit will have."""
+
+    def put(
+        self,
+        node: Node,
+        value: Any,
+        version: int | None,
+        hold: Hold | None,
+        run: float | RunLog | None = None,
+    ) -> None:
+        """Give a node a new record, and queue its children if they can tell the difference."""
+        key, old, was_held = node.key, node.value, node.hold
+        previous = self.state.get(key)
+        record = (key, value, version, hold, previous, run, self.number)
+        self.log.append(record)
+        if version == len(node.versions):
+            node.versions.append(record)
+        self.state[key] = record
+        node.value, node.hold = value, hold
+        cls = type(value)
+        if hold is not was_held or cls is not type(old):
+            was_awaited, node.awaited = node.awaited, is_awaited(hold)
+            if was_awaited and node.awaited and type(key) is str and value is old:
+                return  # from due to running, which is all one to its children
+            node.number = cls if cls is float or cls is int else None
+            if hold is not None:
+                node.shortcut = None
+            for child in node.children:
+                child.shortcut = None
+        elif previous is not None and value is old and version == previous[VERSION]:
+            return
+        may_be_typed = value is not old and (node.number is None or cls is not type(old))
+        if may_be_typed and getattr(value, "kinds", ()) != getattr(old, "kinds", ()):
+            self.catalogue.refile(node)
+        for child in node.children:
+            if not child.queued:
+                child.queued = True
+                heappush(self.graph.heap, child.rank)
+
+    def publish(
+        self, node: Node, value: Stored, known: Iterable[Lookup] = (), run: RunLog | None = None
+    ) -> None:
+        """Make `value` a node's fresh value. It keeps the version that it has here or in a `known` state."""
+        if type(value) is node.number and value != node.value and value == value and not known:
+            return self.put(node, value, len(node.versions), None, run)
+        for past in known:
+            record = past(node.key)
+            if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
+                return self.adopt(node, record, None, run)
+        record = self.state.get(node.key)
+        if record is not None and record[VERSION] is not None and same_stored(record[VALUE], value):
+            return self.adopt(node, record, None, run)
+        return self.put(node, value, len(node.versions), None, run)
+
+    def adopt(self, node: Node, record: Record, hold: Hold | None = None, run: RunLog | None = None) -> None:
+        """Take the value and version of another record."""
+        current = self.state.get(node.key)
+        kept = current is not None and current[VALUE] is record[VALUE] and current[VERSION] == record[VERSION]
+        if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
+            self.put(node, record[VALUE], record[VERSION], hold, run)
+
+    def withhold(self, node: Node, hold: Hold, run: float | RunLog | None = None) -> None:
+        """Mark a node as not fresh. Its last good value stays on record."""
+        if hold != node.hold or node.hold is ABSENT or run is not None:
+            record = self.state.get(node.key)
+            self.put(node, node.value, None if record is None else record[VERSION], hold, run)
+
+    def fact(self, key: Key) -> Any:
+        record = self.state.get(key)
+        return None if record is None else record[VALUE]
+
+    def set_fact(self, key: tuple[str, ...], value: Any) -> None:
+        """Record a fact. None removes it."""
+        if value is not self.fact(key):
+            hold = ABSENT if value is None else None
+            record = (key, value, None, hold, self.state.get(key), None, self.number)
+            self.log.append(record)
+            self.state[key] = record
+
+    def before(self) -> Lookup:
+        """The state as this transaction found it."""
+        return as_of(self.state.get, self.number - 1)
+
+    def revert_log(self) -> None:
+        while self.log:
+            self._revert(self.log[-1])
+            self.log.pop()  # only now, so that an interrupt repeats a step rather than skipping it
+
+    def _revert(self, record: Record) -> None:
+        key = record[KEY]
+        versions = self.history.versions.get(key)
+        if versions and versions[-1] is record:
+            versions.pop()
+        if record[PREVIOUS] is None:
+            self.state.pop(key, None)
+        else:
+            self.state[key] = record[PREVIOUS]
