@@ -43,7 +43,7 @@ def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> P
 
 
 def close_project(project: Project) -> None:
-    """Let go of a project's file, if it has one. Further commits are refused.
+    """Let go of a project's file, if it has one. Runs are cancelled, and further commits refused.
 
     >>> project = open_project("plan.rfx")
     >>> close_project(project)
@@ -52,4 +52,6 @@ def close_project(project: Project) -> None:
     """
     with project.lock:
         if (file := _open.pop(project, None)) is not None:
+            for engine in project.engines.values():
+                engine.jobs.cancel_all()
             file.close()

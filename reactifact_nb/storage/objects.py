@@ -11,6 +11,7 @@ from ..engine.inputs import Input
 from ..engine.memory import Contents
 from ..engine.outputs import Output
 from ..engine.questions import Answer
+from ..engine.rules import Rule
 from ..state.values import Sealed
 from .boxes import Extended, Loaded, Overrides, omitted
 from .classes import Unfit
@@ -46,6 +47,8 @@ class Objects:
         if number not in self._made:
             tree = self._trees[number]
             made = self._made[number] = self.read(tree)
+            if isinstance(made, Rule):
+                made.from_file = True
             self.known[id(made)] = (number, made, tree[0] != "omitted" and is_whole(tree))
         return self._made[number]
 

@@ -142,3 +142,10 @@ def test_opening_imports_nothing_that_the_file_names(wb, cells, tmp_path, monkey
     with pytest.raises(ArtifactError, match="Import cells"):
         reopened(wb)["plan"]
     assert "cells" not in sys.modules
+
+
+def test_a_merge_waits_for_the_class_too(restarted, cells):
+    with pytest.raises(InvalidValue, match="needs the class Plan"):
+        restarted.merge("small")
+    notebook(restarted, cells.define()).merge("small")
+    assert restarted["total"] == 20

@@ -1,5 +1,6 @@
 """What a restart brings back, and what it computes again."""
 
+import asyncio
 import random
 from functools import partial
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reactifact_nb import ArtifactError, InvalidValue, MergeConflict, Workbench
+from reactifact_nb import ArtifactError, DefinitionError, InvalidValue, MergeConflict, Workbench
 from tests.storage.reopening import reopened
 
 
@@ -153,6 +154,30 @@ def test_a_formula_that_the_notebook_no_longer_has_can_be_removed(wb):
     wb = reopened(ledger(wb))
     del wb["total"]
     assert "total" not in reopened(wb)
+
+
+def test_the_notebook_may_have_turned_a_formula_into_an_input_and_back(wb):
+    wb = reopened(ledger(wb))
+    wb.input("cost", 7)
+    wb.formula("hours", lambda cost, rate: cost / rate)
+    assert wb["hours"] == 0.14
+    wb.input("rate", 50.0)
+    with pytest.raises(DefinitionError, match="two producers"):
+        wb.formula("rate", lambda: 1)
+
+
+def test_a_run_that_the_restart_cut_short_starts_again(wb):
+    async def slow(seconds):
+        await asyncio.sleep(seconds)
+        return seconds
+
+    wb.input("seconds", 0)
+    wb.formula(slow, cache=True)
+    wb.wait()
+    wb["seconds"] = 0.3
+    wb = reopened(wb)
+    wb.formula(slow, cache=True)
+    assert wb["slow"] == 0.3
 
 
 def test_opening_again_in_one_process_keeps_everything_working(wb, path, monkeypatch):
