@@ -27,7 +27,7 @@ class Palette(NamedTuple):
     grid: str
     neutral: str
     series: tuple[str, ...]
-    """The first two tell up from down. Neither is red or green, since up is good for profit and bad for cost."""
+    """The first two tell up from down. Neither is red or green: up is good for profit, and bad for cost."""
 
 
 LIGHT = Palette(

@@ -132,10 +132,9 @@ def draw_simulation(canvas: Canvas, simulation: Simulation, output: str, above: 
         ax = canvas.axes(title)
     else:
         rows = 30 + 26 * len(drivers)
-        stacked = {"nrows": 2, "height_ratios": [240, rows], "height": 340 + rows}
-        ax, side = canvas.axes(
-            title, **(stacked if canvas.narrow else {"ncols": 2, "width_ratios": [3.2, 1]})
-        )
+        stacked: dict[str, Any] = {"nrows": 2, "height_ratios": [240, rows], "height": 340 + rows}
+        beside: dict[str, Any] = {"ncols": 2, "width_ratios": [3.2, 1]}
+        ax, side = canvas.axes(title, **(stacked if canvas.narrow else beside))
         _drivers(canvas, side, drivers)
     edges = _bin_edges(sample, list(limits.values()))
     counts = np.histogram(np.clip(sample, edges[0], edges[-1]), edges)[0]

@@ -79,7 +79,7 @@ class Column:
 
     @cached_property
     def array(self) -> Any:
-        """The values as an array, or None if they are not numbers that one can hold."""
+        """The values as an array, or None unless they are numbers of one type that an array holds exactly."""
         return _as_array(self.cells, self.types) if isinstance(self.cells, list) else self.cells
 
     @cached_property
@@ -133,8 +133,7 @@ def as_cells(values: Iterable[Any]) -> Cells:
             return np.array(values)
         values = pd.Series(values).tolist()
     cells = [value if type(value) in ATOMS else isolate(value) for value in values]
-    types = set(map(type, cells))
-    array = _as_array(cells, types) if len(types) == 1 else None
+    array = _as_array(cells, set(map(type, cells)))
     return cells if array is None else array
 
 
@@ -169,7 +168,7 @@ def _as_array(values: list[Any], types: set[type]) -> Any:
             return np.fromiter(values, dtype, len(values))
         except OverflowError:
             return None
-    return np.array(values, np.float64) if types == {int, float} and _fits_floats(values) else None
+    return None
 
 
 def _fits_floats(values: list[Any]) -> bool:

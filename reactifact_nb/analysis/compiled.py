@@ -173,7 +173,7 @@ def _point_by_point(step: Step, arguments: list[Column | Constant], count: int) 
         iter(each.values) if isinstance(each, Column) else repeat(each.stored) for each in arguments
     ]
     boxed = any(isinstance(a.stored, Sealed) if isinstance(a, Constant) else not a.atomic for a in arguments)
-    careful = map(lambda *stored: seal(call(*map(opened, stored))), *feeds)  # noqa: C417
+    careful = map(lambda *stored: seal(call(*map(opened, stored))), *feeds)
     quick = map(call, *feeds)
     # `extend(map(...))` loops in C. It keeps what it has when a call raises, and the feeds go on from there.
     while len(results) < count:

@@ -191,7 +191,8 @@ def _effects(
     effects, errors = game.effects(gains)
     rows = {each.label: (0.0, 0.0, each.wording) for each in found}
     rows |= {
-        each.label: (*numbers, each.wording) for each, *numbers in zip(players, effects, errors, strict=True)
+        each.label: (effect, error, each.wording)
+        for each, effect, error in zip(players, effects, errors, strict=True)
     }
     if rest := float(Fraction(ends[1]) - Fraction(ends[0])) - (gains[-1] - gains[0]):
         rows[UNEXPLAINED] = (rest, 0.0, "a memory, or a result that differs from run to run")
@@ -217,7 +218,7 @@ def _upstream(sides: Sequence[Side], output: str) -> set[str]:
 
 
 def _only_serves_new_code(sides: Sequence[Side], difference: Difference, output: str) -> bool:
-    """Whether one side lacks an artifact and does not miss it. It is then part of the formula that reads it."""
+    """Whether one side lacks an artifact and does not miss it, so that it belongs to a changed formula."""
     if not difference.one_sided:
         return False
     having, lacking = (side.copy for side in (sides[::-1] if difference.wording == "added" else sides))

@@ -66,6 +66,7 @@ class AnalysisMethods:
         by: str,
         within: Sequence[Any] | None = None,
         *,
+        executor: Any = None,
         allow_costly: bool = False,
     ) -> GoalSeek:
         """Find the values of the input `by` at which `output` equals `target`.
@@ -78,7 +79,7 @@ class AnalysisMethods:
         """
         from .goal import goal_seek
 
-        return goal_seek(self.engine, output, target, by, within, allow_costly)
+        return goal_seek(self.engine, output, target, by, within, executor, allow_costly)
 
     def simulate(
         self,

@@ -73,9 +73,10 @@ class GoalSeek(Result):
         domain: Domain,
         evaluator: Evaluator,
         units: Mapping[str, str | None],
+        executor: Any = None,
     ) -> None:
         self._engine, self.goal, self.units, self.current = engine, goal, units, domain.current
-        self._evaluator = evaluator
+        self._evaluator, self._executor = evaluator, executor
         self._tried: dict[Any, Any] = {}
         self._failures: dict[Any, str] = {}
         whole = domain.step is not None
@@ -91,7 +92,7 @@ class GoalSeek(Result):
         search.run(low, high, near)
         errors = {row: self._failures[x] for row, x in enumerate(self._tried) if x in self._failures}
         require_numbers(goal.output, list(self._tried.values()), errors)
-        del self._evaluator
+        del self._evaluator, self._executor
 
         self.within = (place(low), place(high))
         """The range that was searched."""
@@ -103,7 +104,7 @@ class GoalSeek(Result):
         """Neighbouring values between which the output steps over the target."""
         on_target = any(start <= self.current <= end for start, end in self.spans)
         nearest = min(self.roots, key=lambda root: abs(float(root) - float(self.current)), default=None)
-        self.value = self.current if on_target and search(near) == 0 else nearest
+        self.value: Any = self.current if on_target and search(near) == 0 else nearest
         """The root nearest to the current value, or None if there is none."""
         self.table = self._rows(self.roots)
 
@@ -118,7 +119,8 @@ class GoalSeek(Result):
 
     def _misses(self, values: Sequence[Any]) -> list[float]:
         """How far the output is from the target at each value."""
-        outcome = run(self._evaluator, [as_cells(values)], 1, arrays=False)
+        executor = self._executor if len(values) > 1 else None  # each step of a solver waits for the last
+        outcome = run(self._evaluator, [as_cells(values)], 1, executor, arrays=False)
         if outcome.rows is not None:
             raise KeyboardInterrupt
         results = as_list(outcome.outputs[0])
@@ -148,7 +150,8 @@ class GoalSeek(Result):
         if not misses:
             return f"{finding}."
         best = min(misses, key=misses.__getitem__)
-        return f"{finding}. The nearest is {self._worded(output, self._tried[best])}, at {self._worded(by, best)}."
+        nearest = self._worded(output, self._tried[best])
+        return f"{finding}. The nearest is {nearest}, at {self._worded(by, best)}."
 
     def _nearest_jump(self) -> str:
         output, _, by, _ = self.goal
@@ -199,7 +202,13 @@ def _difference(result: Any, target: Any) -> float:
 
 
 def goal_seek(
-    engine: Engine, output: str, target: Any, by: str, within: Sequence[Any] | None, allow_costly: bool
+    engine: Engine,
+    output: str,
+    target: Any,
+    by: str,
+    within: Sequence[Any] | None,
+    executor: Any,
+    allow_costly: bool,
 ) -> GoalSeek:
     [target] = finite_numbers([target], (1,), "The target must be a finite number")
     if within is not None:
@@ -207,11 +216,8 @@ def goal_seek(
         if not isfinite(float(high) - float(low)):
             raise InvalidValue(f"within= is too wide: {brief(within)}.")
     with frozen(engine, allow_costly) as copy:
-        return seek(engine, copy, Goal(output, target, by, None if within is None else (low, high)))
-
-
-def seek(engine: Engine, copy: Engine, goal: Goal) -> GoalSeek:
-    """Search in a frozen `copy`. The result applies to `engine`."""
-    check_settable(copy, goal.by)
-    domain, units = domain_of(copy, goal.by), units_of(copy, [goal.by, goal.output])
-    return GoalSeek(engine, goal, domain, evaluator_for(copy, [goal.by], [goal.output]), units)
+        check_settable(copy, by)
+        domain, units = domain_of(copy, by), units_of(copy, [by, output])
+        evaluator = evaluator_for(copy, [by], [output])
+    goal = Goal(output, target, by, None if within is None else (low, high))
+    return GoalSeek(engine, goal, domain, evaluator, units, executor)

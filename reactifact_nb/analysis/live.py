@@ -14,6 +14,7 @@ from ..engine.graph import Node
 from ..engine.options import Options
 from ..engine.rules import PINNED, RULE, Pin, is_pending, obstacle
 from ..engine.tasks import Plan, Task, Work, version_of
+from ..errors import DefinitionError
 from ..state.digests import digest
 from ..state.records import Basis, Hold, Key, Lookup, RunLog, fact
 from .compiled import Compiled
@@ -99,7 +100,13 @@ class LiveGoal(Formula):
 
     def _search(self, engine: Engine, cone: Cone) -> Callable[[], Any]:
         goal = self.goal
-        cone.refuse_costly()
+        try:
+            cone.refuse_costly()
+        except DefinitionError:
+            raise DefinitionError(
+                "A kept goal is sought again after each edit, so it does not run through a costly task or "
+                f"a question. Pin those between {goal.by!r} and {goal.output!r}."
+            ) from None
         domain, units = domain_of(engine, goal.by), units_of(engine, [goal.by, goal.output])
         evaluator: Evaluator
         if cone.plain:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 from .columns import Cells
 
@@ -14,7 +15,7 @@ class Pace:
         self, columns: Sequence[Cells], most_rows: int, seconds: float = 0.1, workers: int = 1
     ) -> None:
         self.columns, self.most_rows, self.seconds, self.workers = columns, most_rows, seconds, workers
-        self.start, self.rows = 0, 1
+        self.start, self.rows, self.quickest = 0, 1, inf
 
     @property
     def remaining(self) -> int:
@@ -28,5 +29,7 @@ class Pace:
         return start, [cells[start : self.start] for cells in self.columns]
 
     def learn(self, rows: int, seconds: float) -> None:
-        fitting = int(rows * self.seconds / max(seconds, 1e-9))
+        # A large model has a high cost for each batch, which only more rows can spread.
+        self.quickest = min(self.quickest, seconds)
+        fitting = int(rows * max(self.seconds, 3 * self.quickest) / max(seconds, 1e-9))
         self.rows = max(1, min(fitting, max(rows * _FASTEST_GROWTH, self.rows), self.most_rows))

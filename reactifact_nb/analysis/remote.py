@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from functools import partial
 from queue import Empty, SimpleQueue
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import InvalidValue, brief
@@ -41,17 +42,30 @@ def evaluate_batch(token: str, model: bytes | None, work: bytes) -> bytes | None
     return pack(_timed(evaluator, *unpack(work)))
 
 
+def evaluate_on_dask(token: str, model: bytes | None, work: bytes) -> bytes | str:
+    """A worker that lacks the model answers with its address."""
+    from distributed import get_worker
+
+    return evaluate_batch(token, model, work) or str(get_worker().address)
+
+
+class Again(NamedTuple):
+    """A batch has to be submitted again, with the model, to this worker if it is known."""
+
+    worker: str | None = None
+
+
 class _Threads:
     def __init__(self, executor: Any, evaluator: Evaluator) -> None:
         self.executor, self.evaluator = executor, evaluator
         self.workers: int = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
 
-    def submit(self, work: tuple[Any, ...], again: bool) -> Any:
+    def submit(self, work: tuple[Any, ...], again: Again | None) -> Any:
         return self.executor.submit(_timed, self.evaluator, *work)
 
-    def result(self, future: Any) -> tuple[Batch, float] | None:
-        """None if the batch has to be submitted again."""
-        return future.result()  # type: ignore[no-any-return]
+    def result(self, future: Any) -> Any:
+        """The batch and its seconds, or `Again`."""
+        return future.result()
 
 
 class _Processes(_Threads):
@@ -59,39 +73,46 @@ class _Processes(_Threads):
         super().__init__(executor, evaluator)
         self.token, self.model, self.sent = uuid4().hex, pack(evaluator), 0
 
-    def submit(self, work: tuple[Any, ...], again: bool) -> Any:
+    def submit(self, work: tuple[Any, ...], again: Again | None) -> Any:
         self.sent += 1
-        model = self.model if again or self.sent <= self.workers else None
+        model = self.model if again is not None or self.sent <= self.workers else None
         return self.executor.submit(evaluate_batch, self.token, model, pack(work))
 
-    def result(self, future: Any) -> tuple[Batch, float] | None:
+    def result(self, future: Any) -> Any:
         reply = future.result()
-        return None if reply is None else unpack(reply)
+        return unpack(reply) if isinstance(reply, bytes) else Again(reply)
 
 
 class _Dask(_Processes):
-    """Dask itself repeats the batches of a worker that dies, and copies the model to one that joins."""
+    """Dask itself repeats the batches of a worker that dies.
+
+    A batch depends on the scattered model only when a worker has asked for that. Otherwise Dask would
+    keep all batches on the worker that holds it.
+    """
 
     def __init__(self, executor: Any, evaluator: Evaluator) -> None:
         super().__init__(executor, evaluator)
         self.workers = max(1, sum(executor.nthreads().values()))
         self.scattered: Any = None
+        self.losses = 0
 
-    def submit(self, work: tuple[Any, ...], again: bool) -> Any:
+    def submit(self, work: tuple[Any, ...], again: Again | None) -> Any:
+        submit = partial(self.executor.submit, evaluate_on_dask, self.token, pure=False)
+        if again is None or again.worker is None:
+            return submit(None, pack(work))
         if self.scattered is None or self.scattered.status != "finished":
-            self.sent += 1
-            if self.sent > _MOST_LOSSES:
-                raise RuntimeError(f"The cluster lost all of its workers {_MOST_LOSSES} times.")
-            self.scattered = self.executor.scatter(self.model, broadcast=True, hash=False)
-        return self.executor.submit(evaluate_batch, self.token, self.scattered, pack(work), pure=False)
+            self.scattered = self.executor.scatter(self.model, hash=False)
+        return submit(self.scattered, pack(work), workers=[again.worker], allow_other_workers=True)
 
-    def result(self, future: Any) -> tuple[Batch, float] | None:
+    def result(self, future: Any) -> Any:
         try:
             return super().result(future)
         except CancelledError:
-            if self.sent == 1 and self.scattered.status == "finished":
+            # The only copy of the model died with its worker.
+            self.losses += 1
+            if self.losses > _MOST_LOSSES * self.workers:
                 raise
-            return None  # every copy of the model was lost
+            return Again()
 
 
 def _crew(executor: Any, evaluator: Evaluator) -> _Threads:
@@ -113,7 +134,7 @@ def batches_on(
     pending: dict[Any, tuple[int, list[Cells]]] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
 
-    def submit(start: int, points: list[Cells], again: bool = False) -> None:
+    def submit(start: int, points: list[Cells], again: Again | None = None) -> None:
         future = crew.submit((points, no_arrays), again)
         pending[future] = (start, points)
         future.add_done_callback(finished.put)
@@ -127,8 +148,8 @@ def batches_on(
             except Empty:
                 continue
             start, points = pending.pop(future)
-            if (reply := crew.result(future)) is None:
-                submit(start, points, again=True)
+            if isinstance(reply := crew.result(future), Again):
+                submit(start, points, reply)
             else:
                 pace.learn(len(reply[0]), reply[1])
                 yield start, reply[0]

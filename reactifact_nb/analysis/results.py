@@ -37,7 +37,7 @@ class Result:
         return canvas.figure
 
     def worded_table(self, most_rows: int) -> dict[str, Any]:
-        """The numbers to show beside the chart, as text with units: `header`, `rows` and how many are `omitted`."""
+        """The numbers behind the chart as text: a `header`, `rows`, and how many are `omitted`."""
         table = self._to_show()
         shown = table.head(most_rows)
         if table.index.name is not None:

@@ -23,7 +23,7 @@ class Search:
     def __init__(
         self, function: Callable[[Sequence[Any]], Iterable[float]], whole: bool, noise: float = 0.0
     ) -> None:
-        """`function` maps a list of positions, which are integers if `whole`. Values within `noise` are zero."""
+        """`function` maps a list of positions, integers if `whole`. Values within `noise` count as zero."""
         self.function, self.whole, self.noise = function, whole, noise
         self.known: dict[Any, float] = {}
         self.roots: list[Any] = []

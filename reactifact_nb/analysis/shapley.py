@@ -30,7 +30,7 @@ class Game:
         self.paths = rows.reshape(len(self.turns), players + 1)
 
     def effects(self, values: Sequence[float]) -> tuple[list[float], list[float]]:
-        """From the value of each coalition: effects that add up to last minus first, and their standard errors."""
+        """From each coalition's value: effects that add up to last minus first, and their errors."""
         worth = np.asarray(values, np.float64)
         if self.exact:
             effects, errors = [self._exact(worth, at) for at in range(self.players)], [0.0] * self.players

@@ -9,7 +9,7 @@ from typing import Any
 import cloudpickle
 
 from ..engine.code import Code
-from ..engine.options import NO_FALLBACK, Options
+from ..engine.options import NAMES, NO_FALLBACK, Options
 from ..errors import DefinitionError
 from ..state.records import ABSENT
 from ..state.values import Sealed
@@ -28,7 +28,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if thing is ABSENT:
             return _absent, ()
         if isinstance(thing, Options) and thing.fallback is NO_FALLBACK:
-            return _options, ({name: getattr(thing, name) for name in thing.__slots__ if name != "fallback"},)
+            return _options, ({name: getattr(thing, name) for name in NAMES if name != "fallback"},)
         return super().reducer_override(thing)
 
 

@@ -23,7 +23,7 @@ from .running import check_size, run
 
 if TYPE_CHECKING:
     from ..engine.core import Engine
-    from .canvas import Canvas, Chart
+    from .canvas import Chart
 
 _MOST_BINS = 40
 _DRAWS_TO_RANK = 200_000
@@ -61,7 +61,7 @@ class Simulation(Points):
         return float(((sample > low) & (sample < high)).mean())
 
     def drivers(self, output: str | None = None) -> pd.DataFrame:
-        """For each input, the `share` of an output's variance that it causes alone, and their rank `correlation`."""
+        """For each input, the `share` of the variance that it causes alone, and its rank `correlation`."""
         outcomes = self._numbers(self._output(output))
         rows = np.flatnonzero(~np.isnan(outcomes))[:_DRAWS_TO_RANK]
         result = pd.Series(outcomes[rows])
@@ -126,7 +126,7 @@ class Simulation(Points):
 def _influence(draws: pd.Series[float], result: pd.Series[float]) -> tuple[float, float]:
     if draws.nunique() < 2 or result.nunique() < 2:
         return 0.0, 0.0
-    # How far the result's mean differs between slices of the draws. Unlike a correlation, that sees a U shape.
+    # How far the mean differs between slices of the draws. Unlike a correlation, that sees a U shape.
     ranks = draws.rank(pct=True)
     bins = min(_MOST_BINS, max(2, int(len(draws) ** 0.5 / 2)))
     slices = result.groupby(np.ceil(ranks.to_numpy() * bins))

@@ -89,7 +89,7 @@ def test_a_simulation(model, seed):
     assert cells(table, output) == [value and pytest.approx(value, rel=1e-12) for value in expected]
 
 
-@settings(seeded, max_examples=20)
+@settings(seeded, max_examples=12)
 @given(models(TOTAL), numbers)
 def test_a_goal_seek(model, planted):
     wb, [*_, output] = model

@@ -23,6 +23,7 @@ def test_threads_give_the_serial_results():
         for analyse in (
             lambda **on: wb.simulate(UNCERTAIN, n=300, seed=1, **on),
             lambda **on: wb.tornado("profit", **on),
+            lambda **on: wb.goal_seek("profit", 0, "demand", **on),
             lambda **on: wb.explain("profit", other, **on),
         ):
             pd.testing.assert_frame_equal(analyse(executor=pool).table, analyse().table)
@@ -120,14 +121,15 @@ def test_a_dask_worker_killed_midway_loses_nothing(tmp_path):
     def kill_one_midway(own):
         while not finished.wait(0.02):
             calls = calls_by_worker()
-            if len(calls) == 2 and min(calls.values()) > 40:
+            if len(calls) == 2 and min(calls.values()) > 30:
                 done_at_kill.append(sum(calls.values()))
                 return os.kill(own[0], 9)
         return None
 
     finished = threading.Event()
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": folder}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": folder}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        client.run(lambda: bool(__import__("reactifact_nb.analysis.remote")))  # so that both start together
         killer = threading.Thread(target=kill_one_midway, args=[list(client.run(os.getpid).values())])
         killer.start()
         try:

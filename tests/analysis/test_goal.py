@@ -50,7 +50,9 @@ def test_a_jump_is_no_root(function):
 def test_a_target_out_of_reach_says_what_comes_nearest():
     wb = of_x(lambda x: 2 * x, ge=0, le=10)
     found = wb.goal_seek("y", 50, by="x", within=(-100, 100))
-    with pytest.raises(InvalidValue, match="y cannot reach 50 with x from 0 to 10. The nearest is 20, at 10"):
+    with pytest.raises(
+        InvalidValue, match=r"y cannot reach 50 with x from 0 to 10\. The nearest is 20, at 10"
+    ):
         found.apply()
     assert (wb["x"], len(found.table)) == (1, 0)
 
@@ -157,3 +159,31 @@ def test_a_kept_goal_works_through_an_agent():
     assert wb["needed"] == 6
     wb["rate"] = 3
     assert wb["needed"] == 4
+
+
+def test_a_kept_goal_survives_reopening_and_merging(tmp_path):
+    def opened():
+        wb = Workbench(tmp_path / "plan.rfx")
+        wb.inputs(price=10, costs=400)
+        wb.formula("profit", lambda price, costs: 50 * price - costs)
+        wb.goal_seek("profit", 0, by="price").keep("break_even")
+        return wb
+
+    wb = opened()
+    draft = wb.branch("draft")
+    draft["costs"], wb["price"] = 450, 11
+    wb.merge(draft)
+    assert wb["break_even"] == 9
+    wb.close()
+    wb = opened()
+    assert wb["break_even"] == 9
+    wb["costs"] = 500
+    assert wb["break_even"] == 10
+    wb.close()
+
+
+def test_a_kept_goal_never_repeats_a_costly_run():
+    wb = bookstore(costly=True)
+    wb.goal_seek("profit", 0, by="demand", allow_costly=True).keep("break_even")
+    with pytest.raises(ArtifactError, match="does not run through a costly task"):
+        wb["break_even"]

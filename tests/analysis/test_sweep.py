@@ -292,3 +292,18 @@ def test_in_a_kernel_long_work_shows_a_bar_and_interrupt_keeps_the_points(kernel
 def test_a_bad_request_is_refused_with_its_cause(points, outputs, error, message):
     with pytest.raises(error, match=message):
         bookstore().sweep(points, outputs)
+
+
+def test_a_loop_runs_to_its_end_at_each_point():
+    wb = Workbench()
+    wb.inputs(principal=1000, rate=0.2)
+
+    @wb.loop(start={"debt": 0.0}, max_rounds=200)
+    def financing(loop):
+        loop.formula("debt", lambda principal, debt, rate: principal + debt * rate)
+
+    result = wb.sweep({"rate": [0.5, 2, 0.2]}, "debt")
+    assert result.table["debt"].dropna().tolist() == pytest.approx([2000, 1250])
+    assert "without converging" in result.errors[1]
+    dearer = wb.scenario("dearer", rate=0.5)
+    assert wb.explain("debt", dearer).table["effect"].to_dict() == pytest.approx({"rate": 750})

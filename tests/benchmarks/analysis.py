@@ -106,7 +106,9 @@ def workers():
 
     with (
         ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool,
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
         Client(cluster) as client,
     ):
         times = measure({"serial": on(None), "processes": on(pool), "Dask": on(client)}, rounds=3)

@@ -141,7 +141,8 @@ def _analysis(session: Session, form: Form, job: Job) -> Callable[[], Any]:
         low, high = map(as_decimal, parsed(row, row.low, row.high))
         domain, count = domain_of(engine, row.name), _count("Steps", row.middle, 2, MOST_STEPS)
         values = (domain.nearest(float(low + (high - low) * at / (count - 1))) for at in range(count))
-        return list(dict.fromkeys(values))
+        whole = isinstance(domain.current, int)
+        return list(dict.fromkeys(int(value) if whole and value == int(value) else value for value in values))
 
     if form.kind == "explain":
         return partial(wb.explain, output, form.other, **options)
