@@ -28,8 +28,11 @@ def test_the_answer_meets_the_policy_and_leads_to_its_rows(notebook):
     ]
     assert notebook.value("wb['review']") == {"rounds": 3, "stopped": "until", "converged": True}
     found = notebook.value("{entry.id: entry.data for entry in wb.why('answer').walk() if ':' in entry.id}")
-    assert len(found) == 8
-    assert found["usage:GPU hours"] == {"last_quarter": 4_000, "this_quarter": 8_000}
+    assert len(found) == 4
+    assert found["rows:GPU hours"] == {
+        "usage": {"last_quarter": 4_000, "this_quarter": 8_000},
+        "prices": {"supplier": "Nimbus", "last_quarter": 2.5, "this_quarter": 2.5},
+    }
 
 
 def test_the_corrected_figure_ran_one_line_of_the_fan_out(notebook):
