@@ -141,6 +141,21 @@ def test_scenarios_are_made_compared_merged_and_undone_by_clicks_alone(lab):
     panel.get_by_role("slider", name="history").press("ArrowRight")
     expect(node(panel, "hours").locator(".rfx-value")).to_have_text(ours)
 
+    open_tab(panel, "Graph")
+    panel.get_by_label("Branch").select_option("scenario 1")
+    node(panel, "tax").get_by_role("button").click()
+    press(panel, "Pin…")
+    press(panel, "Pin")
+    expect(node(panel, "tax")).to_contain_text("pinned")
+    press(panel, "Unpin")
+    expect(node(panel, "tax")).not_to_contain_text("pinned")
+    press(panel, "Rename…")
+    notebook.page.keyboard.type("rush\n")
+    expect(panel.get_by_label("Branch")).to_have_value("rush")
+    press(panel, "Delete…")
+    press(dialog, "Delete")
+    expect(panel.get_by_label("Branch").get_by_role("option")).to_have_text(["main", "scenario 2"])
+
 
 WORKFLOW = """
 from reactifact_nb import Consume, Workbench, create_agent, produce, submodel
