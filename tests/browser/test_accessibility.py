@@ -61,8 +61,13 @@ def editing_views(panel):
         yield button.lower()
         panel.page.keyboard.press("Escape")
     open_tab(panel, "Analyse")
-    expect(panel.locator(".rfx-page select").first).to_be_visible()
-    yield "analyse"
+    panel.get_by_label("Result", exact=True).select_option("total")
+    press(panel, "Run")
+    expect(panel.get_by_role("img", name="Chart")).to_be_visible(timeout=60_000)
+    yield "sweep"
+    for analysis in ("Tornado", "Goal seek", "Simulate", "Explain"):
+        press(panel, analysis)
+        yield analysis.lower()
     open_tab(panel, "Graph")
 
 

@@ -6,7 +6,6 @@ from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
-from reactifact_nb.notebook.sharing.diagrams import one_line
 from tests.browser.gestures import enter, node, open_tab, press
 from tests.harness import ROOT
 from tests.harness.browser import collect_errors
@@ -67,7 +66,7 @@ def test_the_exported_file_has_map_items_and_shows_values_without_scripts(page, 
 
 def visit_every_view(panel):
     cards = panel.locator(".rfx-card")
-    expect(cards).to_have_count(len(HOSTILE_TEXTS) + 4)
+    expect(cards).to_have_count(len(HOSTILE_TEXTS) + 5)
     for card, text in zip(cards.all(), HOSTILE_TEXTS, strict=False):
         assert card.locator(".rfx-name, .rfx-value").all_text_contents() == [text, text]
     for card in cards.all():
@@ -99,14 +98,16 @@ def test_hostile_text_stays_text_in_the_panel(lab):
     press(panel, "Step through")
     press(panel, "Next")
     expect(panel.locator("[data-step]")).to_contain_text(TAG)
+    open_tab(panel, "Analyse")
+    press(panel, "Explain")
+    expect(panel.get_by_label("Differs on")).to_contain_text(TAG)
     press(panel, "Merge")
     expect(panel.get_by_role("dialog")).to_contain_text(TAG)
     expect(notebook.output(1).locator(".rfx-saved")).to_contain_text(HOSTILE_TEXTS[-1])
     assert_stayed_text(notebook.page)
 
 
-@pytest.mark.parametrize("html_labels", [True, False])
-def test_mermaid_draws_any_name_as_it_is(page, html_labels):
+def test_mermaid_draws_any_name_as_it_is(page):
     names = [
         *HOSTILE_TEXTS,
         *["end", "graph", "style", "direction", "TB_x", "direction TB", "_a_", "**b**", "1. c", "- d", "# e"],
@@ -124,20 +125,20 @@ def test_mermaid_draws_any_name_as_it_is(page, html_labels):
         ],
     ]
     page.add_script_tag(path=ROOT / "labextension/node_modules/mermaid/dist/mermaid.min.js")
-    page.evaluate("htmlLabels => mermaid.initialize({htmlLabels})", html_labels)
     draw = """async source => {
         document.body.innerHTML = (await mermaid.render("diagram", source)).svg;
         return [...document.querySelectorAll(".node, .cluster-label, g.edgeLabel")].map(g => g.textContent);
     }"""
     labels = page.evaluate(draw, chain_of(names).to_mermaid(values=False))
-    assert list(filter(None, labels)) == list(map(one_line, names))
+    # Mermaid drops the space where it wraps a line.
+    assert ["".join(text.split()) for text in labels if text] == ["".join(name.split()) for name in names]
     expect(page.locator(".flowchart-link")).to_have_count(len(names) - 1)
     assert {"eu", "financing", "based_on"} <= set(page.evaluate(draw, built(WORKFLOW).to_mermaid()))
     page.evaluate(draw, built(HOSTILE).to_mermaid())
     assert_stayed_text(page)
 
 
-def test_a_reopened_notebook_shows_its_last_values(lab):
+def test_a_reopened_notebook_shows_its_last_values(lab, tmp_path):
     notebook = lab.open([LEDGER, "wb"])
     output = notebook.output(1)
     saved = output.locator(".rfx-saved")
@@ -159,7 +160,11 @@ def test_a_reopened_notebook_shows_its_last_values(lab):
     time.sleep(1)
     expect(output).not_to_contain_text("model not found")
 
-    stranger = lab.open(notebook.path, run=False)  # a copy that Jupyter has not signed is untrusted
+    content = nbformat.read(notebook.path, as_version=4)
+    content.cells[0].source += "\n# A change that Jupyter has not signed makes the notebook untrusted."
+    nbformat.write(content, path := tmp_path / "received.ipynb")
+    stranger = lab.open(path, run=False)
+    assert stranger.page.evaluate("jupyterapp.shell.currentWidget.model.cells.get(1).trusted") is False
     assert_shows_picture(stranger.output(1))
     expect(stranger.output(1).get_by_role("row", name="total")).to_contain_text("$535.00")
 

@@ -130,8 +130,8 @@ def display(engine: Engine | None, data: Json, metadata: Json) -> None:
     if engine is None or not hasattr(shell, "kernel") or WIDGET not in data:
         shell.display_pub.publish(data, metadata)
         return
-    # Its own table would stay as it is now, and contradict the copy.
-    shell.display_pub.publish({WIDGET: data[WIDGET], PANEL: {}, "text/plain": data["text/plain"]}, metadata)
+    # The bundle's own table is blanked: it would stay as it is now, and contradict the copy.
+    shell.display_pub.publish(data | {PANEL: {}, "text/html": "<span></span>"}, metadata)
     shell.events.register("post_run_cell", _keeper.after_cell)
     shell.events.register("post_execute", _keeper.after_message)
     _keeper.copies.setdefault(engine, SavedCopy()).send(engine, update=False)
