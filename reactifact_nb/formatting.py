@@ -9,6 +9,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from itertools import islice
+from pprint import pformat
 from typing import Any
 
 from pydantic import BaseModel
@@ -81,6 +82,22 @@ def format_value(value: Any, unit: str | None = None) -> str:
         return clip(_worded(value, unit, depth=0))
     except Exception:
         return type(value).__name__  # a user's `__repr__` may raise
+
+
+def format_whole(value: Any) -> str:
+    """A value on as many lines as it takes, up to 200 items.
+
+    >>> format_whole({"eu": 0.125})
+    "{'eu': 0.125}"
+    """
+    if isinstance(value, BaseModel):
+        return "\n".join(f"{name}: {format_whole(part)}" for name, part in value)
+    if isinstance(value, list | tuple | set | dict) and len(value) > 200:
+        first = dict(islice(value.items(), 200)) if isinstance(value, dict) else list(islice(value, 200))
+        return f"{format_whole(first)}\n… and {len(value) - 200:,} more"
+    if isinstance(value, str):
+        return value
+    return pformat(value, width=34, depth=4, compact=True, sort_dicts=False)
 
 
 def format_table(shape: tuple[int, ...]) -> str:

@@ -109,11 +109,12 @@ def test_a_submodel_is_a_group(wb, show):
 def test_a_typed_question_is_answered_field_by_field(wb, view):
     @produce()
     def ask(inputs, effects):
-        effects.ask(f"Spend {inputs[0].data:g}?", type=Verdict, id="verdict")
+        effects.ask(f"Spend {inputs[0].data:g}?", type=Verdict, id="verdict", about="reason\n" * 50)
 
     wb.add(create_agent("gate", [Consume(id="total")], [ask]))
     view.until(lambda: view.questions)
     earlier = view.questions[0]
+    assert earlier["text"] == "Spend 515?\n" + "reason\n" * 50
     assert [field["kind"] for field in earlier["fields"]] == ["bool", "number", "text"]
     view.type("hours", "20")
     texts = {"approved": "true", "budget": "900", "comment": "none"}

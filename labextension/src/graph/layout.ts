@@ -50,7 +50,12 @@ const worker = new Promise<Worker>((resolve) => {
 export async function startLayout(source: LayoutSource): Promise<void> {
   if (!started && hosts++ > 0) await new Promise((resolve) => setTimeout(resolve, hosts * 1000));
   if (started) return;
-  const blob = new Blob([await source()], { type: "text/javascript" });
+  // A host whose kernel has just gone cannot deliver. The next panel to open then does.
+  const text = await Promise.resolve()
+    .then(source)
+    .catch(() => null);
+  if (text === null) return;
+  const blob = new Blob([text], { type: "text/javascript" });
   if (!started) adopt(new Worker(URL.createObjectURL(blob)));
   started = true;
 }

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import heapq
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from itertools import islice
 from math import isfinite
 from pathlib import Path
-from pprint import pformat
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
@@ -17,7 +16,7 @@ from ...engine.last_run import why_held, why_it_ran
 from ...engine.mapped import MappedFormula
 from ...engine.rules import AGENT, RULE
 from ...errors import UnknownArtifact
-from ...formatting import clip, format_number, format_value, is_number
+from ...formatting import clip, format_number, format_value, format_whole, is_number
 from ...state.records import HOLD, KEY, PREVIOUS, VALUE, VERSION, Key, Record, RunLog, Status, fact, status_of
 from ...state.values import is_dropped, peeked
 from .boxes import Boxes, text_of
@@ -100,19 +99,8 @@ def _value(record: Record | None) -> Iterator[Pair]:
     value = peeked(record[VALUE])
     if isinstance(value, str):
         yield "Value", value if len(value) > 16 else ""
-    elif isinstance(value, BaseModel):
-        yield "Value", "\n".join(f"{name}: {_whole(part)}" for name, part in value)
-    elif hasattr(value, "__len__") and not hasattr(value, "columns"):
-        yield "Value", _whole(value)
-
-
-def _whole(value: Any) -> str:
-    if isinstance(value, list | tuple | set | dict) and len(value) > 200:
-        first = dict(islice(value.items(), 200)) if isinstance(value, dict) else list(islice(value, 200))
-        return f"{_whole(first)}\n… and {len(value) - 200:,} more"
-    return (
-        value if isinstance(value, str) else pformat(value, width=34, depth=4, compact=True, sort_dicts=False)
-    )
+    elif isinstance(value, BaseModel | Sized) and not hasattr(value, "columns"):
+        yield "Value", format_whole(value)
 
 
 def _failure(record: Record | None) -> Iterator[Pair]:

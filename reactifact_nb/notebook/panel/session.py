@@ -12,10 +12,11 @@ from ...engine.core import Engine, action
 from ...engine.past import Past
 from ...engine.rules import RULE
 from ...errors import DefinitionError
+from ...formatting import clip, format_whole
 from ...state.history import as_of
 from ...state.records import State, fact
-from ...state.values import is_dropped, peeked
-from .boxes import Boxes, text_of
+from ...state.values import Stored, is_dropped, peeked
+from .boxes import Boxes
 from .fields import Field, fields_of_answer, fields_of_input
 from .outline import Direction, Outline, Place, drawn_as, reshapes
 from .pacing import Pacer
@@ -25,7 +26,7 @@ from .story import Story
 if TYPE_CHECKING:
     from ...workbench import Workbench
 
-MOST_QUESTIONS = 20
+MOST_QUESTIONS, LONGEST_ABOUT = 20, 10_000
 
 
 class Session:
@@ -218,11 +219,16 @@ class Session:
             {
                 "id": question.id,
                 "digest": str(question.digest),
-                "text": question.text + ("" if question.about is None else f"\n{text_of(question.about)}"),
+                "text": "\n".join([question.text, *_whole_about(question.about)]),
                 "fields": [field.control(question.id) for field in fields_of_answer(question.type)],
             }
             for question in asked[:MOST_QUESTIONS]
         ]
+
+
+def _whole_about(about: Stored) -> list[str]:
+    """Nobody should approve what they cannot read, so this is not the one-line form."""
+    return [] if about is None else [clip(format_whole(peeked(about)), LONGEST_ABOUT)]
 
 
 @handler("open")
