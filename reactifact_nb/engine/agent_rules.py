@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ..errors import DefinitionError
 from ..state.shapes import kinds_of
 from .agents import Agent, Consume
+from .bytecode import needs_event_loop
 from .code import Code
 from .naming import AS_WRITTEN, Naming
 from .options import NAMES, NO_FALLBACK, Options
@@ -37,6 +38,8 @@ class Step:
             )
         self.artifact_type = getattr(function, "artifact_type", None)
         self.is_async = is_async(self.function)
+        code = getattr(self.function, "__code__", None)
+        self.needs_loop = self.is_async and (code is None or needs_event_loop(code))
         parameters = inspect.signature(self.function).parameters.values()
         self.asks = [p.name for p in parameters if p.name in _OFFERED]
         for p in parameters:

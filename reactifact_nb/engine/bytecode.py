@@ -16,6 +16,15 @@ _MUTATING_OPERATIONS = frozenset(
     {"STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "DELETE_SUBSCR", "DELETE_ATTR"}
 )
 
+_LOOP_NAMES = (
+    "asyncio",
+    "create_task",
+    "current_task",
+    "ensure_future",
+    "get_event_loop",
+    "get_running_loop",
+)
+
 
 class Usage(NamedTuple):
     globals: tuple[str, ...]
@@ -56,3 +65,10 @@ def usage(code: CodeType) -> Usage:
 
 def mutates_arguments(code: CodeType) -> bool:
     return not usage(code).written.isdisjoint(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+
+
+@lru_cache(maxsize=4096)
+def needs_event_loop(code: CodeType) -> bool:
+    """Whether a coroutine function can suspend, or starts tasks. One that does neither is sync in effect."""
+    suspends = any(step.opname in ("SEND", "YIELD_VALUE") for step in dis.get_instructions(code))
+    return suspends or not usage(code).names.isdisjoint(_LOOP_NAMES)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..errors import BackDoorError, ContractError, DefinitionError, brief
 from ..state.records import VALUE, VERSION, Basis, Record, exists
 from ..state.shapes import kinds_of, type_name
-from ..state.values import Stored, opened, peeked, seal
+from ..state.values import Stored, opened, peeked, seal, sealed_anew
 from .agents import Consume
 from .artifacts import Artifact, id_of
 from .questions import Question
@@ -154,7 +154,7 @@ class Effects:
         id = self._new_id(type(data).__name__) if id is None else self._written(id)
         if kinds_of(type(data)):
             try:
-                stored = seal(revalidated(cast(BaseModel, data)))
+                stored = sealed_anew(revalidated(cast(BaseModel, data)))
             except ValidationError as error:
                 raise self._malformed(type(data), id, explain(error)) from None
         elif isinstance(self.expected, type) and kinds_of(self.expected):

@@ -50,6 +50,8 @@ class Recorder:
         """Give a node a new record, and queue its children if they can tell the difference."""
         key, old, was_held = node.key, node.value, node.hold
         previous = self.state.get(key)
+        if type(run) is RunLog and not (run.background or run.printed or run.notes or run.attempts):
+            run = run.seconds  # history keeps this for good, and a float costs the collector nothing
         record = (key, value, version, hold, previous, run, self.number)
         self.log.append(record)
         if version == len(node.versions):

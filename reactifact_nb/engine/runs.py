@@ -52,7 +52,9 @@ class Run(Task):
         self.options = agent.options
         self.fingerprint = agent.fingerprint
         steps = [*agent.steps, *([agent.fallback] if agent.fallback else [])]
-        self.background = agent.options.threaded or any(step.is_async for step in steps)
+        # Whoever runs a `Runtime` is waiting anyway, so an agent that never awaits stays on their thread.
+        leaves = any(step.needs_loop if agent.deferred else step.is_async for step in steps)
+        self.background = leaves or agent.options.threaded
         self.sources: list[Node] = []
         """For each `Consume`, the artifact's node or the node for all of its type."""
         self.joined: list[str] = []

@@ -70,16 +70,15 @@ def settle(engine: Engine) -> None:
 async def settle_async(engine: Engine) -> None:
     import asyncio
 
-    loop = asyncio.get_running_loop()
     with draining(engine):
         while True:
-            rung = asyncio.Event()
-            ring = partial(loop.call_soon_threadsafe, rung.set)
-            with ExitStack() as waiting:
-                with engine.project.lock:
-                    if not start_agents(engine):
-                        return
-                    waiting.enter_context(alarm(engine, lambda: True, ring))
+            with engine.project.lock:
+                if not start_agents(engine):
+                    return
+                rung, waiting = asyncio.Event(), ExitStack()
+                ring = partial(asyncio.get_running_loop().call_soon_threadsafe, rung.set)
+                waiting.enter_context(alarm(engine, lambda: True, ring))
+            with waiting:
                 await rung.wait()
 
 

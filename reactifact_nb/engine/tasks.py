@@ -146,17 +146,17 @@ class Task(Rule):
         basis = self.recorded_basis(engine.before(), node.key)
         return basis and Outcome(basis)
 
-    def _recorded(self, engine: Engine, node: Node) -> Iterator[tuple[Record | None, Outcome | None]]:
+    def _elsewhere(self, engine: Engine, node: Node) -> Iterator[tuple[Record | None, Outcome | None]]:
         for past in engine.recall:
             record = past(node.key)
             if record is not None:
                 hold = record[HOLD]
                 basis = None if hold is not None else self.recorded_basis(past, node.key)
                 yield record, hold.last if hold is not None else basis and Outcome(basis)
-        yield engine.state.get(node.key), self.last_outcome(engine, node)
 
     def _recall(self, engine: Engine, node: Node, plan: Plan) -> bool:
-        for record, outcome in self._recorded(engine, node):
+        own = (engine.state.get(node.key), self.last_outcome(engine, node))
+        for record, outcome in (*self._elsewhere(engine, node), own) if engine.recall else (own,):
             if record and outcome and self.matches(engine, outcome.basis, plan.basis):
                 if outcome.error is not None:
                     engine.withhold(node, Hold(Status.FAILED, node.name, outcome.error, outcome))

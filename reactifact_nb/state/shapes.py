@@ -105,7 +105,8 @@ def type_name(cls: type) -> str:
 
 def redefined(cls: type) -> type:
     """The class that `cls`'s name stands for now: a newer one if its cell ran again."""
-    bound = getattr(sys.modules.get(cls.__module__), cls.__qualname__, cls)
+    module = sys.modules.get(cls.__module__)
+    bound = cls if module is None else module.__dict__.get(cls.__qualname__, cls)
     if bound is not cls and isinstance(bound, type) and type_name(bound) == type_name(cls):
         return bound
     return cls

@@ -46,9 +46,10 @@ class Sealed:
 
     def open(self) -> Any:
         """A copy for code that might."""
+        value = self.peek()
         if self._copy is None:
-            self._copy = _copier(self.peek())
-        return self._copy(self.peek())
+            self._copy = _copier(value)
+        return self._copy(value)
 
     def same(self, other: Sealed) -> bool:
         return same(self.peek(), other.peek())
@@ -81,6 +82,15 @@ def seal(value: Any, deep: bool = False) -> Stored:
         return value
     private = isolate(value, deep)
     return private if type(private) in ATOMS else Sealed(private)
+
+
+def sealed_anew(model: Any) -> Sealed:
+    """Seal a model that was just built, and so needs copying only if it holds something mutable."""
+    if not _is_flat(model):
+        return Sealed(isolate(model))
+    box = Sealed(model)
+    box._copy = _copy_flat_model
+    return box
 
 
 def opened(stored: Stored) -> Any:
@@ -159,16 +169,29 @@ def _current(cls: type) -> Any:
     return latest if latest is cls or same_class(cls, latest) else cls
 
 
-def _isolate_model(model: Any, inner: Callable[[Any], Any] = isolate) -> Any:
+_fill = object.__setattr__
+
+
+def _is_flat(model: Any) -> bool:
+    plain = model.__pydantic_extra__ is None and model.__pydantic_private__ is None
+    return plain and ATOMS.issuperset(map(type, model.__dict__.values()))
+
+
+def _copy_flat_model(model: Any) -> Any:
     clone = object.__new__(_current(type(model)))
-    content = model.__dict__
-    flat = ATOMS.issuperset(map(type, content.values()))
-    fill = object.__setattr__
-    fill(clone, "__dict__", content.copy() if flat else {k: inner(v) for k, v in content.items()})
-    fill(clone, "__pydantic_fields_set__", set(model.__pydantic_fields_set__))
-    extra, private = model.__pydantic_extra__, model.__pydantic_private__
-    fill(clone, "__pydantic_extra__", None if extra is None else inner(extra))
-    fill(clone, "__pydantic_private__", None if private is None else inner(private))
+    _fill(clone, "__dict__", model.__dict__.copy())
+    _fill(clone, "__pydantic_fields_set__", model.__pydantic_fields_set__.copy())
+    _fill(clone, "__pydantic_extra__", None)
+    _fill(clone, "__pydantic_private__", None)
+    return clone
+
+
+def _isolate_model(model: Any, inner: Callable[[Any], Any] = isolate) -> Any:
+    clone = _copy_flat_model(model)
+    if not _is_flat(model):
+        clone.__dict__.update((name, inner(value)) for name, value in model.__dict__.items())
+        _fill(clone, "__pydantic_extra__", inner(model.__pydantic_extra__))
+        _fill(clone, "__pydantic_private__", inner(model.__pydantic_private__))
     return clone
 
 
@@ -178,7 +201,7 @@ def _copier(value: Any) -> Callable[[Any], Any]:
     if type(value) in (list, dict, set, tuple) and ATOMS.issuperset(map(type, parts(value, shape))):
         return copy
     if shape is Shape.MODEL:
-        return _isolate_model
+        return _copy_flat_model if _is_flat(value) else _isolate_model
     if shape is Shape.FRAME:
         from .arrays import frame_bytes, mutable_columns
 

@@ -34,7 +34,7 @@ def with_formulas(shape):
     return edit
 
 
-def with_agents(shape):
+def with_agents(shape, awaiting=False):
     library, types = reactifact_nb, _types(shape)
 
     def agent(name):
@@ -44,8 +44,14 @@ def with_agents(shape):
         async def compute(inputs, effects):
             effects.upsert(model(value=function(*[each.data.value for each in inputs])), id=name)
 
+        @library.produce(model)
+        async def compute_later(inputs, effects):
+            await compute(inputs, effects)
+
         consumes = [library.Consume(types[parent]) for parent in shape.parents(name)]
-        return library.create_agent(name, consumes=consumes, produces=[compute])
+        return library.create_agent(
+            name, consumes=consumes, produces=[compute_later if awaiting else compute]
+        )
 
     context = library.Context()
     runtime = library.Runtime(context, agents=[agent(name) for name in shape.functions])

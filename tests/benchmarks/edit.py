@@ -1,6 +1,7 @@
 """An edit and then a read, on four shapes, beside five peers. History and provenance are on."""
 
 import sys
+from functools import partial
 from itertools import count
 
 from tests.benchmarks import contenders
@@ -8,9 +9,11 @@ from tests.benchmarks.harness import OURS, measure, report
 from tests.benchmarks.shapes import SHAPES
 
 AGENTS = f"{OURS} agents"
+AWAITING = "the same, with an await"  # which moves each run to the private event loop
 BUILDERS = {
     OURS: contenders.with_formulas,
     AGENTS: contenders.with_agents,
+    AWAITING: partial(contenders.with_agents, awaiting=True),
     "reaktiv": contenders.with_reaktiv,
     "Loman": contenders.with_loman,
     "Hamilton": contenders.with_hamilton,
@@ -46,8 +49,8 @@ def main():
     def only(names):
         return {title: {name: row[name] for name in names} for title, row in times.items()}
 
-    report("Edit, then read: formulas", only([name for name in BUILDERS if name != AGENTS]))
-    report("Edit, then read: typed async agents", only([AGENTS, "reactifact"]))
+    report("Edit, then read: formulas", only([name for name in BUILDERS if name not in (AGENTS, AWAITING)]))
+    report("Edit, then read: typed async agents", only([AGENTS, AWAITING, "reactifact"]))
 
 
 if __name__ == "__main__":
