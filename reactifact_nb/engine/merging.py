@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..errors import DefinitionError, InvalidValue, MergeConflict, UnknownArtifact
-from ..state.history import INHERIT, KIND, LANE, SOURCE, overlay
+from ..state.history import INHERIT, KIND, LANE, SOURCE, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
 from ..state.merge import Resolver
-from ..state.records import COMMIT, PREVIOUS, Key, Lookup, Record
-from .claims import claim
+from ..state.records import COMMIT, PREVIOUS, Key, Lookup, Record, fact
+from .claims import claim, claim_key
 from .following import clock
 from .three_way import ThreeWay, Unresolved
 from .transplant import transplant
@@ -49,7 +49,9 @@ def _with_inherited(base: Lookup, common: Clock, *sides: Engine) -> Lookup:
             while record is not None and record[COMMIT] > common.get(commits[record[COMMIT]][LANE], -1):
                 commit = commits[record[COMMIT]]
                 if commit[KIND] == INHERIT and (commit[SOURCE] or 0) > newest:
-                    newest, found = commit[SOURCE] or 0, record
+                    # The side's own edit is written again there if it has to fit a new declaration.
+                    own = fact(as_of(side.state.get, record[COMMIT]), claim_key(key))
+                    newest, found = (newest, found) if own else (commit[SOURCE] or 0, record)
                 record = record[PREVIOUS]
         return found
 
