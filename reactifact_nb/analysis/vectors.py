@@ -64,16 +64,20 @@ def on_arrays(
 
 
 def _call(rule: Formula, arguments: Sequence[Any], as_floats: bool = False) -> Any:
-    def given(each: Any) -> Any:
+    def given(each: Any, writable: bool) -> Any:
         if not isinstance(each, Column):
             return opened(each)
-        # A copy, because `x *= 2` is harmless on a number.
-        return (
-            each.array.astype(np.float64) if as_floats and each.array.dtype == np.int64 else each.array.copy()
-        )
+        dtype = np.float64 if as_floats and each.array.dtype == np.int64 else each.array.dtype
+        array = each.array.astype(dtype, copy=writable).view()
+        array.flags.writeable = writable
+        return array
 
     with np.errstate(all="raise", under="ignore"):
-        return np.asarray(rule.function(*map(given, arguments)))
+        try:
+            return np.asarray(rule.function(*(given(each, False) for each in arguments)))
+        except ValueError:
+            # It may have written to an argument, as `x *= 2` does, which is harmless on a number.
+            return np.asarray(rule.function(*(given(each, True) for each in arguments)))
 
 
 def _overflows(rule: Formula, arguments: Sequence[Any], result: Any) -> bool:
