@@ -3,10 +3,11 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # The front end has a rule of its own, so installing need not build it again.
 INSTALL := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(BIN)/python
+OLDEST := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(VENV)/oldest/bin/python
 FRONT_END := notebooks/tour.ipynb $(shell find labextension -name node_modules -prune -o -name lib -prune -o -type f -print)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py)))
 
-.PHONY: lab test lint bench wheel test-install browser
+.PHONY: lab test lint bench wheel test-install test-oldest browser
 
 lab: $(VENV)/.package  ## Open JupyterLab on the tour
 	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) notebooks/tour.ipynb
@@ -30,6 +31,12 @@ wheel: $(BIN)/uv  ## Build dist/*.whl, which installs without Node
 
 test-install: $(VENV)/.dev  ## Install the last commit as a wheel and from its git URL, and run the tour
 	$(BIN)/pytest tests/installation.py
+
+test-oldest: $(VENV)/.dev browser  ## Run the tests on the oldest dependencies that pyproject.toml allows
+	$(BIN)/uv venv --clear --python $(BIN)/python $(VENV)/oldest
+	$(OLDEST) --resolution lowest-direct --requirements pyproject.toml --all-extras
+	$(OLDEST) --group dev --editable .
+	$(VENV)/oldest/bin/pytest --numprocesses 2 --dist loadfile
 
 browser: $(VENV)/.dev
 	command -v chromium || $(BIN)/playwright install --with-deps --only-shell chromium

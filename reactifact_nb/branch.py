@@ -53,7 +53,12 @@ class Branch:
 
     @classmethod
     def of(cls, engine: Engine) -> Self:
-        """The one view of this class on a branch."""
+        """The one view of this class on a branch.
+
+        >>> wb = Workbench()
+        >>> Workbench.of(wb.context.engine) is wb
+        True
+        """
         view: Self = engine.project.facades.setdefault((cls, engine.lane.id), cls.__new__(cls))
         view.engine = engine
         return view
@@ -63,23 +68,48 @@ class Branch:
 
     @property
     def name(self) -> str:
-        """The name of this branch."""
+        """The name of this branch.
+
+        >>> wb = Workbench()
+        >>> wb.name, wb.branch("draft").name
+        ('main', 'draft')
+        """
         return self.engine.lane.name
 
     @property
     def head(self) -> int:
-        """The current commit."""
+        """The current commit.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> wb.head
+        1
+        """
         with self.engine.reading() as engine:
             return engine.head
 
     @property
     def last_run(self) -> LastRun:
-        """What the last action ran, and why. See `LastRun`."""
+        """What the last action ran, and why. See `LastRun`.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> _ = wb.formula("days", lambda hours: hours / 8)
+        >>> wb.last_run.invoked
+        ['days']
+        """
         with self.engine.reading() as engine:
             return LastRun(engine.history, engine.state, engine.action_base, engine.head)
 
     def why(self, name: str) -> Why:
-        """The provenance of an artifact, down to the inputs. See `Why`."""
+        """The provenance of an artifact, down to the inputs. See `Why`.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> _ = wb.formula("days", lambda hours: hours / 8)
+        >>> [source.id for source in wb.why("days").inputs]
+        ['hours']
+        """
         with self.engine.reading(name) as engine:
             return why(engine.history, engine.state, name)
 
@@ -109,12 +139,25 @@ class Branch:
         return bool(self.engine.write(UNDO, undo.undo))
 
     def redo(self) -> bool:
-        """Take back the last `undo`. Returns whether there was one."""
+        """Take back the last `undo`. Returns whether there was one.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> wb["hours"] = 12
+        >>> wb.undo(), wb.redo(), wb.redo()
+        (True, True, False)
+        """
         return bool(self.engine.write(REDO, undo.redo))
 
     @property
     def branches(self) -> dict[str, Self]:
-        """Every branch and scenario by name, `"main"` first."""
+        """Every branch and scenario by name, `"main"` first.
+
+        >>> wb = Workbench()
+        >>> _ = wb.branch("draft")
+        >>> list(wb.branches)
+        ['main', 'draft']
+        """
         return {engine.lane.name: self.of(engine) for engine in list(self.engine.project.engines.values())}
 
     def merge(
@@ -145,7 +188,13 @@ class Branch:
         branches.rename(self.engine, name)
 
     def delete_branch(self, branch: Branch | str) -> None:
-        """Take a branch or scenario off the list. Its commits stay readable through `at`."""
+        """Take a branch or scenario off the list. Its commits stay readable through `at`.
+
+        >>> wb = Workbench()
+        >>> wb.delete_branch(wb.branch("draft"))
+        >>> list(wb.branches)
+        ['main']
+        """
         branches.delete(self._engine_of(branch))
 
     def subscribe(self, callback: Callable[[list[str]], Any]) -> Callable[[], None]:

@@ -36,49 +36,119 @@ class Context(Branch):
     """
 
     def create(self, data: T, id: str | None = None) -> Artifact[T]:
-        """Add an artifact. With an `id`, creating the same data again keeps later updates."""
+        """Add an artifact. With an `id`, creating the same data again keeps later updates.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> note
+        Artifact('note', v0, fresh, 'draft')
+        """
         with self.engine.reading() as engine:
             return lookups.artifact(engine, engine.write(DEFINE, lookups.create, data, id))
 
     def update(self, artifact: Artifact[T] | str, data: T) -> Artifact[T]:
-        """Give an artifact new data. A `Runtime`'s agents that depend on it go stale until it runs."""
+        """Give an artifact new data. A `Runtime`'s agents that depend on it go stale until it runs.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> context.update(note, "final").version
+        1
+        """
         engine, id = self.engine, id_of(artifact)
         engine.write(EDIT, edits.assign, id, data)
         return Artifact(engine.state[id], engine.history)
 
     def delete(self, artifact: Artifact[Any] | str) -> None:
-        """Remove an artifact, and with it what agents made of it."""
+        """Remove an artifact, and with it what agents made of it.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> context.delete(note)
+        >>> context.list_artifacts()
+        []
+        """
         self.engine.write(DELETE, edits.remove, id_of(artifact))
 
     def get(self, id: str) -> Artifact[Any] | None:
+        """The artifact with this id, or None.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> context.get("note").data, context.get("other")
+        ('draft', None)
+        """
         with self.engine.reading(id) as engine:
             return lookups.artifact_or_none(engine, id)
 
     def latest(self, artifact_type: type[T]) -> Artifact[T] | None:
-        """The artifact of a type that was created last."""
+        """The artifact of a type that was created last.
+
+        >>> from pydantic import BaseModel
+        >>> class Price(BaseModel):
+        ...     value: float
+        >>> context = Context()
+        >>> _ = context.create(Price(value=9)), context.create(Price(value=7))
+        >>> context.latest(Price).data
+        Price(value=7.0)
+        """
         return next(reversed(self.list_artifacts(artifact_type)), None)
 
     def list_artifacts(self, artifact_type: type[T] | None = None) -> list[Artifact[T]]:
-        """The artifacts of a type, or all, in the order of their creation."""
+        """The artifacts of a type, or all, in the order of their creation.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> [artifact.id for artifact in context.list_artifacts()]
+        ['note']
+        """
         with self.engine.reading() as engine:
             return lookups.of_type(engine, artifact_type)
 
     def link(self, source: Artifact[Any] | str, relation: str, target: Artifact[Any] | str) -> None:
-        """Name a relation between two artifacts."""
+        """Name a relation between two artifacts.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> source = context.create("minutes", id="source")
+        >>> context.link(note, "based_on", source)
+        """
         self.engine.write(EDIT, edits.set_link, id_of(source), relation, id_of(target), True)
 
     def unlink(self, source: Artifact[Any] | str, relation: str, target: Artifact[Any] | str) -> None:
-        """Remove a relation that `link` made."""
+        """Remove a relation that `link` made.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> source = context.create("minutes", id="source")
+        >>> context.link(note, "based_on", source)
+        >>> context.unlink(note, "based_on", source)
+        >>> context.related(note)
+        []
+        """
         self.engine.write(EDIT, edits.set_link, id_of(source), relation, id_of(target), False)
 
     def related(self, source: Artifact[Any] | str, relation: str | None = None) -> list[Artifact[Any]]:
-        """The artifacts that `source` links to."""
+        """The artifacts that `source` links to.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> source = context.create("minutes", id="source")
+        >>> context.link(note, "based_on", source)
+        >>> context.related(note, "based_on") == [source]
+        True
+        """
         with self.engine.reading() as engine:
             return lookups.related(engine, id_of(source), relation)
 
     @property
     def version(self) -> int:
-        """How many commits lead to the current state."""
+        """How many commits lead to the current state.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> context.version
+        1
+        """
         with self.engine.reading() as engine:
             return engine.history.depth(engine.head)
 
@@ -88,18 +158,40 @@ class Context(Branch):
         return next(islice(self.engine.history.line(self.head), self.version - version, None))
 
     def diff(self, v1: int, v2: int | None = None) -> pd.DataFrame:
-        """What differs between two versions, the second being the current one by default."""
+        """What differs between two versions, the second being the current one by default.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> _ = context.update(note, "final")
+        >>> context.diff(1, 2).loc["note", "after"]
+        'final'
+        """
         from .reports import frames
 
         with self.engine.reading() as engine:
             return frames.diff(engine, self._commit(v1), engine.head if v2 is None else self._commit(v2))
 
     def rollback(self, version: int) -> None:
-        """Restore the artifacts of an earlier version, in a new commit."""
+        """Restore the artifacts of an earlier version, in a new commit.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> _ = context.update(note, "final")
+        >>> context.rollback(1)
+        >>> context.get("note").data
+        'draft'
+        """
         self.engine.write(ROLLBACK, undo.rollback, self._commit(version))
 
     def branch(self, name: str | None = None) -> Self:
-        """An isolated fork, with the same artifacts and agents."""
+        """An isolated fork, with the same artifacts and agents.
+
+        >>> context = Context()
+        >>> note = context.create("draft", id="note")
+        >>> _ = context.branch().update(note, "final")
+        >>> context.get("note").data
+        'draft'
+        """
         with self.engine.reading() as engine:
             return self.of(branches.fork(engine, name or f"branch {len(engine.history.lanes)}"))
 
@@ -144,6 +236,11 @@ class Runtime:
 
         An agent that raises is logged, and listed in the result's `failed`. A mistake in the wiring, such
         as two producers of one id, is raised.
+
+        >>> greet = produce()(lambda effects: effects.upsert("hello", id="greeting"))
+        >>> runtime = Runtime(Context(), agents=[create_agent("greeter", produces=[greet])])
+        >>> runtime.run().invoked
+        ['greeter']
         """
         settling.settle(self.context.engine)
         return self._report()
@@ -160,7 +257,11 @@ class Runtime:
 
     @property
     def last_run(self) -> LastRun:
-        """What the last action ran, and why."""
+        """What the last action ran, and why.
+
+        >>> Runtime(Context()).last_run.invoked
+        []
+        """
         return self.context.last_run
 
     def _repr_mimebundle_(self, **_: Any) -> Any:

@@ -94,7 +94,15 @@ class BackDoorError(DefinitionError):
 
 
 class ContractError(InvalidValue):
-    """A value broke the contract of the edge that it travels along."""
+    """A value broke the contract of the edge that it travels along.
+
+    >>> wb = Workbench()
+    >>> @wb.formula
+    ... def seats() -> int:
+    ...     return 2.5
+    >>> isinstance(wb.artifact("seats").error, ContractError)
+    True
+    """
 
 
 class StorageError(ReactifactError):
@@ -111,7 +119,11 @@ class StorageError(ReactifactError):
 
 
 class Conflict(NamedTuple):
-    """One thing that both sides of a merge changed differently. `id` is what `resolve` takes."""
+    """One thing that both sides of a merge changed differently. `id` is what `resolve` takes.
+
+    >>> Conflict("hours", base=10, ours=20, theirs=30).theirs
+    30
+    """
 
     id: str
     base: Any

@@ -59,7 +59,13 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         self._declare({(RULE, name): _input_rule(name, value, type, unit, **field)})
 
     def inputs(self, /, **values: Any) -> None:
-        """Declare several inputs that need no options."""
+        """Declare several inputs that need no options.
+
+        >>> wb = Workbench()
+        >>> wb.inputs(hours=10, rate=50)
+        >>> list(wb)
+        ['hours', 'rate']
+        """
         self._declare({(RULE, name): _input_rule(name, value) for name, value in values.items()})
 
     def memory(self, name: str, initial: Any = (), stored: bool = True) -> None:
@@ -103,7 +109,14 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         self.engine.write(EDIT, edits.assign_many, values)
 
     def artifact(self, name: str) -> Artifact[Any]:
-        """An artifact's value, version and status, without waiting. See `Artifact`."""
+        """An artifact's value, version and status, without waiting. See `Artifact`.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> _ = wb.formula("days", lambda hours: hours / 8)
+        >>> wb.artifact("days")
+        Artifact('days', v0, fresh, 1.25)
+        """
         with self.engine.reading(name) as engine:
             return lookups.artifact(engine, name)
 
@@ -119,11 +132,27 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         self.engine.write(RERUN, edits.rerun, name)
 
     def refresh(self) -> None:
-        """Take in changed globals, helper functions and table files. In a notebook, each cell does so."""
+        """Take in changed globals, helper functions and table files. In a notebook, each cell does so.
+
+        >>> rates = {"eu": 50}
+        >>> wb = Workbench()
+        >>> _ = wb.formula("rate", lambda: rates["eu"])
+        >>> rates["eu"] = 60
+        >>> wb.refresh()
+        >>> wb["rate"]
+        60
+        """
         refreshing.refresh(self.engine.project)
 
     def wait(self) -> None:
-        """Return once no formula or agent is running or due. Lazy formulas stay as they are."""
+        """Return once no formula or agent is running or due. Lazy formulas stay as they are.
+
+        >>> wb = Workbench()
+        >>> _ = wb.formula("slow", lambda: 42, thread=True)
+        >>> wb.wait()
+        >>> wb.artifact("slow").data
+        42
+        """
         settling.settle(self.engine)
 
     def pin(self, name: str, value: Any) -> None:
@@ -138,12 +167,27 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         self.engine.write(PIN, edits.pin, name, value)
 
     def unpin(self, name: str) -> None:
-        """Let a pinned artifact be computed again."""
+        """Let a pinned artifact be computed again.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> _ = wb.formula("days", lambda hours: hours / 8)
+        >>> wb.pin("days", 2)
+        >>> wb.unpin("days")
+        >>> wb["days"]
+        1.25
+        """
         self.engine.write(PIN, edits.unpin, name)
 
     @property
     def questions(self) -> list[Question]:
-        """What agents have asked, and nobody has answered."""
+        """What agents have asked, and nobody has answered.
+
+        >>> wb = Workbench()
+        >>> wb.add(create_agent("gate", produces=[produce()(lambda effects: effects.ask("Why?"))]))
+        >>> wb.questions[0].text
+        'Why?'
+        """
         with self.engine.reading() as engine:
             return lookups.open_questions(engine)
 
@@ -163,15 +207,35 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
 
     @property
     def context(self) -> Context:
-        """The same branch, as typed artifacts."""
+        """The same branch, as typed artifacts.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> wb.context.get("hours").data
+        10
+        """
         return Context.of(self.engine)
 
     def replay(self, live: bool = False, allow_costly: bool = False) -> Replay:
-        """Every run on record. With `live`, each is also run again, until one differs. See `Replay`."""
+        """Every run on record. With `live`, each is also run again, until one differs. See `Replay`.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> _ = wb.formula("days", lambda hours: hours / 8)
+        >>> [run.name for run in wb.replay().runs]
+        ['days']
+        """
         return replay(self.engine, live, allow_costly)
 
     def at(self, commit: int) -> Past:
-        """The model as it was at a commit, read-only. See `Past`."""
+        """The model as it was at a commit, read-only. See `Past`.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> wb["hours"] = 12
+        >>> wb.at(wb.head - 1)["hours"]
+        10
+        """
         with self.engine.reading() as engine:
             return Past(engine, commit)
 
@@ -209,7 +273,15 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         self.engine.write(ROLLBACK, undo.rollback, commit)
 
     def branch(self, name: str, at: int | None = None) -> Self:
-        """An isolated fork, from `head` or from the commit `at`. The same name gives the same branch."""
+        """An isolated fork, from `head` or from the commit `at`. The same name gives the same branch.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> draft = wb.branch("draft")
+        >>> draft["hours"] = 12
+        >>> wb["hours"], draft["hours"]
+        (10, 12)
+        """
         return self.of(branches.fork(self.engine, name, at))
 
     def scenario(self, name: str, /, **overrides: Any) -> Self:
@@ -228,7 +300,15 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         return self.of(branches.scenario(self.engine, name, overrides))
 
     def reset(self, name: str) -> None:
-        """Drop one of a scenario's overrides, so that it follows its parent again."""
+        """Drop one of a scenario's overrides, so that it follows its parent again.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> long = wb.scenario("long", hours=40)
+        >>> long.reset("hours")
+        >>> long["hours"]
+        10
+        """
         self.engine.write(EDIT, branches.reset, name)
 
     def compare(self, *branches: Branch | str, deltas: bool = False) -> pd.DataFrame:
@@ -262,7 +342,13 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         return declare(self.engine, name, source, row=row, key=key, **options)
 
     def panel(self) -> Any:
-        """A new panel for this branch. Displaying the workbench shows one too."""
+        """A new panel for this branch. Displaying the workbench shows one too.
+
+        >>> wb = Workbench()
+        >>> wb.input("hours", 10)
+        >>> panel = wb.panel()
+        >>> panel.close()
+        """
         from .notebook.panel import Panel
 
         return Panel(self)

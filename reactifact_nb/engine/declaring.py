@@ -57,7 +57,13 @@ class Declarer:
         return function
 
     def add(self, *agents: Agent) -> None:
-        """Declare agents. They run whenever what they consume changes. See `create_agent` for an example."""
+        """Declare agents. They run whenever what they consume changes.
+
+        >>> wb = Workbench()
+        >>> wb.add(create_agent("seed", produces=[produce()(lambda effects: effects.upsert(1, id="n"))]))
+        >>> wb["n"]
+        1
+        """
         self._declare(agent_rules(agents, naming=self._naming))
 
     def loop(
@@ -92,7 +98,12 @@ class Declarer:
     def place(self, name: str, submodel: Submodel, /, **sources: Any) -> None:
         """Place a sub-model under a name. Each of its inputs takes the name of an artifact, or a value.
 
-        See `submodel` for an example.
+        >>> def body(group):
+        ...     group.formula("cost", lambda size: size * 9)
+        >>> wb = Workbench()
+        >>> wb.place("eu", submodel({"size": int}, {"cost": int})(body), size=2)
+        >>> wb["eu.cost"]
+        18
         """
         group = self._naming.read(checked_name(name))
         for given in sources.keys() - submodel.inputs.keys():
