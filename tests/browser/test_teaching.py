@@ -1,6 +1,9 @@
+import shutil
+
 from playwright.sync_api import expect
 
 from tests.browser.gestures import enter, node, press
+from tests.harness import ROOT
 from tests.sharing.samples import TRIP
 
 
@@ -72,3 +75,13 @@ def test_a_prediction_is_marked_by_the_next_edit(lab):
     node(panel, "buses").click()
     enter(panel, "seats", "60")
     expect(verdict).to_have_attribute("data-verdict", "correct")
+
+
+def test_a_lessons_panel_stays_live_while_its_exercises_make_other_models(lab):
+    lessons = ROOT / "notebooks" / "lessons"
+    shutil.copy(lessons / "exercises.py", lab.folder)
+    notebook = lab.open(lessons / "2_diamonds_cutoff_and_failure.ipynb")
+    panel = notebook.output(1).locator(".rfx")
+    enter(panel, "students", "60")
+    expect(node(panel, "total")).to_contain_text("$1,320")
+    expect(notebook.output(3)).to_contain_text("Not answered yet")
