@@ -12,6 +12,7 @@ from .engine.core import Engine
 from .engine.last_run import LastRun
 from .engine.project import Project
 from .engine.provenance import Why, why
+from .errors import DefinitionError, brief
 from .state.history import CHANGES, MERGE, REDO, UNDO
 from .state.merge import Resolver, Side
 from .state.records import KEY
@@ -22,6 +23,13 @@ if TYPE_CHECKING:
 
 class Tracer(Protocol):
     def attach(self, project: Project) -> None: ...
+
+
+def attach_tracer(tracer: Tracer | None, project: Project) -> None:
+    if isinstance(tracer, str):
+        raise DefinitionError("tracer= takes a tracer: reactifact_nb.tracing.OTLPTracer(endpoint=...).")
+    if tracer is not None:
+        tracer.attach(project)
 
 
 class Branch:
@@ -44,8 +52,7 @@ class Branch:
         project.facades[type(self), 0] = self
         if memory_budget is not None:
             project.budget.limit = memory_budget
-        if tracer is not None:
-            tracer.attach(project)
+        attach_tracer(tracer, project)
         if "IPython" in sys.modules:
             from .notebook import adopt
 
@@ -64,6 +71,8 @@ class Branch:
         return view
 
     def _engine_of(self, branch: Branch | str) -> Engine:
+        if not isinstance(branch, Branch | str):
+            raise DefinitionError(f"Expected a branch or its name, not {brief(branch)}.")
         return branch.engine if isinstance(branch, Branch) else branches.named(self.engine.project, branch)
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from .branch import Branch, Tracer
+from .branch import Branch, Tracer, attach_tracer
 from .engine import branches, edits, lookups, settling, undo
 from .engine.agents import Agent
 from .engine.artifacts import Artifact, id_of
@@ -227,8 +227,7 @@ class Runtime:
     ) -> None:
         self.context = context
         self.agents = list(agents)
-        if tracer is not None:
-            tracer.attach(context.engine.project)
+        attach_tracer(tracer, context.engine.project)
         context.engine.write(DEFINE, edits.declare, agent_rules(self.agents, deferred=True, llm=llm))
 
     def run(self) -> LastRun:

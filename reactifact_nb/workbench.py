@@ -88,6 +88,11 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
     def __setitem__(self, name: str, value: Any) -> None:
         self.engine.write(EDIT, assign, name, value)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name != "engine" and name in self:
+            raise AttributeError(f"That would not edit the model. Write wb[{name!r}] = value.")
+        super().__setattr__(name, value)
+
     def __delitem__(self, name: str) -> None:
         self.engine.write(DELETE, edits.remove, name)
 
@@ -191,8 +196,8 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         with self.engine.reading() as engine:
             return lookups.open_questions(engine)
 
-    def answer(self, id: str, value: Any) -> None:
-        """Answer a question.
+    def answer(self, question: Question | str, value: Any) -> None:
+        """Answer a question, or its id. A question that has changed since it was read is refused.
 
         >>> wb = Workbench()
         >>> ask = produce()(lambda effects: effects.ask("Go ahead?", type=bool, id="approved"))
@@ -203,7 +208,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> wb["approved"]
         True
         """
-        self.engine.write(EDIT, lookups.answer, id, value)
+        self.engine.write(EDIT, lookups.answer, question, value)
 
     @property
     def context(self) -> Context:

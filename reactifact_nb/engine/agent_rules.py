@@ -59,8 +59,6 @@ class Step:
 class AgentRule(Rule):
     role = "agent"
     code: Code
-    promised: tuple[str, ...] = ()
-    """The ids that it is known to write, which can therefore show a failure of its first run."""
 
     def __init__(
         self,
@@ -82,6 +80,8 @@ class AgentRule(Rule):
         self.llm = llm if agent.llm is None else agent.llm
         consumes = (c if isinstance(c, Consume) else Consume(c) for c in agent.consumes)
         self.consumes = tuple(replace(c, id=naming.read(c.id)) if c.id else c for c in consumes)
+        self.promised = tuple(map(naming.read, getattr(agent, "promises", ())))
+        """The ids that it is known to write, which can therefore show a failure of its first run."""
         self.remembers = tuple(agent.remembers)
         given = {n: getattr(agent, n) for n in NAMES if n not in _FORMULA_ONLY and hasattr(agent, n)}
         self.options = options = Options.of(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import textwrap
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from types import FunctionType, ModuleType
@@ -79,6 +79,14 @@ class Code:
                 raise BackDoorError(
                     f"{name!r} reads the watched variable {variable.name!r} as a global, which would ignore "
                     f"scenarios and sweeps. Add a parameter {variable.name!r} instead."
+                )
+
+    def refuse_bound(self, name: str, bound: Mapping[int, str]) -> None:
+        for variable in self._as_found if bound else ():
+            if (artifact := bound.get(id(variable.seen.value))) is not None:
+                raise BackDoorError(
+                    f"{name!r} reads the widget {variable.name!r}, which would ignore scenarios and sweeps. "
+                    f"Add a parameter {artifact.partition('.')[0]!r} instead."
                 )
 
     @cached_property

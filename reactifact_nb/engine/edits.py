@@ -84,6 +84,7 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
             raise second_producer(engine, name, f"the new {rule.role}")
         if rule is not None and rule.code is not None:
             rule.code.refuse_watched(name, engine.project.watched)
+            rule.code.refuse_bound(name, engine.project.bound)
         shared = engine.lane.id != 0 and claim_on(engine, key) is None
         if rule is not None and old is not None and rule.equivalent(old) and not shared:
             _renew(engine, key, old, rule)
@@ -135,7 +136,8 @@ def _take_declared_value(engine: Engine, rule: Input, old: Rule | None) -> None:
     if old is not None or rule.created:
         engine.kind = CREATE if old is None else EDIT
     claim(engine, rule.name)
-    return engine.publish(node, rule.default)
+    carried = rule.carried_over(old, node.value) if isinstance(old, Input) and node.hold is None else None
+    return engine.publish(node, rule.default if carried is None else carried)
 
 
 def _refuse_back_door(engine: Engine, key: tuple[str, ...]) -> None:
@@ -188,6 +190,12 @@ def pin(engine: Engine, name: str, value: Any) -> None:
     node = existing(engine, name)
     if isinstance(node.rule, Input):
         raise DefinitionError(f"{name!r} is an input, so just set it: wb[{name!r}] = value.")
+    maker = engine.fact((AGENT, getattr(engine.fact((RULE, name)), "agent", "")))
+    if maker is not None and maker.role == "loop":
+        raise DefinitionError(
+            f"{name!r} is part of the loop {maker.name!r}, whose rounds would ignore a pin. "
+            "Pin something before or after the loop."
+        )
     old, stored = engine.fact((PINNED, name)), seal(value, deep=True)
     check = getattr(engine.fact((RULE, name)), "check_result", None)
     if check is not None:

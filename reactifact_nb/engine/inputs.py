@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
+from copy import copy
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
+from inspect import isclass
 from math import inf
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ValidationError
 
 from ..errors import DefinitionError, InvalidValue, brief, suggest
 from ..state.digests import digest
+from ..state.equality import same_class
+from ..state.merge import Resolver, merge_values
 from ..state.records import ABSENT, Hold, Status
 from ..state.shapes import Shape, kinds_of, redefined, shape_of, type_name
 from ..state.values import Sealed, Stored, isolate, peeked, same_stored, seal
 from .claims import claim
 from .rules import Rule
 from .validation import adapter_for, explain, revalidate_inside, revalidated
+from .variables import Variable, global_variable
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -33,6 +39,7 @@ FIELD_KEYWORDS = (
     *("min_length", "max_length", "pattern", "strict", "title", "description", "examples"),
     *("json_schema_extra", "deprecated", "discriminator", "union_mode", "fail_fast"),
 )
+_MISTAKEN_KEYWORDS = {"min": "ge", "gte": "ge", "max": "le", "lte": "le", "step": "multiple_of"}
 _CHECKED_INLINE = frozenset({"ge", "le", "title", "description"})
 
 
@@ -46,6 +53,11 @@ class Input(Rule):
 
     piecewise: ClassVar[bool] = False
     """Whether a scenario that edits it overrides only the pieces that it changed, such as cells."""
+
+    declared_as: Any = None
+    """The class that it was declared with, if that has been defined anew since."""
+    _class: Variable | None = None
+    """Held so that a new definition of its class is noticed."""
 
     def __init__(
         self,
@@ -64,10 +76,12 @@ class Input(Rule):
         self.created = created
         """Whether it is data that `Context.create` added, rather than a declaration of the notebook."""
         for keyword in self.field.keys() - FIELD_KEYWORDS:
-            hint = {"min": "Use ge=.", "max": "Use le=.", "step": "Use multiple_of=."}.get(keyword)
-            cure = hint or suggest(keyword, (*FIELD_KEYWORDS, "type", "unit"))
+            hint = _MISTAKEN_KEYWORDS.get(keyword)
+            cure = f"Use {hint}=." if hint else suggest(keyword, (*FIELD_KEYWORDS, "type", "unit"))
             raise DefinitionError(f"The input {name!r} has no option {keyword!r}. {cure}".strip())
         self.type: Any = _type_of(peeked(value)) if type is None else type
+        if isclass(self.type) and kinds_of(self.type) and self.type.__module__ in sys.modules:
+            self._class = global_variable(vars(sys.modules[self.type.__module__]), self.type.__qualname__)
         self._low, self._high = self.field.get("ge", -inf), self.field.get("le", inf)
         inline = self.field.keys() <= _CHECKED_INLINE
         self._plain: tuple[Any, ...] = ()
@@ -153,9 +167,40 @@ class Input(Rule):
         if not another_class or type_name(type(value)) != type_name(self.type):
             return self.check(stored)
         try:
-            return seal(revalidated(isolate(value), self.type))
+            return seal(revalidated(revalidated(isolate(value), self.type)))  # again, for the new defaults
         except ValidationError as error:
             raise InvalidValue(f"{self.name!r} cannot be {brief(value)}: {explain(error)}") from None
+
+    def refreshed(self) -> Self:
+        """This input as one of its class's new definition, whose methods may give other results."""
+        if (
+            self._class is None
+            or redefined(self.type) is self.type
+            or same_class(self.type, redefined(self.type))
+        ):
+            return self
+        rule = copy(self)
+        vars(rule).pop("adapter", None)
+        rule.type, rule.declared_as = redefined(self.type), self.declared_as or self.type
+        try:
+            rule.default = rule.conform(self.default)
+        except InvalidValue:
+            return self  # only a new declaration can say what it should hold
+        return rule
+
+    def carried_over(self, earlier: Input, edited: Stored) -> Stored | None:
+        """The declared model with the fields that the user had edited, if what changed is its class."""
+        was = earlier.declared_as or earlier.type
+        if self._class is None or not isinstance(was, type) or type_name(was) != type_name(self.type):
+            return None
+        try:
+            sides = self.conform(earlier.default), self.conform(edited), self.default
+            merged = (
+                None if same_class(was, self.type) else merge_values(self.name, *sides, Resolver("theirs"))
+            )
+            return None if merged is None else self.check(merged)
+        except InvalidValue:
+            return None
 
     def same_default(self, earlier: Input) -> bool:
         """Whether `earlier` declared the same value, in which case the user's edit is kept."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from ..errors import UnknownArtifact
+from ..errors import InvalidValue, UnknownArtifact
 from ..state.records import COMMIT, Status, exists
 from ..state.shapes import type_name
 from .artifacts import Artifact
@@ -73,9 +73,13 @@ def create(engine: Engine, data: Any, id: str | None) -> str:
     return id
 
 
-def answer(engine: Engine, id: str, value: Any) -> None:
+def answer(engine: Engine, asked: Question | str, value: Any) -> None:
+    id = asked if isinstance(asked, str) else asked.id
     node = engine.graph.nodes.get(id)
     if node is None or not isinstance(node.rule, Output) or node.rule.question(engine, id) is None:
-        asked = [question.id for question in open_questions(engine)]
-        raise UnknownArtifact(f"Nothing has asked {id!r}. The open questions are: {asked}.")
+        known = [question.id for question in open_questions(engine)]
+        raise UnknownArtifact(f"Nothing has asked {id!r}. The open questions are: {known}.")
+    current = node.rule.question(engine, id)
+    if current is not None and isinstance(asked, Question) and current.digest != asked.digest:
+        raise InvalidValue(f"The question {id!r} has changed since you read it. It is now: {current.text}")
     node.rule.assign(engine, node, value)

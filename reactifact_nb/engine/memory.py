@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from ..state.digests import digest
-from ..state.history import REDO, ROLLBACK, UNDO
+from ..state.history import FOLLOW, MERGE, REDO, ROLLBACK, UNDO
 from ..state.records import Key, fact
 from ..state.values import Sealed, Stored, peeked, seal
 from .catalogue import natural_order
@@ -60,20 +61,22 @@ class Memory(Rule):
         done = {writer.key: writer.value for writer in node.parents if writer.value is not None}
         made = {run: emission.made_at for run, emission in done.items()}
         contents: Contents = engine.fact(key) or Contents(self.initial, {})
-        for past in engine.recall:
-            recorded = fact(past, key) or Contents(self.initial, {})
-            if engine.kind in (UNDO, REDO, ROLLBACK) or recorded.absorbed == made != contents.absorbed:
-                contents = recorded
-                break
+        elsewhere: Contents = (engine.recall and fact(engine.recall[0], key)) or Contents(self.initial, {})
+        follows = engine.kind == FOLLOW and made.items() <= elsewhere.absorbed.items()
+        if engine.kind in (UNDO, REDO, ROLLBACK) or (follows and not _lacking(contents, elsewhere)):
+            contents = elsewhere
+        # A merge has brought in the other side's entries, so its runs add nothing when they are reused.
+        known = [contents.absorbed, *([elsewhere.absorbed] if engine.kind == MERGE else [])]
         new = [
             peeked(entry)
             for run in sorted(done, key=lambda run: natural_order(" ".join(run)))
-            if contents.absorbed.get(run) != made[run]
+            if not any(absorbed.get(run) == made[run] for absorbed in known)
             for memory, entry in done[run].remembered
             if memory == node.name
         ]
-        if contents.absorbed != made:
-            contents = Contents(Sealed([*contents.entries.peek(), *new]) if new else contents.entries, made)
+        if not made.items() <= contents.absorbed.items():
+            entries = Sealed([*contents.entries.peek(), *new]) if new else contents.entries
+            contents = Contents(entries, {**contents.absorbed, **made})
         if contents.absorbed or contents.entries is not self.initial or engine.fact(key):
             engine.set_fact(key, contents)
         return engine.publish(node, contents.entries, engine.recall)
@@ -83,3 +86,22 @@ class Memory(Rule):
         contents = engine.fact(key)
         engine.set_fact(key, Contents(seal(list(value)), contents.absorbed if contents else {}))
         engine.graph.revisit(node)
+
+
+def _lacking(contents: Contents, other: Contents) -> list[int]:
+    """The positions of the entries of `contents` that `other` does not have."""
+    available = Counter(map(digest, other.entries.peek()))
+    positions = []
+    for position, identity in enumerate(map(digest, contents.entries.peek())):
+        available[identity] -= 1
+        if available[identity] < 0:
+            positions.append(position)
+    return positions
+
+
+def merge_contents(base: Contents, ours: Contents, theirs: Contents) -> Contents:
+    """Our entries, less those that they cleared, and then those that they added."""
+    cleared = Contents(Sealed([base.entries.peek()[at] for at in _lacking(base, theirs)]), {})
+    kept = [ours.entries.peek()[at] for at in _lacking(ours, cleared)]
+    added = [theirs.entries.peek()[at] for at in _lacking(theirs, base)]
+    return Contents(Sealed([*kept, *added]), ours.absorbed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..errors import DefinitionError, InvalidValue, MergeConflict, UnknownArtifact
+from ..errors import DefinitionError, InvalidValue, MergeConflict, UnknownArtifact, suggest
 from ..state.history import INHERIT, KIND, LANE, SOURCE, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
 from ..state.merge import Resolver
@@ -73,10 +73,11 @@ def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, R
 
 def merge(engine: Engine, other: Engine, resolver: Resolver) -> None:
     changes = plan_merge(engine, other, resolver)
+    for id in resolver.resolve.keys() - resolver.used:
+        hint = suggest(id, (conflict.id for conflict in resolver.conflicts))
+        raise UnknownArtifact(f"resolve= names {id!r}, which is not in conflict. {hint}".strip())
     if resolver.conflicts:
         raise MergeConflict(resolver.conflicts)
-    for id in resolver.resolve.keys() - resolver.used:
-        raise UnknownArtifact(f"resolve= names {id!r}, which is not in conflict.")
     engine.source, engine.recall = other.head, (other.state.get,)
     seen = join(clock(engine), clock(other))
     if changes or seen != clock(engine):

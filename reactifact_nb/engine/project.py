@@ -67,6 +67,8 @@ class Project:
         """Wraps a model or tool call. It gets a name, and facts and content that fill up meanwhile."""
         self.watched: set[str] = set()
         """Notebook variables that no formula may read as a global."""
+        self.bound: dict[int, str] = {}
+        """The `id` of each widget that stands for an artifact, which no formula may read either."""
         self._news: deque[tuple[Engine, int]] = deque()
         self._announcer: int | None = None
 

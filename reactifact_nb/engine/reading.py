@@ -58,7 +58,7 @@ def _read_slowly(engine: Engine, path: str) -> Any:
             break
         if not woke:
             wait(engine, busy)
-    if target() is None and (failure := _failed_agent(engine)):
+    if target() is None and (failure := _held_up_agent(engine, path)):
         raise MissingDependency(f"There is no artifact {path!r}. {failure[0]}", path) from failure[1]
     name, field = split_path(engine, path)
     node = existing(engine, name)
@@ -143,7 +143,7 @@ def trouble(engine: Engine, node: Node) -> ArtifactError:
     missing = missing_for(node)
     if not missing:
         return ArtifactError(f"{name!r} is {hold.status}.", origin)
-    failure = _failed_agent(engine)
+    failure = _held_up_agent(engine, missing[0])
     cure = (
         failure[0]
         if failure
@@ -152,8 +152,8 @@ def trouble(engine: Engine, node: Node) -> ArtifactError:
     return MissingDependency(f"{name!r} needs {missing[0]!r}, which does not exist. {cure}", missing[0])
 
 
-def _failed_agent(engine: Engine) -> tuple[str, BaseException | None] | None:
-    """A failure that may be why an id was never written, in words and as its exception."""
+def _held_up_agent(engine: Engine, wanted: str) -> tuple[str, BaseException | None] | None:
+    """What may be why an id was never written, in words and as an exception."""
     for key in engine.catalogue.failed:
         run = engine.graph.nodes[key]
         if run.hold is not None and run.hold.status is Status.FAILED and run.value is None:
@@ -161,6 +161,10 @@ def _failed_agent(engine: Engine) -> tuple[str, BaseException | None] | None:
                 f"The agent {run.name!r} failed before it wrote anything: {described(run.hold.error)}",
                 run.hold.error,
             )
+    for run in (run for runs in engine.catalogue.runs.values() for run in runs):
+        absent = [p.name for p in run.parents if p.hold is ABSENT] if run.hold == LACKING else []
+        if absent and absent[0] != wanted:
+            return f"The agent {run.name!r} has not run: it needs {absent[0]!r}, which does not exist.", None
     return None
 
 

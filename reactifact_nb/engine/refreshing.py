@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..state.history import DEFINE
 from .edits import declarations
+from .inputs import Input
 from .rules import Rule
 from .variables import check_variables
 
@@ -32,8 +33,15 @@ def refresh_code(project: Project, thorough: bool = False) -> None:
             for engine in list(project.engines.values()):
                 engine.ready()
                 if outdated := _outdated(engine, successors):
-                    engine.write(DEFINE, type(engine).define, outdated, True)
+                    engine.write(DEFINE, _redefine, outdated)
             project.variable_changes = changes
+
+
+def _redefine(engine: Engine, rules: dict[tuple[str, ...], Rule]) -> None:
+    engine.define(rules, tolerant=True)
+    for rule in rules.values():
+        if isinstance(rule, Input) and (node := engine.graph.node(rule.name)).hold is None:
+            rule.restore(engine, node, node.value, tolerant=True)
 
 
 def _outdated(engine: Engine, successors: dict[Rule, Rule]) -> dict[tuple[str, ...], Rule]:

@@ -195,6 +195,7 @@ class Task(Rule):
         work = self.prepare(engine, node, plan)
         if (
             project.watched
+            or project.bound
             or project.around_run
             or self.code.written
             or self.options.costly
@@ -229,8 +230,8 @@ class Task(Rule):
 
     async def _guarded(self, invocation: Invocation, work: Work, caller: Caller) -> Any:
         project = invocation.project
-        if project.watched:
-            self.code.refuse_watched(invocation.name, project.watched)
+        self.code.refuse_watched(invocation.name, project.watched)
+        self.code.refuse_bound(invocation.name, project.bound)
         if self.options.costly and not project.allow_costly:
             raise DefinitionError(
                 f"{invocation.name!r} costs money or time on every run, so an analysis does not run it. "

@@ -10,6 +10,7 @@ from ..state.merge import MISSING, OURS, THEIRS, Resolver, merge_values
 from ..state.records import UNNUMBERED, VALUE, VERSION, Key, Lookup, Record, fact
 from ..state.values import Sealed, is_dropped, peeked, same_stored, seal
 from .inputs import Input
+from .memory import CONTENTS, Contents, Memory, merge_contents
 from .outputs import Imported, Output
 from .questions import Answer
 from .rules import AGENT, ANSWER, LINK, PINNED, RULE, RUN_OF, Pin, Rule, rule_at
@@ -28,6 +29,8 @@ class ThreeWay:
         for key in keys:
             if isinstance(key, str) or key[0] == RULE:
                 names[key if isinstance(key, str) else key[1]] = None
+            elif key[0] == CONTENTS:
+                self._merge_memory(key)
             elif key[0] == RUN_OF:
                 names.update(dict.fromkeys(getattr(fact(theirs, key), "outputs", ())))
             elif key[0] in (PINNED, ANSWER, LINK) or (key[0] == AGENT and fact(ours, key) is not None):
@@ -65,6 +68,13 @@ class ThreeWay:
             self._take(key, None if choice is MISSING else Pin(seal(choice, deep=True)))
         elif choice is not OURS:
             self._refuse_custom(key[1], choice)
+
+    def _merge_memory(self, key: tuple[str, ...]) -> None:
+        rule = rule_at(self.ours, key[1]) or rule_at(self.theirs, key[1])
+        if isinstance(rule, Memory):
+            base, ours, theirs = (fact(state, key) or Contents(rule.initial, {}) for state in self.states)
+            if not same_stored(base.entries, theirs.entries):
+                self._take(key, merge_contents(base, ours, theirs))
 
     def _refuse_custom(self, name: str, choice: Any) -> None:
         if not isinstance(self.resolver, Unresolved):

@@ -9,10 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ..state.history import MERGE
 from ..state.lineage import MERGED
 from ..state.records import ABSENT, VALUE, VERSION, Key, Lookup, fact
 from .edits import set_pin
 from .inputs import Input
+from .memory import CONTENTS
 from .rules import ANSWER, CLAIM, DEFINITIONS, LINK, PINNED, RULE, Rule, rule_at
 
 if TYPE_CHECKING:
@@ -39,9 +41,9 @@ def transplant(engine: Engine, source: Lookup, keys: Iterable[Key], tolerant: bo
     for key in facts:
         if key[0] == PINNED:
             set_pin(engine, key[1], fact(source, key))
-        elif key[0] in CHOICES or key[0] in BOOKKEEPING:
+        elif key[0] in CHOICES or key[0] in BOOKKEEPING or (key[0] == CONTENTS and engine.kind == MERGE):
             engine.set_fact(key, fact(source, key))
-        if key[0] in (ANSWER, "memory"):
+        if key[0] in (ANSWER, CONTENTS):
             engine.graph.revisit(engine.graph.node(key[1]))
     names = dict.fromkeys(key for key in keys if isinstance(key, str))
     for name in (*names, *(key[1] for key in rules if key[0] == RULE and key[1] not in names)):

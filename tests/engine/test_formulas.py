@@ -274,6 +274,12 @@ def test_a_class_that_is_defined_again_stays_the_same_type(wb, monkeypatch):
     assert wb["plan"] == cells["Plan"](tier=cells["Tier"].HIGH)
     run_cell(cells, f"{classes}    seats: int = 3\n{declare}")
     assert (wb["plan"].seats, wb["high"]) == (3, True)
+    changed = f"{classes}    seats: int = 4\n    fee: float = 0\n    def cost(self): return self.seats * 10\n"
+    run_cell(cells, f"{changed}wb.refresh()\n{declare}\nwb.formula('cost', lambda plan: plan.cost())")
+    assert (wb["cost"], wb["high"]) == (40, True)
+    run_cell(cells, changed.replace("* 10", "* 20"))
+    wb.refresh()
+    assert (wb["cost"], wb["high"]) == (80, True)
 
 
 def test_printed_text_is_attached_to_its_run(wb, capsys):

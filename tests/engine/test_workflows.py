@@ -139,6 +139,8 @@ def test_a_loop_restarts_on_an_edit_and_shows_only_its_last_round(wb):
         loop.formula("interest", lambda debt, rate: debt * rate)
         loop.formula("debt", lambda principal, interest: principal + interest)
 
+    with pytest.raises(DefinitionError, match="would ignore a pin"):
+        wb.pin("interest", 0)
     wb["rate"] = 0.5
     wb["rate"] = 2
     with pytest.raises(ArtifactError, match="max_rounds=100 in round 100 without converging"):
@@ -218,6 +220,24 @@ def test_writers_of_a_memory_come_before_its_readers_in_a_fixed_order(wb):
     assert (wb["size"], wb.undo(), wb["size"]) == (0, True, 4)
 
 
+def test_a_merge_keeps_the_memory_entries_of_both_sides(wb):
+    wb.inputs(a=1, b=10, other=0)
+    wb.memory("log")
+    for name in "ab":
+        work = lambda inputs, effects: effects.remember("log", inputs[0].data)  # noqa: E731
+        wb.add(simple(f"{name} scribe", work, Consume(id=name), remembers=["log"]))
+    draft, follower = wb.branch("draft"), wb.scenario("follower", other=1)
+    for step in (2, 3):
+        draft["a"], wb["b"] = step, step * 10
+    wb.merge(draft)
+    assert wb["log"] == follower["log"] == [1, 10, 20, 30, 2, 3]
+    draft["a"] = 4
+    draft.merge(wb)
+    assert draft["log"] == [1, 10, 2, 3, 4, 20, 30]
+    wb.undo()
+    assert wb["log"] == [1, 10, 20, 30]
+
+
 def test_dependents_wait_for_an_answer_which_lapses_with_its_question(wb):
     wb.inputs(amount=100, other=1)
     ask = lambda inputs, effects: effects.ask(f"Pay {inputs[0].data}?", type=bool, id="approved")  # noqa: E731
@@ -229,10 +249,15 @@ def test_dependents_wait_for_an_answer_which_lapses_with_its_question(wb):
     wb.answer("approved", True)
     wb["other"] = 2
     assert (wb["paid"], wb.questions, wb.why("approved").inputs[0].id) == (100, [], "amount")
+    wb["amount"] = 500
+    read_earlier = wb.questions[0]
     wb["amount"] = 900
+    with pytest.raises(InvalidValue, match="has changed since you read it"):
+        wb.answer(read_earlier, True)
     with pytest.raises(ArtifactError, match="waits for an answer"):
         wb["paid"]
     assert [question.text for question in wb.questions] == ["Pay 900?"]
+    wb.undo()
     wb.undo()
     assert wb["paid"] == 100
 
