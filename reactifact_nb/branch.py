@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from .engine import branches, merging, undo
+from .engine import branches, undo
 from .engine.core import Engine
 from .engine.last_run import LastRun
 from .engine.project import Project
@@ -182,6 +182,8 @@ class Branch:
         >>> wb["hours"], wb["rate"]
         (12, 60)
         """
+        from .engine import merging
+
         with self._engine_of(other).reading() as theirs:
             self.engine.write(MERGE, merging.merge, theirs, Resolver(prefer, resolve or {}))
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from logging import Logger
 
 
 class ReactifactError(Exception):
@@ -166,6 +169,13 @@ def suggest(name: object, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
     return f"Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def logger() -> Logger:
+    """For failures that have no caller to raise to. Importing `logging` is a tenth of the start-up time."""
+    import logging
+
+    return logging.getLogger("reactifact_nb")
 
 
 def described(error: BaseException | None) -> str:

@@ -17,7 +17,6 @@ from .engine.memory import Memory
 from .engine.past import Past
 from .engine.questions import Question
 from .engine.reading import read
-from .engine.replay import Replay, replay
 from .engine.rules import RULE
 from .notebook.facade import NotebookMethods
 from .notebook.sharing.facade import SharingMethods
@@ -27,6 +26,7 @@ from .state.shapes import Shape, shape_of
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .engine.replay import Replay
     from .tables import Table
 
 
@@ -230,6 +230,8 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> [run.name for run in wb.replay().runs]
         ['days']
         """
+        from .engine.replay import replay
+
         return replay(self.engine, live, allow_costly)
 
     def at(self, commit: int) -> Past:

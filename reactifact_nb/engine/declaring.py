@@ -11,12 +11,10 @@ from .agent_rules import AgentRule
 from .agents import Agent
 from .formulas import Formula
 from .inputs import Input
-from .loops import LoopRule
 from .mapped import MappedFormula
 from .naming import AS_WRITTEN, Naming
 from .options import Options
 from .rules import AGENT, RULE, Rule, checked_name
-from .stopping import Stop
 
 F = TypeVar("F", bound=Callable[..., Any])
 Rules = Mapping[tuple[str, ...], Rule]
@@ -82,6 +80,9 @@ class Declarer:
         >>> round(wb["debt"], 2), wb["financing"]["stopped"]
         (1250.0, 'converged')
         """
+        from .loops import LoopRule
+        from .stopping import Stop
+
         stop = Stop(
             **{field.name: options.pop(field.name) for field in fields(Stop) if field.name in options}
         )

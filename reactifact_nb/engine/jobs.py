@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from ..errors import logger
 from ..state.history import RESULTS
 from ..state.records import Basis, Key
 
@@ -40,7 +40,7 @@ class Job:
                     engine.jobs[self.invocation.key] = self
                     engine.write(RESULTS, self._conclude, None, refusal)
             except BaseException:
-                logging.getLogger("reactifact_nb").exception("Lost the result of %r", self.invocation.name)
+                logger().exception("Lost the result of %r", self.invocation.name)
 
     def _conclude(self, engine: Engine, result: Any, error: BaseException | None) -> None:
         if not self.cancelled:

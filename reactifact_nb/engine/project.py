@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 from collections import ChainMap, deque
 from collections.abc import Callable, MutableMapping
@@ -10,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
-from ..errors import DefinitionError, UnknownArtifact
+from ..errors import DefinitionError, UnknownArtifact, logger
 from ..state.budget import Budget
 from ..state.history import RESULTS, History, Lane
 from ..state.records import Key, State
@@ -139,7 +138,7 @@ class Project:
                     try:
                         observer(engine, commit)
                     except Exception:
-                        logging.getLogger("reactifact_nb").exception("An observer failed")
+                        logger().exception("An observer failed")
             self._news.clear()
             raise DefinitionError(f"Observers edited the model {MAX_OBSERVER_EDITS:,} times in a row.")
         finally:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..errors import DefinitionError
+from ..errors import DefinitionError, logger
 from ..state.history import RESULTS
 from ..state.records import Status
 from .reading import alarm, all_runs, revisit, wait, wake
@@ -91,4 +90,4 @@ def report_failures(engine: Engine) -> None:
         elif isinstance(hold.error, DefinitionError):
             raise hold.error
         else:
-            logging.getLogger("reactifact_nb").warning("The agent %r failed: %r", key[1], hold.error)
+            logger().warning("The agent %r failed: %r", key[1], hold.error)

@@ -1,15 +1,19 @@
 """How costs grow with the model, shapes and values that the edit benchmark lacks, and importing."""
 
+import compileall
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
 from statistics import median
 
 import loman
 import pandas as pd
+import pydantic
 from pydantic import BaseModel
 from reaktiv import Computed, Signal
 
+import reactifact_nb
 from reactifact_nb import Workbench
 from tests.benchmarks.harness import OURS, duration, measure, report, table
 
@@ -125,6 +129,8 @@ def other_shapes():
 def importing():
     statements = ["from pydantic import BaseModel", "import reactifact_nb"]
     timed = "from time import perf_counter as now; start = now(); {}; print(now() - start)"
+    compileall.compile_dir(Path(reactifact_nb.__file__).parent, quiet=1)  # as installing does
+    compileall.compile_dir(Path(pydantic.__file__).parent, quiet=1)
     rounds = [
         [float(subprocess.check_output([sys.executable, "-c", timed.format(code)])) for code in statements]
         for _ in range(15)
