@@ -47,10 +47,19 @@ def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: 
         name, field = edits.split_path(engine, path)
         if field and engine.fact(name) is not None:
             field_of(peeked(engine.fact(name)), field, name)
+        _refuse_readers(engine, {id(widget): name})
         if earlier := Binding.all.get((id(widget), trait)):
             earlier.release()
         _borrow(widget, disabled=None)
         return Binding(engine, path, widget, trait, ends_with_cell)
+
+
+def _refuse_readers(engine: Engine, bound: dict[int, str]) -> None:
+    """A formula that was declared before the binding would go stale just as a later one would."""
+    for branch in engine.project.engines.values():
+        for key, reader in edits.declarations(branch).items():
+            if reader.code is not None:
+                reader.code.refuse_bound(key[1], bound)
 
 
 class Binding(View):
@@ -68,6 +77,16 @@ class Binding(View):
         widget.observe(self._moved, trait)
         widget.observe(self._closed, "comm")
         super().__init__(engine, [self.name], ends_with_cell=ends_with_cell)
+        self._update_bound()
+
+    def _update_bound(self) -> None:
+        """Tell the engine what the widget stands for, as long as any of its traits is bound."""
+        project, key = self.engine.project, id(self.widget)
+        project.bound.pop(key, None)
+        for trait in sorted(self.widget.trait_names(), key=lambda trait: trait == "value"):
+            binding = self.all.get((key, trait))
+            if binding is not None and binding.engine.project is project:
+                project.bound[key] = binding.name
 
     @property
     def _input(self) -> Input | None:
@@ -190,6 +209,8 @@ class Binding(View):
             self.release()
 
     def freeze(self) -> None:
+        del self.all[id(self.widget), self.trait]
+        self._update_bound()
         self.widget.unobserve(self._moved, self.trait)
         self.widget.unobserve(self._closed, "comm")
         self._mark(None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime, time
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 import ipywidgets as widgets
 
@@ -41,7 +41,12 @@ def widget(engine: Engine, path: str) -> Any:
             for field in fields_of_input(rule, value)
             if f"{field.name}.".startswith(f"{path}.")
         }
-        return made[path] if path in made else widgets.VBox(list(made.values()))
+        if path in made:
+            return made[path]
+        box, bound = widgets.VBox(list(made.values())), engine.project.bound
+        bound[id(box)] = name
+        finalize(box, bound.pop, id(box), None)
+        return box
 
 
 def _bound(engine: Engine, path: str, label: str, design: Design) -> Any:

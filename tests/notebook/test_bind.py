@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from reactifact_nb import DefinitionError, UnknownArtifact, Workbench
+from reactifact_nb.errors import BackDoorError
 from reactifact_nb.notebook import bind
 
 
@@ -219,3 +220,49 @@ def test_what_cannot_be_bound_is_refused_with_the_cure(wb):
     with pytest.raises(DefinitionError, match="No widget fits 'items'"):
         wb.widget("items")
     assert wb.engine.project.observers == ()
+
+
+@pytest.mark.parametrize(
+    ("make", "parameter"),
+    [
+        (lambda wb: wb.bind("hours", widgets.IntSlider()), "hours"),
+        (lambda wb: wb.widget("hours"), "hours"),
+        (lambda wb: wb.widget("cost"), "cost"),
+        (lambda wb: wb.widget("plan.seats"), "plan"),
+        (lambda wb: wb.widget("plan"), "plan"),
+    ],
+)
+def test_reading_a_bound_widget_is_a_back_door(wb, make, parameter):
+    control = make(wb)
+    with pytest.raises(BackDoorError, match=f"Add a parameter '{parameter}'"):
+        wb.formula("c", lambda rate: rate * control.value)
+    with pytest.raises(BackDoorError, match=f"Add a parameter '{parameter}'"):
+        wb.live(lambda rate: rate * control.value, into=widgets.Output())
+    assert "c" not in wb
+
+
+def test_a_widget_that_a_formula_reads_cannot_be_bound(wb):
+    slider = widgets.IntSlider(3)
+    wb.formula("c", lambda rate: rate * slider.value)
+    with pytest.raises(BackDoorError, match=r"'c' reads .* Add a parameter 'hours'"):
+        wb.bind("hours", slider)
+    assert (slider.value, wb.engine.project.bound) == (3, {})
+
+
+def test_a_widget_stands_for_an_artifact_until_its_last_binding_ends(wb):
+    other, bound = Workbench(), wb.engine.project.bound
+    other.input("days", 2)
+    slider = wb.bind("hours", widgets.IntSlider())
+    wb.bind("plan.name", slider, "description")
+    assert bound == {id(slider): "hours"}
+    other.bind("days", slider)
+    assert bound == {id(slider): "plan"}
+    slider.close()
+    assert bound == other.engine.project.bound == {}
+
+
+def test_a_cell_that_reads_its_slider_in_a_formula_can_be_put_right(ledger):
+    cell = "sl = wb.bind('hours', ipywidgets.IntSlider()); wb.formula('c', lambda {})"
+    ledger.run(cell.format("rate: rate * sl.value"), cell="c", raises=True)
+    ledger.run(cell.format("rate, hours: rate * hours"), cell="c")
+    assert ledger.value("wb['c'], list(wb.engine.project.bound) == [id(sl)]") == (500, True)
