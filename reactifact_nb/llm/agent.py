@@ -82,6 +82,15 @@ class LLMAgent(Agent):
             output,
         )
         super().__init__(name, consumes=chosen("consumes", consumes), produces=[answer], llm=llm, **options)
+        self.promises = self._known_ids(answer)
+
+    def _known_ids(self, answer: Answer) -> tuple[str, ...]:
+        """The answer's id, unless that depends on the artifact that it runs for."""
+        first = next((c if isinstance(c, Consume) else Consume(c) for c in self.consumes), None)
+        for_each = first is not None and first.id is None and not first.many
+        if answer.id is None and for_each and getattr(self, "wait", "all") == "all":
+            return ()
+        return (answer.id or self.name or type(self).__name__,)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, {self.llm})"

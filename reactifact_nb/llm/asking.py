@@ -166,4 +166,6 @@ class LLM:
             )
         if result.response.finish_reason == "length":
             raise ModelError(f"The answer of {self.name!r} was cut off. Raise max_tokens in its settings.")
+        if result.response.finish_reason == "content_filter":
+            raise ModelError(f"A content filter stopped the answer of {self.name!r}. Reword the prompt.")
         return result.output

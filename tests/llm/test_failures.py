@@ -24,6 +24,37 @@ def test_a_rate_limit_fails_that_node_alone_and_an_edit_heals_it(server):
     assert wb["reply"] == "Fine."
 
 
+@pytest.mark.parametrize(
+    ("options", "id"),
+    [
+        ({"consumes": [Consume(id="quote")]}, "a"),
+        ({"consumes": [Consume(id="quote")], "id": "b"}, "b"),
+        ({"consumes": [Consume(Quote, many=True)]}, "a"),
+        ({"consumes": [Consume(Quote)], "wait": "any"}, "a"),
+        ({"consumes": [Consume(Quote)], "id": "b"}, "b"),
+    ],
+)
+def test_a_first_call_that_fails_has_a_failed_answer_that_blocks_its_readers(server, options, id):
+    server.says(Reply("Overloaded", status=503), "Fine.")
+    wb = Workbench()
+    wb.input("quote", Quote(vendor="Acme", price=1))
+    wb.add(LLMAgent("a", server.llm(), **options))
+    wb.formula("length", len, consumes=[id])
+    assert "503" in failure(wb, "length")
+    assert (wb.artifact(id).status, wb.artifact("length").status) == ("failed", "blocked")
+    wb["quote.price"] = 2
+    assert wb["length"] == 5
+
+
+def test_an_agent_that_answers_for_each_artifact_fails_under_no_other_id(server):
+    server.says(Reply("Overloaded", status=503))
+    wb = Workbench()
+    wb.input("quote", Quote(vendor="Acme", price=1))
+    wb.add(LLMAgent("a", server.llm(), consumes=[Quote]))
+    assert "503" in failure(wb, "a:quote")
+    assert "a" not in wb
+
+
 def test_a_503_with_one_retry_is_tried_twice_in_plain_sight(server):
     server.says(Reply("Overloaded", status=503))
     wb = reading(server.llm(), retries=1, backoff=0)
@@ -57,9 +88,11 @@ def test_an_answer_that_stays_malformed_fails_with_its_field(server):
     assert len(server.requests) == 3
 
 
-def test_an_answer_that_was_cut_off_is_not_published(server):
-    server.says(Reply("The total is 1,2", finish="length"))
-    assert "max_tokens" in failure(reading(server.llm()))
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("finish", "said"), [("length", "max_tokens"), ("content_filter", "content filter")])
+def test_an_answer_that_was_cut_off_is_not_published(server, finish, said, stream):
+    server.says(Reply("The total is 1,2", finish=finish))
+    assert said in failure(reading(server.llm(stream=stream)))
 
 
 def test_a_tool_that_raises_is_named(server):
