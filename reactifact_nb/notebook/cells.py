@@ -120,7 +120,7 @@ class Notebook:
         deleted = (getattr(info, "cell_meta", None) or {}).get("deletedCells", ())
         with _errors_shown():
             if deleted and (removed := self._delete_cells(set(deleted) - {info.cell_id})):
-                print(f"Removed {_listed(removed)} with a deleted cell. Undo takes that back.")
+                self._announce(removed, " with a deleted cell. Undo takes that back.")
         self._begin(Cell(info.cell_id, info.raw_cell, info))
 
     def _begin(self, cell: Cell) -> None:
@@ -140,7 +140,7 @@ class Notebook:
                 if result is not None and result.success:
                     with _errors_shown():
                         if removed := resident.origins.drop_ghosts(cell):
-                            print(f"Removed {_listed(removed)}, which this cell no longer defines.")
+                            self._announce(removed, ", which this cell no longer defines.")
                 with _errors_shown():
                     resident.project.sync()
                 with _errors_shown():
@@ -150,6 +150,18 @@ class Notebook:
             action.set(None)
         for resident in self.residents:
             resident.catch_up()
+
+    def _announce(self, removed: Removed, why: str) -> None:
+        names = [origin.key[1] for origin in removed]
+        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+        print(f"Removed {_listed(names[:5])}{more}{why}")
+        for project in dict.fromkeys(origin.engine.project for origin in removed):
+            for name, branches in self.resident(project).origins.newly_stranded().items():
+                print(
+                    f"The override of {name!r} no longer applies in {_listed(branches)}. "
+                    "If it has a new name, override that there.",
+                    file=sys.stderr,
+                )
 
     def _clean_up(self, id: str | None) -> None:
         for cleanup in self._cleanups.pop(id or "", ()):
@@ -174,7 +186,5 @@ def _errors_shown() -> Iterator[None]:
         print(f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
 
 
-def _listed(removed: Removed) -> str:
-    names = [origin.key[1] for origin in removed]
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(map(repr, names[:5])) + more
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names))

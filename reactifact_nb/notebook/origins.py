@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..engine import edits
 from ..engine.claims import claim_key
 from ..engine.inputs import Input
-from ..engine.rules import RULE, Rule
+from ..engine.rules import PINNED, RULE, Rule
 from ..engine.transplant import transplant
 from ..state.history import DEFINE, DELETE
 from ..state.values import same_stored
@@ -43,6 +43,7 @@ class Origins:
         self._project = project
         self._origins: dict[Place, Origin] = {}
         self._by_cell: dict[str, dict[Place, None]] = {}
+        self._stranded: list[tuple[str, Engine]] = []
 
     def note(self, engine: Engine, key: Key) -> None:
         self._keep(Origin(engine, key, self._notebook.cell))
@@ -85,6 +86,18 @@ class Origins:
                 origin.engine.write(DEFINE, edits.declare, {origin.key: rule})
                 self._keep(origin)
 
+    def newly_stranded(self) -> dict[str, list[str]]:
+        """The names that have gone from under a pin since the last call, with the branches that pin each."""
+        with self._project.lock:
+            engines = list(self._project.engines.values())
+            told = set(self._stranded)
+            self._stranded = [(name, engine) for engine in engines for name in _pins_on_nothing(engine)]
+            branches: dict[str, list[str]] = {}
+            for name, engine in self._stranded:
+                if (name, engine) not in told:
+                    branches.setdefault(name, []).append(engine.lane.name)
+            return branches
+
     def _drop(self, origins: list[Origin], kind: str) -> Removed:
         removed: Removed = {}
         with self._project.lock:
@@ -112,6 +125,13 @@ class Origins:
             return not (used or edited or rule.created or rule.name in self._project.watched)
 
         return code | {key: rule for key, rule in rules.items() if isinstance(rule, Input) and idle(rule)}
+
+
+def _pins_on_nothing(engine: Engine) -> list[str]:
+    pins = [key for key in engine.state if isinstance(key, tuple) and key[0] == PINNED]
+    if pins:
+        engine.ready()
+    return [key[1] for key in pins if engine.fact(key) is not None and engine.fact((RULE, key[1])) is None]
 
 
 def _withdraw(engine: Engine, keys: Collection[Key]) -> None:

@@ -65,6 +65,24 @@ def test_renaming_a_formula_in_its_cell_leaves_no_ghost(ledger):
     assert ledger.value("['gros' in wb, 'gros' in vat, vat['gross']]") == [False, False, 515]
 
 
+def test_a_rename_names_the_scenarios_whose_override_no_longer_applies(ledger):
+    ledger.run("wb.formula('lab', lambda hours: hours)", cell="f")
+    ledger.run("wb.scenario('free', lab=0); wb.branch('flat').pin('lab', 9); wb.scenario('other', tax=0)")
+    reply = ledger.run("wb.formula('labor', lambda hours: hours)", cell="f")
+    assert "The override of 'lab' no longer applies in 'free', 'flat'." in reply.stderr
+    assert "other" not in reply.stderr
+    assert ledger.run("wb.formula('work', lambda hours: hours)", cell="f").stderr == ""
+
+
+def test_deleting_an_agent_names_the_scenarios_that_override_its_output(ledger):
+    ledger.run("from reactifact_nb import create_agent, produce")
+    ledger.run(
+        "wb.add(create_agent('a', [], [produce()(lambda effects: effects.upsert(1, id='one'))]))", cell="a"
+    )
+    ledger.run("wb.scenario('two', one=2)")
+    assert "'one' no longer applies in 'two'" in ledger.run("pass", deleted=["a"]).stderr
+
+
 def test_the_cell_that_made_the_first_workbench_leaves_no_ghost_either(kernel):
     kernel.restart()
     opening = "from reactifact_nb import Workbench\nif 'wb' not in dir(): wb = Workbench()\n"
