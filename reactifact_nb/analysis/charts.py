@@ -28,7 +28,7 @@ def draw_tornado(canvas: Canvas, tornado: Tornado) -> None:
     if len(table) < len(tornado.table):
         title += f": the widest {len(table)} of {len(tornado.table)}"
     ends = np.array([as_floats(table["low"]), as_floats(table["high"])]).T
-    if np.isnan(ends).all():
+    if np.isnan(ends).all() or len(tornado.unvaried) == len(tornado.table):
         return canvas.nothing(title, tornado.summary)
     [base] = as_floats([tornado.base])
     centre = float(np.nanmean(ends)) if np.isnan(base) else base
@@ -36,6 +36,10 @@ def draw_tornado(canvas: Canvas, tornado: Tornado) -> None:
     ax.use_sticky_edges = False
     texts = []
     for row, (name, pair) in enumerate(zip(table.index, ends, strict=True)):
+        if name in tornado.unvaried:
+            note = "not varied: give it a range"
+            texts.append(canvas.write(ax, note, (centre, row), (4, 0), color=colours.muted, size=SIZE - 0.5))
+            continue
         reaches = np.nan_to_num(pair - centre)
         # Two bars on one side would hide each other, so each takes half of the row.
         shares_side = reaches[0] * reaches[1] > 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ..engine.edits import artifact_names, existing, split_path
 from ..engine.graph import reach
 from ..engine.inputs import Input
+from ..engine.refreshing import refresh_code
 from ..engine.rules import RULE, Pin
 from ..engine.validation import field_of
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
@@ -33,9 +34,18 @@ class Evaluator(Protocol):
 
 
 @contextmanager
+def current(engine: Engine) -> Iterator[Engine]:
+    """Hold a branch still, with results that come from the globals that its points will read."""
+    if engine.project.before_access is None:  # a notebook does this itself, when no other cell is running
+        refresh_code(engine.project, thorough=True)
+    with engine.reading():
+        yield engine
+
+
+@contextmanager
 def frozen(engine: Engine, allow_costly: bool) -> Iterator[Engine]:
     """A copy of a branch that no edit reaches, to ask several questions of one state."""
-    with engine.reading():
+    with current(engine):
         copy = engine.project.sandbox(engine.state, engine.head, allow_costly=allow_costly)
     with discarded(copy):
         with copy.reading():

@@ -20,7 +20,7 @@ from ..state.records import State
 from .columns import KEEP, Batch, Cells, as_list
 from .cone import Cone, artifacts_of, parents_of
 from .differences import Difference, differences
-from .evaluator import Evaluator, cone_of, evaluator_for, units_of
+from .evaluator import Evaluator, cone_of, current, evaluator_for, units_of
 from .results import Result
 from .running import check_size, run
 from .sandboxed import Sandboxed, Take, discarded, guard_old_code, outdated_rules
@@ -115,7 +115,7 @@ def explain(
 ) -> Explanation:
     if not isinstance(samples, Integral) or samples < 4:
         raise InvalidValue(f"samples= must be a whole number from 4 up, not {brief(samples)}.")
-    with engine.reading():
+    with current(engine):
         sides = [_side(engine, place, allow_costly) for place in (engine if base is None else base, other)]
     with discarded(sides[0].copy), discarded(sides[1].copy):
         ends = [_end(side, output) for side in sides]

@@ -12,7 +12,7 @@ import pandas as pd
 from ..engine import edits
 from ..engine.rules import RULE, checked_name
 from ..errors import InvalidValue, brief
-from ..formatting import is_number
+from ..formatting import as_decimal, format_number, is_number
 from ..state.history import DEFINE, EDIT
 from .columns import as_cells, as_list, for_table
 from .domains import Domain, domain_of, finite_numbers
@@ -150,15 +150,16 @@ class GoalSeek(Result):
         if not misses:
             return f"{finding}."
         best = min(misses, key=misses.__getitem__)
-        nearest = self._worded(output, self._tried[best])
+        nearest, _ = _told_apart([self._tried[best], target], self.units.get(output))
         return f"{finding}. The nearest is {nearest}, at {self._worded(by, best)}."
 
     def _nearest_jump(self) -> str:
-        output, _, by, _ = self.goal
+        output, target, by, _ = self.goal
         pair = min(self.jumps, key=lambda pair: abs(float(pair[0]) - float(self.current)))
         if self._worded(by, pair[0]) == self._worded(by, pair[1]):
             return f"jumps over the target at {self._worded(by, pair[0])}"
-        before, after = (f"{self._worded(output, self._tried[x])} at {self._worded(by, x)}" for x in pair)
+        *results, _ = _told_apart([*(self._tried[x] for x in pair), target], self.units.get(output))
+        before, after = (f"{y} at {self._worded(by, x)}" for x, y in zip(pair, results, strict=True))
         return f"jumps over the target, from {before} to {after}"
 
     def require(self) -> Any:
@@ -192,6 +193,18 @@ class GoalSeek(Result):
         from .charts import draw_goal
 
         draw_goal(canvas, self)
+
+
+def _told_apart(numbers: Sequence[Any], unit: str | None) -> list[str]:
+    """Numbers in words, with as many decimals as it takes for those that differ to look different."""
+    texts = [format_number(number, unit) for number in numbers]
+    exact = [as_decimal(number) * (100 if unit == "%" else 1) for number in numbers]
+    before, _, after = format_number(0, unit).partition("0")
+    places = 2
+    while len(set(texts)) < len(set(exact)):
+        texts = [f"{'-' * (each < 0)}{before}{abs(each):,.{places}f}{after}" for each in exact]
+        places += 1
+    return texts
 
 
 def _difference(result: Any, target: Any) -> float:

@@ -170,6 +170,8 @@ def simulate(
 def _draws(path: str, source: Any, n: int, seed: int) -> Cells:
     # A stream for each name, so that no other input, nor their order, plays a part.
     generator = np.random.default_rng([seed, int(hash_text(path), 16)])
+    if hasattr(source, "rvs") or hasattr(source, "icdf"):
+        _refuse_family(path, source)
     if hasattr(source, "rvs"):
         drawn = source.rvs(size=n, random_state=generator)
     elif hasattr(source, "icdf"):
@@ -189,6 +191,18 @@ def _draws(path: str, source: Any, n: int, seed: int) -> Cells:
     if drawn.shape != (n,):
         raise InvalidValue(f"The distribution of {path!r} must give one number a draw.")
     return drawn if drawn.dtype == np.float64 else as_cells(drawn)
+
+
+def _refuse_family(path: str, source: Any) -> None:
+    """Without its parameters, `stats.norm` would draw around 0. A user's own histogram needs none."""
+    from scipy import stats
+
+    for name, family in vars(stats).items():
+        if family is source:
+            raise InvalidValue(
+                f"{path!r} was given stats.{name} without its parameters. "
+                "Call it with them, as in stats.norm(100, 15)."
+            )
 
 
 def _fitted(draws: Cells, domain: Domain) -> Cells:

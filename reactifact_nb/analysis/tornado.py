@@ -10,6 +10,7 @@ import pandas as pd
 from ..engine.inputs import Input
 from ..errors import ArtifactError, InvalidValue, brief
 from ..formatting import is_number
+from ..state.equality import same
 from ..state.values import isolate, peeked
 from .columns import KEEP, as_list, for_table
 from .domains import domain_of, numbers_in
@@ -51,7 +52,12 @@ class Tornado(Result):
         ends = {name: (2 * at + 1, 2 * at + 2) for at, name in enumerate(ranges)}
         ends = {name: pair for name, pair in ends.items() if all(row in found for row in pair)}
         pairs = [(found[low], found[high]) for low, high in ends.values()]
-        swings = [abs(high - low) if is_number(low) and is_number(high) else None for low, high in pairs]
+        self.unvaried = [name for name in ends if same(*ranges[name])]
+        """The inputs whose two values are the same, as 0 ± 10 % are. They have no swing."""
+        swings = [
+            abs(high - low) if is_number(low) and is_number(high) and not same(*ranges[name]) else None
+            for name, (low, high) in zip(ends, pairs, strict=True)
+        ]
         columns = {"low": [pair[0] for pair in pairs], "high": [pair[1] for pair in pairs], "swing": swings}
         table = pd.DataFrame(
             {k: for_table(v) for k, v in columns.items()}, pd.Index(list(ends), name="input")
@@ -77,6 +83,11 @@ class Tornado(Result):
         notes = [f"Interrupted after {len(self.table)} of {len(self.ranges)} inputs."] * self.interrupted
         if len(self.errors):
             notes.append(f"An end failed for {', '.join(self.errors.index)}: {self.errors.iloc[0]}")
+        if self.unvaried:
+            notes.append(
+                f"Not varied, for lack of a range: {', '.join(self.unvaried)}. "
+                f"Give one, as in tornado({self.output!r}, {{{self.unvaried[0]!r}: (low, high)}})."
+            )
         return " ".join(notes)
 
     def _draw(self, canvas: Canvas, output: str | None) -> None:

@@ -187,3 +187,23 @@ def test_a_kept_goal_never_repeats_a_costly_run():
     wb.goal_seek("profit", 0, by="demand", allow_costly=True).keep("break_even")
     with pytest.raises(ArtifactError, match="does not run through a costly task"):
         wb["break_even"]
+
+
+@pytest.mark.parametrize(
+    ("unit", "said"),
+    [
+        (None, "from 9.999998 at 1,976,332 to 10.000003 at 1,976,333"),
+        ("$", "from $9.999998 at 1,976,332 to $10.000003 at 1,976,333"),
+        ("%", "from 999.9998 % at 1,976,332 to 1,000.0003 % at 1,976,333"),
+    ],
+)
+def test_a_small_jump_has_the_digits_that_show_it(unit, said):
+    wb = Workbench()
+    wb.input("calls", 1_000_000, type=int, ge=0)
+    wb.formula("cost", lambda calls: calls / 197_633.24, unit=unit)
+    assert said in wb.goal_seek("cost", 10, by="calls").summary
+
+
+def test_a_near_miss_does_not_read_as_the_target():
+    found = of_x(lambda x: x * x + 10.0002).goal_seek("y", 10, by="x", within=(-1, 1))
+    assert "The nearest is 10.0002" in found.summary

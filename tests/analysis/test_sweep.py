@@ -307,3 +307,19 @@ def test_a_loop_runs_to_its_end_at_each_point():
     assert "without converging" in result.errors[1]
     dearer = wb.scenario("dearer", rate=0.5)
     assert wb.explain("debt", dearer).table["effect"].to_dict() == pytest.approx({"rate": 750})
+
+
+@pytest.mark.parametrize("analysis", ["sweep", "explain"])
+def test_an_analysis_takes_in_a_changed_variable_first(analysis):
+    wb, rate = Workbench(), 2
+    wb.input("hours", 10)
+    wb.formula("fee", lambda: rate)
+    wb.formula("cost", lambda hours, fee: hours * rate + fee)
+    longer = wb.scenario("longer", hours=11)
+    assert longer["cost"] == 24
+    rate = 3
+    if analysis == "sweep":
+        assert longer.sweep({"hours": [11]}).table["cost"].tolist() == [36]
+    else:
+        assert wb.explain("cost", longer).table["effect"].to_dict() == {"hours": 3}
+    assert (wb["cost"], longer["cost"]) == (33, 36)

@@ -109,3 +109,27 @@ def test_draws_out_of_bounds_fail_in_plain_sight():
 def test_a_bad_simulation_is_refused_with_its_cause(source, options, message):
     with pytest.raises(InvalidValue, match=message):
         of_x(abs).simulate({"x": source}, **options)
+
+
+def test_an_input_at_zero_is_said_not_to_be_varied():
+    wb = Workbench()
+    wb.inputs(hours=10, fee=0)
+    wb.formula("cost", lambda hours, fee: hours + fee)
+    found = wb.tornado("cost")
+    assert found.table["swing"].isna().to_dict() == {"hours": False, "fee": True}
+    assert "Not varied, for lack of a range: fee." in found.summary
+    assert "tornado('cost', {'fee': (low, high)})" in found.summary
+    assert "not varied: give it a range" in [text.get_text() for text in found.plot().axes[0].texts]
+    assert wb.tornado("cost", ["fee"]).summary.startswith("Not varied")
+    assert wb.tornado("cost", {"fee": (0, 5)}).unvaried == []
+
+
+@pytest.mark.parametrize("family", ["norm", "poisson"])
+def test_a_distribution_without_its_parameters_is_refused(family):
+    with pytest.raises(InvalidValue, match=f"stats.{family} without its parameters. Call it"):
+        of_x(lambda x: x).simulate({"x": getattr(stats, family)})
+
+
+def test_a_distribution_of_listed_values_needs_no_parameters():
+    listed = stats.rv_discrete(values=([3, 7], [0.5, 0.5]))
+    assert set(of_x(lambda x: x).simulate({"x": listed}, n=50, seed=1).table["y"]) == {3, 7}
