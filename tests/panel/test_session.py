@@ -1,6 +1,7 @@
 import json
 import time
 from contextlib import suppress
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, seed, settings
@@ -61,6 +62,21 @@ def test_the_inspector_tells_why_it_ran_and_lists_versions(view):
     ]
     assert details["reads"] == ["labor_cost", "tax", "discount"]
     assert "labor_cost + tax - discount" in dict(details["texts"])["Source"]
+
+
+@pytest.mark.parametrize("number", [10**5000, Decimal("1e9999999")], ids=["int", "Decimal"])
+@pytest.mark.parametrize("name", ["given", "computed"])
+def test_the_inspector_shows_a_number_of_any_size(wb, view, name, number):
+    wb.input("given", number)
+    wb.formula("computed", lambda given: given)
+    details = view.ask("details", name=name)
+    assert dict(details["facts"])["Exactly"].startswith("1")
+    assert [(each["text"][:2], each["number"]) for each in details["versions"]] == [("1e", None)]
+
+
+def test_the_inspector_shows_a_list_that_python_cannot_print(wb, view):
+    wb.input("powers", [10**5000])
+    assert view.ask("details", name="powers")["versions"][0]["text"] == "[1e5000]"
 
 
 def test_edits_and_declarations_from_python_arrive_unasked(wb, view):

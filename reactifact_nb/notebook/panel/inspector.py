@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import heapq
 import traceback
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from itertools import islice
-from math import isfinite
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +15,7 @@ from ...engine.last_run import why_held, why_it_ran
 from ...engine.mapped import MappedFormula
 from ...engine.rules import AGENT, RULE
 from ...errors import UnknownArtifact
-from ...formatting import clip, format_number, format_value, format_whole, is_number
+from ...formatting import as_decimal, clip, format_number, format_value, format_whole, is_number
 from ...state.records import HOLD, KEY, PREVIOUS, VALUE, VERSION, Key, Record, RunLog, Status, fact, status_of
 from ...state.values import is_dropped, peeked
 from .boxes import Boxes, text_of
@@ -56,7 +55,7 @@ def details(session: Session, name: Text) -> Json:
             *_value(record),
             *_failure(lookup(key)),
             *_reports(log),
-            ("Source", getattr(rule, "source", "")),
+            ("Source", _printable(getattr, rule, "source", "")),
         ]
         reads = (edge.source for edge in boxes.outline.edges if edge.target == name and edge.kind != "link")
         pin = pin_field(lookup, name) if place.kind in ("formula", "artifact") and record else None
@@ -67,6 +66,14 @@ def details(session: Session, name: Text) -> Json:
             "versions": list(islice(_versions(record, unit_of(lookup, name)), MOST_VERSIONS)),
             "pin": pin.text if pin and pin.kind != "fixed" else None,
         }
+
+
+def _printable(words: Callable[..., str], *arguments: object) -> str:
+    """A text that quotes a value, or nothing: Python refuses to print an integer of over 4,300 digits."""
+    try:
+        return words(*arguments)
+    except ValueError:
+        return ""
 
 
 def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator[Pair]:
@@ -100,7 +107,7 @@ def _value(record: Record | None) -> Iterator[Pair]:
     if isinstance(value, str):
         yield "Value", value if len(value) > 16 else ""
     elif isinstance(value, BaseModel | Sized) and not hasattr(value, "columns"):
-        yield "Value", format_whole(value)
+        yield "Value", _printable(format_whole, value)
 
 
 def _failure(record: Record | None) -> Iterator[Pair]:
@@ -134,7 +141,8 @@ def _versions(record: Record | None, unit: str | None) -> Iterator[Json]:
         if record[VERSION] is not None and record[VERSION] not in seen:
             seen.add(record[VERSION])
             value = record[VALUE]
-            drawable = is_number(value) and value == value and abs(value) < 1e300 and isfinite(value)
+            exact = as_decimal(value) if is_number(value) else None
+            drawable = exact is not None and exact.is_finite() and exact.adjusted() < 300
             yield {
                 "version": record[VERSION],
                 "text": text_of(value, unit),
