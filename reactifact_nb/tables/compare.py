@@ -29,7 +29,7 @@ def differs(one: pd.Series, other: pd.Series) -> Mask:
     if numeric or (one.dtype == other.dtype and one.dtype != object):
         unequal: Mask = (one != other).to_numpy(bool, na_value=True)
         return unequal & ~(one.isna().to_numpy() & other.isna().to_numpy()) if unequal.any() else unequal
-    return np.fromiter(map(_cells_differ, one, other), bool, len(one))
+    return np.fromiter(map(cells_differ, one, other), bool, len(one))
 
 
 def comparable(key: Key, *frames: pd.DataFrame) -> bool:
@@ -99,7 +99,8 @@ def any_of(masks: dict[Hashable, Mask], length: int) -> Mask:
     return rows
 
 
-def _cells_differ(one: Any, other: Any) -> bool:
+def cells_differ(one: Any, other: Any) -> bool:
+    """Tell whether two cells differ in value."""
     one, other = plain(one), plain(other)
     if pd.api.types.is_scalar(one) and pd.api.types.is_scalar(other):
         return isinstance(one, bool) != isinstance(other, bool) or bool(one != other)

@@ -19,11 +19,12 @@ from reactifact_nb.engine.rules import RULE
 from reactifact_nb.errors import InvalidValue, brief
 from reactifact_nb.state.history import DEFINE, EDIT
 from reactifact_nb.state.values import Sealed, same_stored
+from reactifact_nb.tables.conflicts import Overruled, up_to_date
 from reactifact_nb.tables.handle import CONFLICTS, Table
 from reactifact_nb.tables.inputs import TableInput
 from reactifact_nb.tables.keys import as_key
 from reactifact_nb.tables.reading.options import read_options
-from reactifact_nb.tables.rebase import Overruled, rebased
+from reactifact_nb.tables.rebase import rebased
 from reactifact_nb.tables.rows import RowType
 from reactifact_nb.tables.sources import File
 from reactifact_nb.tables.version import Version, cell_id
@@ -105,10 +106,11 @@ def _rebase(engine: Engine, rule: TableInput) -> list[Overruled]:
         claim(engine, rule.name, piecewise=True)
     engine.publish(node, version, [engine.project.main.state.get])
     node.value.renew(version)  # an equal version stays, and now stems from this source
-    if overruled:
-        again = {(lost.row, lost.column) for lost in overruled}
-        older = [lost for lost in engine.fact((CONFLICTS, rule.name)) or () if lost[:2] not in again]
-        engine.set_fact((CONFLICTS, rule.name), tuple(map(tuple, [*older, *overruled])))
+    older = [Overruled(*lost) for lost in engine.fact((CONFLICTS, rule.name)) or ()]
+    if older or overruled:
+        older = up_to_date(older, current.peek(), rule.default.peek(), rule.key)
+        latest = {lost[:2]: tuple(lost) for lost in (*older, *overruled)}
+        engine.set_fact((CONFLICTS, rule.name), tuple(latest.values()) or None)
     return overruled
 
 

@@ -32,7 +32,7 @@ class Editor:
 
     def positions(self, rows: Sequence[Any]) -> list[int]:
         """Return the position of each row, given its key."""
-        found = self._find(rows)
+        found = self.find(rows)
         if None in found:
             by = f"its {listed(self.key)}" if self.key else "its label in the index"
             raise InvalidValue(
@@ -82,7 +82,7 @@ class Editor:
         """Check values for cells or, with no column, for whole rows, which None deletes."""
         changed: dict[int, dict[Hashable, Any]] = {}
         added, dropped = {}, []
-        for (row, column, value), at in zip(values, self._find([one[0] for one in values]), strict=True):
+        for (row, column, value), at in zip(values, self.find([one[0] for one in values]), strict=True):
             if column is not None:
                 changed.setdefault(self.positions([row])[0] if at is None else at, {})[column] = value
             elif value is None:
@@ -107,7 +107,19 @@ class Editor:
             )
         return dict(given.items())
 
-    def _find(self, rows: Sequence[Any]) -> list[int | None]:
+    def has(self, given: Any) -> bool:
+        """Tell whether the table has this very row: its key or label, with the same values."""
+        values, index = self._as_row(given), self.frame.index
+        label = [values.get(n) if n in self.frame.columns else values.pop(n, None) for n in index.names]
+        row = self._new_row(values)
+        parts = [row[name] for name in self.key] if self.key else label
+        if any(part is None or not pd.api.types.is_scalar(part) for part in parts):
+            return False
+        [at] = self.find([tuple(parts) if len(parts) > 1 else parts[0]])
+        return at is not None and not self.patch({at: row}).cells
+
+    def find(self, rows: Sequence[Any]) -> list[int | None]:
+        """Return the position of each row, or None for one that is not there."""
         if len(rows) > _SCANNED_ROWS and (ids := row_ids(self.frame, self.key)).is_unique:
             return [None if at < 0 else at for at in ids.get_indexer(pd.Index(rows)).tolist()]
         return [find_row(self.frame, self.key, row) for row in rows]
@@ -175,7 +187,7 @@ class Editor:
         ids = [key if len(key) > 1 else key[0] for key in keys]
         freed = {None, *parts, *patch.dropped}
         seen = set()
-        for one, holder in zip(ids, self._find(ids), strict=True):
+        for one, holder in zip(ids, self.find(ids), strict=True):
             if holder not in freed or one in seen:
                 raise InvalidValue(
                     f"{self.name!r} already has a row with {shown(one)} as {listed(self.key)}."

@@ -6,20 +6,22 @@ from typing import Any, Final, Literal, NamedTuple
 
 import pandas as pd
 
+from reactifact_nb.engine.claims import claim_on
 from reactifact_nb.engine.core import Engine
 from reactifact_nb.engine.edits import existing
 from reactifact_nb.engine.reading import read
 from reactifact_nb.engine.rules import RULE
 from reactifact_nb.errors import DefinitionError, InvalidValue, UnknownArtifact
 from reactifact_nb.state.history import EDIT
-from reactifact_nb.state.values import isolate
+from reactifact_nb.state.records import PREVIOUS, VALUE
+from reactifact_nb.state.values import isolate, same_stored
 from reactifact_nb.tables.compare import cell
 from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.inputs import FrameInput
-from reactifact_nb.tables.keys import row_id
+from reactifact_nb.tables.keys import find_row, is_numbered, row_id
 from reactifact_nb.tables.names import column_named
 from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.version import cell_id
+from reactifact_nb.tables.version import Version, cell_id
 
 CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
 
@@ -97,14 +99,26 @@ class Table:
 
     @property
     def sha256(self) -> str | None:
-        """The hash of that file's content when it was last read."""
-        file = self._rule().file
-        return file.sha256 if file else None
+        """The hash of that file's content from which the table stems: after an undo, the earlier one."""
+        with self._engine.project.lock:
+            self._rule()
+            engine = self._declarer()
+            engine.ready(self.name)
+            source = self._version(engine).source
+            record = engine.state.get((RULE, self.name))
+            while record is not None:
+                rule = record[VALUE]
+                if isinstance(rule, FrameInput) and same_stored(rule.default, source):
+                    return rule.file.sha256 if rule.file else None
+                record = record[PREVIOUS]
+        return None
 
     @property
     def conflicts(self) -> list[TableConflict]:
         """The edits that a changed source overruled, until they are resolved or made again."""
         self._rule()
+        if self._declarer() is not self._engine:
+            return []  # a scenario's edits win over the source
         open_ones = self._engine.fact((CONFLICTS, self.name)) or ()
         return [TableConflict(cell_id(self.name, *one[:2]), *isolate(one)) for one in open_ones]
 
@@ -115,12 +129,21 @@ class Table:
         )
 
     def add(self, *rows: Mapping[Hashable, Any] | Any) -> None:
-        """Append rows, as dicts or models: `table.add({"sku": "c", "price": 9})`."""
-        self.change(lambda editor: editor.patch(added=rows))
+        """Append rows, as dicts or models: `table.add({"sku": "c", "price": 9})`.
+
+        A row that is there already, with the same key and values, is left as it is.
+        """
+        self.change(lambda editor: editor.patch(added=[row for row in rows if not editor.has(row)]))
 
     def delete(self, *rows: Any) -> None:
-        """Delete rows by key: `table.delete("b", "c")`."""
-        self.change(lambda editor: editor.patch(dropped=editor.positions(rows)))
+        """Delete rows by key: `table.delete("b", "c")`. One that is deleted already is no error."""
+
+        def make(editor: Editor) -> Patch:
+            absent = [row for row, at in zip(rows, editor.find(rows), strict=True) if at is None]
+            gone = self._deleted(absent, editor) if absent else []
+            return editor.patch(dropped=editor.positions([row for row in rows if row not in gone]))
+
+        self.change(make)
 
     def resolve(self, keep: Literal["edit", "source"], *ids: str) -> None:
         """Close these conflicts, or all, by making the edit again or by accepting the source."""
@@ -143,7 +166,10 @@ class Table:
     def _apply(self, engine: Engine, make: Callable[[Editor], Patch], closed: set[tuple[Any, Any]]) -> Patch:
         node = existing(engine, self.name)
         rule = self._checked(node.rule)
-        current = rule.check(node.value)
+        if engine.lane.follows is not None and node.hold is not None:
+            # An edit would pass off rows that fell behind as fresh.
+            raise InvalidValue(f"{self.name!r} can't be edited here. {node.hold.error}")
+        current = rule.conform(node.value)
         editor = Editor(self.name, current.peek(), rule.key, rule.row_type)
         if not editor.frame.columns.is_unique:
             raise InvalidValue(f"{self.name!r} has columns that share a name, so a cell has no address.")
@@ -158,6 +184,33 @@ class Table:
             if len(left) < len(conflicts):
                 engine.set_fact((CONFLICTS, self.name), left or None)
         return patch
+
+    def _deleted(self, rows: list[Any], editor: Editor) -> list[Any]:
+        """Return those of these rows that the table once had. Any other is a slip."""
+        if not editor.key and is_numbered(editor.frame):
+            return []
+        version, unknown = self._version(self._engine), rows
+        earlier = [version.source]
+        while version.parent is not None:
+            earlier += [version.parent] if version.patch.dropped else []
+            version = version.parent
+        for one in earlier:
+            if unknown and one.schema.key == editor.key:
+                unknown = [row for row in unknown if find_row(one.peek(), editor.key, row) is None]
+        return [row for row in rows if row not in unknown]
+
+    def _version(self, engine: Engine) -> Version:
+        node = existing(engine, self.name)
+        return self._checked(node.rule).conform(node.value)
+
+    def _declarer(self) -> Engine:
+        """Return this branch or, for a scenario, the one from which it has the table's source."""
+        engine = self._engine
+        while engine.lane.follows is not None and claim_on(engine, (RULE, self.name)) is None:
+            if (parent := engine.project.upstream(engine)) is None:
+                break
+            engine = parent
+        return engine
 
     def _rule(self) -> FrameInput:
         with self._engine.project.lock:

@@ -17,7 +17,7 @@ from reactifact_nb.tables.names import column_named
 from reactifact_nb.tables.reading import Loaded, read_table
 from reactifact_nb.tables.rows import RowType
 from reactifact_nb.tables.sources import File
-from reactifact_nb.tables.version import Schema, Version
+from reactifact_nb.tables.version import Schema, Stranded, Version
 
 
 class FrameInput(Input):
@@ -35,6 +35,15 @@ class FrameInput(Input):
         super().__init__(name, frame, pd.DataFrame, unit)
 
     def check(self, value: Any, replacing: Stored = None) -> Version:
+        if isinstance(value, Stranded):
+            value.ours.stranded, value = value, value.ours
+        if isinstance(value, Version) and value.stranded is not None:
+            raise InvalidValue(
+                f"In {self.name!r}, {value.stranded.reason}. Reset it in the scenario, and edit it again."
+            )
+        return self._checked(value, replacing)
+
+    def _checked(self, value: Any, replacing: Stored = None) -> Version:
         if isinstance(value, Version) and value.schema == self.schema:
             return value
         frame = peeked(value)
@@ -51,7 +60,7 @@ class FrameInput(Input):
         return {"name": self.name, "default": self.default, "unit": self.unit, "group": self.group}
 
     def conform(self, stored: Stored) -> Version:
-        return self.check(stored)
+        return self._checked(stored.kept if isinstance(stored, Stranded) else stored)
 
     def accepted(self, table: Loaded) -> pd.DataFrame:
         """Return a frame as this input holds it, or refuse it."""

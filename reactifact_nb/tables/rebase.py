@@ -1,30 +1,17 @@
 """Carries a table's edits over to its changed source. Where both changed a cell, the source wins."""
 
-from collections.abc import Hashable
-from typing import Any, NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.state.values import same_stored
+from reactifact_nb.tables.aligning import with_uniform_keys, written_like
 from reactifact_nb.tables.compare import any_of, cell, cell_changes, changed_cells, comparable
+from reactifact_nb.tables.conflicts import KEYLESS, UNMATCHED, Overruled, reason_for
 from reactifact_nb.tables.inputs import TableInput
 from reactifact_nb.tables.keys import Key, find_row, is_numbered, row_values
 from reactifact_nb.tables.merge import merge_cells
-from reactifact_nb.tables.names import matching
 from reactifact_nb.tables.version import Schema, Version
-
-
-class Overruled(NamedTuple):
-    """An edit that could not be kept. With no `column`, the values are whole rows, or None for none."""
-
-    row: Any
-    column: Hashable | None
-    base: Any
-    edit: Any
-    source: Any
-    reason: str
 
 
 def rebased(current: Version, rule: TableInput) -> tuple[Version, list[Overruled]]:
@@ -34,38 +21,22 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[Overruled
     if same_stored(current.source, rule.default):
         return current, []
     new, key = rule.default.peek(), rule.key
-    base, edited = (_spelled_like(new, version.peek()) for version in (current.source, current))
+    base, edited = (written_like(new, version.peek(), key) for version in (current.source, current))
     if not comparable(key, base, edited, new) or not all(_is_keyed(frame, key) for frame in (base, edited)):
-        return rule.default, _all_edits(current, new, None, "its rows can't be matched with the new ones")
+        return rule.default, _all_edits(current, new, None, UNMATCHED)
     if not key and not _same_rows_at_edits(base, edited, new):
-        return rule.default, _all_edits(current, new, None, "without key=, its row can't be found again")
+        return rule.default, _all_edits(current, new, None, KEYLESS)
 
     frame, conflicts = merge_cells(base, new, edited, key)
+    frame = with_uniform_keys(frame, new, key)
     try:
         merged = rule.check(rule.default.followed_by(frame, Schema(key, "unchecked"), rule.default))
     except InvalidValue as error:
         return rule.default, _all_edits(current, new, key, f"the edited table is refused: {error}")
     return merged, [
-        Overruled(row, column, was, edit, source, _reason(column, source, new))
+        Overruled(row, column, was, edit, source, reason_for(column, source, new))
         for row, column, was, source, edit in conflicts
     ]
-
-
-def _reason(column: Hashable | None, source: Any, new: pd.DataFrame) -> str:
-    if column is None:
-        return "the source no longer has the row" if source is None else "the source changed the row"
-    return (
-        "the source changed the cell too" if column in new.columns else "the source no longer has the column"
-    )
-
-
-def _spelled_like(model: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
-    names = {
-        name: matching(name, model.columns) for name in frame.columns.difference(model.columns, sort=False)
-    }
-    return frame.rename(
-        columns={old: new for old, new in names.items() if new is not None and new not in frame}
-    )
 
 
 def _is_keyed(frame: pd.DataFrame, key: Key) -> bool:
@@ -89,6 +60,8 @@ def _same_rows_at_edits(base: pd.DataFrame, edited: pd.DataFrame, new: pd.DataFr
 def _all_edits(current: Version, new: pd.DataFrame, key: Key | None, reason: str) -> list[Overruled]:
     """Report every edit. With a `key`, look up what the source has in its place."""
     frames, own_key = (current.source.peek(), current.peek()), current.schema.key
+    if key is not None:
+        frames = written_like(new, frames[0], key), written_like(new, frames[1], key)
     if not comparable(own_key, *frames):
         frames, own_key = (frames[0].reset_index(drop=True), frames[1].reset_index(drop=True)), ()
     found = []

@@ -14,10 +14,13 @@ import pandas as pd
 from reactifact_nb.state.equality import same
 from reactifact_nb.state.merge import MISSING, Resolver
 from reactifact_nb.state.values import Sealed, isolate, same_stored
+from reactifact_nb.tables.aligning import in_their_order, with_uniform_keys, written_like
 from reactifact_nb.tables.compare import cell_changes, comparable, differs
+from reactifact_nb.tables.conflicts import UNMATCHED
 from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.keys import Key, plain
 from reactifact_nb.tables.merge import CellConflict, merge_cells, rows_moved
+from reactifact_nb.tables.names import fold
 from reactifact_nb.tables.patch import Patch, composed, patched
 
 _KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
@@ -36,6 +39,8 @@ class Version(Sealed):
     """A table at one moment. `source` is the declared version from which it was edited."""
 
     stored_as = "table"
+    stranded: Stranded | None = None
+    """Set while a scenario holds this version and can't follow its parent with it."""
 
     def __init__(
         self, content: pd.DataFrame | tuple[Version, Patch], schema: Schema, source: Version | None = None
@@ -130,22 +135,53 @@ class Version(Sealed):
     def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
         if not isinstance(base, Version) or not isinstance(theirs, Version):
             return NotImplemented
+        if resolver.prefer != "ours":
+            merged = self._merged(name, base, theirs, resolver)
+            return NotImplemented if isinstance(merged, str) else merged
+        # This is also how a scenario follows its parent.
+        if self.stranded is not None and same_stored(self.stranded.theirs, base):
+            base = self.stranded.base
+        merged = self._merged(name, base, theirs, resolver)
+        if isinstance(merged, str):
+            return Stranded(self, base, theirs, merged, self)
+        if self._missed_new_columns(base, theirs):
+            return Stranded(self, base, theirs, "the columns are those of an earlier source", merged)
+        self.stranded = None
+        return merged
+
+    def _missed_new_columns(self, base: Version, theirs: Version) -> bool:
+        """Recognise a version that was stranded before the workbench was reopened."""
+        own, later = (set(map(fold, one.source.peek().columns)) for one in (self, base))
+        behind = own != later and own == set(map(fold, self.peek().columns))
+        return behind and not same_stored(self.source, theirs.source)
+
+    def _merged(self, name: str, base: Version, theirs: Version, resolver: Resolver) -> Version | str:
+        """Merge cell by cell, or say why that can't be done."""
         key = self.schema.key
-        was, ours, other = base.peek(), self.peek(), theirs.peek()
-        if not comparable(key, was, ours, other, base.source.peek(), self.source.peek()):
-            return NotImplemented
+        we_respelled = written_like(self.peek(), was := base.peek(), key) is not was
+        model = (self if we_respelled else theirs).peek()
+        frames = [
+            written_like(model, one.peek(), key) for one in (base, self, theirs, base.source, self.source)
+        ]
+        was, ours, other, old_source, our_source = frames
+        replaced = self.parent is None and resolver.prefer == "ours"  # a whole frame took the table's place
+        if not comparable(key, *frames):
+            return self if replaced and not comparable(key, ours) else UNMATCHED
         unmoved = same_stored(base.source, self.source)
         if not unmoved and same_stored(self.source, theirs.source):
             # Both sides took the same new file, which is a change of neither.
-            was = merge_cells(base.source.peek(), self.source.peek(), was, key).frame
-        if not key and (rows_moved(was, ours) or rows_moved(was, other)):
-            return NotImplemented
+            was = merge_cells(old_source, our_source, was, key).frame
+        if not key and ((we_moved := rows_moved(was, ours)) or rows_moved(was, other)):
+            return self if replaced and we_moved else "rows moved, and without key= they can't be found again"
         frame, conflicts = merge_cells(was, ours, other, key)
+        if resolver.prefer == "ours":  # a column that we removed stays removed
+            conflicts = [one for one in conflicts if one.column is None or one.column in ours.columns]
         shared = {None, *ours.columns.intersection(other.columns)}
-        if any(conflict.column not in shared for conflict in conflicts):
-            return NotImplemented  # a column was removed on one side and edited on the other
-        frame = _settled(Editor(name, frame, key), conflicts, resolver)
-        return self.followed_by(frame, Schema(key, "unchecked"), theirs.source if unmoved else self.source)
+        if lost := [one.column for one in conflicts if one.column not in shared]:
+            return f"the edited column {lost[0]!r} is gone"
+        frame = in_their_order(_settled(Editor(name, frame, key), conflicts, resolver), was, ours, other, key)
+        source = theirs.source if unmoved else self.source
+        return self.followed_by(with_uniform_keys(frame, model, key), Schema(key, "unchecked"), source)
 
     def _keep(self, frame: pd.DataFrame) -> pd.DataFrame:
         self._value = frame
@@ -157,6 +193,17 @@ class Version(Sealed):
     def _release(self) -> None:
         if self.parent is not None:
             self._value = None
+
+
+class Stranded(Sealed):
+    """Our table, where it can't take their changes. A merge takes `kept`, but a scenario fails.
+
+    `base` is the last version of theirs that it did take.
+    """
+
+    def __init__(self, ours: Version, base: Version, theirs: Version, reason: str, kept: Version) -> None:
+        super().__init__(kept.peek())
+        self.ours, self.base, self.theirs, self.reason, self.kept = ours, base, theirs, reason, kept
 
 
 def cell_id(name: str, row: Any, column: Hashable | None) -> str:

@@ -1,0 +1,107 @@
+"""Edits that a changed source overruled, and how they stay true while it goes on changing."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, Final, NamedTuple
+
+import pandas as pd
+
+from reactifact_nb.tables.aligning import written_like
+from reactifact_nb.tables.compare import cells_differ
+from reactifact_nb.tables.keys import Key, find_row, is_numbered, row_id, row_values
+from reactifact_nb.tables.names import matching
+
+UNMATCHED: Final = "its rows can't be matched with the new ones"
+KEYLESS: Final = "without key=, its row can't be found again"
+
+
+class Overruled(NamedTuple):
+    """An edit that could not be kept. With no `column`, the values are whole rows, or None for none."""
+
+    row: Any
+    column: Hashable | None
+    base: Any
+    edit: Any
+    source: Any
+    reason: str
+
+
+def reason_for(column: Hashable | None, source: Any, new: pd.DataFrame) -> str:
+    """Say what the source did to an edited cell or row."""
+    if column is None:
+        return "the source no longer has the row" if source is None else "the source changed the row"
+    return (
+        "the source changed the cell too" if column in new.columns else "the source no longer has the column"
+    )
+
+
+def up_to_date(
+    conflicts: Sequence[Overruled], before: pd.DataFrame, new: pd.DataFrame, key: Key
+) -> list[Overruled]:
+    """Restate the conflicts of the table `before` against a new source. Those that it settles go."""
+    if not conflicts or not all(name in before for name in key) or (not key and is_numbered(new)):
+        return list(conflicts)
+    respelled = written_like(new, before, key)
+    found: dict[tuple[Any, Any], Overruled] = {}
+    for old in conflicts:
+        if old.reason in (UNMATCHED, KEYLESS):
+            found[old[:2]] = old
+            continue
+        one = _written_like(new, old, key)
+        if (at := find_row(new, key, one.row)) is not None:
+            found |= {each[:2]: each for each in _against(one, row_values(new, at), new)}
+        elif one.column is None:
+            if one.edit is not None:
+                reason = one.reason if one.base is None else reason_for(None, None, new)
+                found[one[:2]] = one._replace(source=None, reason=reason)
+        elif (at := find_row(before, key, old.row)) is not None:
+            # The row went, so making the edit again takes all of it.
+            row = row_values(respelled, at)
+            whole = found.get((one.row, None), Overruled(one.row, None, row, row, None, ""))
+            found[one.row, None] = whole._replace(
+                base=whole.base | {one.column: one.base},
+                edit=whole.edit | {one.column: one.edit},
+                reason=reason_for(None, None, new),
+            )
+        else:
+            found[one[:2]] = one._replace(source=None, reason=reason_for(None, None, new))
+    return list(found.values())
+
+
+def _against(one: Overruled, row: dict[Hashable, Any], new: pd.DataFrame) -> Iterator[Overruled]:
+    """Restate a conflict whose row the source has. An edited row comes down to its edited cells."""
+    if one.column is not None:
+        cells = [(one.column, one.base, one.edit)]
+    elif one.edit is None:
+        yield one._replace(source=row)
+        return
+    else:
+        was = one.base or {}
+        cells = [(name, was.get(name), edit) for name, edit in one.edit.items()]
+    for column, base, edit in cells:
+        source = row.get(column)
+        if not cells_differ(base, edit) or (column in row and not cells_differ(edit, source)):
+            continue
+        if one.column is not None and column in row and not cells_differ(one.source, source):
+            reason = one.reason
+        elif column in row and not cells_differ(base, source):
+            reason = "the source is back at the value that was edited"
+        else:
+            reason = reason_for(column, source, new)
+        yield Overruled(one.row, column, base, edit, source, reason)
+
+
+def _written_like(new: pd.DataFrame, one: Overruled, key: Key) -> Overruled:
+    keys: dict[Hashable, Any] = {}
+    if key:
+        alone = written_like(new, pd.DataFrame([one.row if len(key) > 1 else (one.row,)], columns=key), key)
+        keys, one = row_values(alone, 0), one._replace(row=row_id(alone, key, 0))
+
+    def named(name: Hashable) -> Hashable:
+        return matching(name, new.columns) or name
+
+    if one.column is not None:
+        return one._replace(column=named(one.column))
+    base, edit = (
+        row and {named(name): value for name, value in row.items()} | keys for row in (one.base, one.edit)
+    )
+    return one._replace(base=base, edit=edit)
