@@ -310,3 +310,20 @@ def test_any_text_gives_a_table_or_a_clear_error(pieces, header):
     else:
         refusal = None
     assert refusal.startswith("prices.csv") if refusal else frame.columns.is_unique
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [("100.200.300", "100.200.301"), ("192.168.100.200", "172.160.100.101"), ("1.100.200", "10.0.0.1")],
+)
+def test_dotted_codes_between_commas_are_text_and_settle_nothing(codes):
+    frame = read("part,price\n{},1.250\n{},2.125\n".format(*codes))
+    assert frame.to_dict("list") == {"part": list(codes), "price": [1.25, 2.125]}
+
+
+def test_a_comma_in_another_column_only_raises_a_doubt():
+    content = 'sku,months,price\na,"1,2",1.250\nb,3,2.125\n'
+    with pytest.raises(InvalidValue, match=r"column 'price'.*decimal="):
+        read(content)
+    assert read(content, text="months")["price"].tolist() == [1.25, 2.125]
+    assert read("a,x\nr,1.200.000\n", decimal=",")["x"].tolist() == [1_200_000]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from reactifact_nb.tables.reading.cells import (
     Kind,
     Readings,
     blanked,
+    every,
     in_parallel,
     matches,
     only_between,
@@ -30,6 +32,7 @@ _NO_VALUE = ["null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "\N{
 _WORD = re.compile(
     rf"(?!#|(?i:[+-]?inf)|(\d\d?\W)?{dates.MONTH}\W\d)(\D*$|[A-Z]+[-_]\d|([^A-Za-z]*[A-Za-z]){{4}})"
 )
+_DOTTED_CODE = r"\d+(?:\.\d+){2,}"  # a part number, a version, an IP address
 _FLAGS = {"true": True, "false": False}
 _DECLARED_FLAGS = _FLAGS | {"yes": True, "no": False, "1": True, "0": False}
 _CURES = {
@@ -43,9 +46,10 @@ def typed_columns(
 ) -> list[Array]:
     """Read columns as their declared kinds, or as what they hold.
 
-    With `point`, the source is of a kind where 3.236 is three unless other cells say otherwise.
+    With `point`, the source is of a kind where 3.236 is three unless its own column says otherwise.
     """
-    read = in_parallel(_read, columns, kinds)
+    groups_by_points = options.decimal == "," or (options.decimal is None and not point)
+    read = in_parallel(partial(_read, groups_by_points=groups_by_points), columns, kinds)
     evident = {
         (one.keyword, *one.values) for one in read if isinstance(one, Readings) and len(one.values) == 1
     }
@@ -55,7 +59,7 @@ def typed_columns(
     ]
 
 
-def _read(cells: Cells, kind: Kind | None) -> Array | Readings:
+def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Readings:
     if kind == "text":
         return _tidy(cells.text)
     if kind is None and cells.text.null_count == len(cells.text):
@@ -70,13 +74,18 @@ def _read(cells: Cells, kind: Kind | None) -> Array | Readings:
 
     filled = replace(cells, text=_without_placeholders(cells.text))
     found = None
-    if kind in (None, "number", "decimal"):
+    is_code = kind is None and not groups_by_points and _all_match(filled.text, _DOTTED_CODE)
+    if kind in (None, "number", "decimal") and not is_code:
         found = numbers.read_numbers(filled, declared=kind is not None, exact=kind == "decimal")
     if found is None and kind in (None, "date"):
         found = dates.read_dates(filled, declared=kind is not None)
     if found is None:
         found = _read_flags(filled, declared=kind is not None)
     return _tidy(cells.text) if found is None else found
+
+
+def _all_match(text: Array, pattern: str) -> bool:
+    return every(matches(sample(text), pattern)) and every(matches(text, pattern))
 
 
 def _is_word(text: str) -> bool:
@@ -134,7 +143,8 @@ def _settle(cells: Cells, readings: Readings, options: ReadOptions, evident: set
     if not some(differ):
         return first
     proven = [way for way in values if (keyword, way) in evident]
-    if len(proven) == 1:
+    # Between commas, what looks like a decimal comma in another column may as well be a list or a code.
+    if len(proven) == 1 and not (point and proven == [","]):
         return values[proven[0]]
     if keyword == "decimal" and point and not proven and not some(matches(cells.text, ".*,.*")):
         return values["."]

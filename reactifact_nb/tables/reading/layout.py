@@ -32,7 +32,7 @@ class Sheet:
     header: Sequence[str]
     header_row: int
     columns: Sequence[Array]
-    point: bool = False  # whether 3.236 is three here, unless other cells say otherwise
+    point: bool = False  # whether 3.236 is three here, unless its column says otherwise
     stored_as_number: dict[int, Array] = field(default_factory=dict)
 
 
