@@ -327,3 +327,31 @@ def test_a_comma_in_another_column_only_raises_a_doubt():
         read(content)
     assert read(content, text="months")["price"].tolist() == [1.25, 2.125]
     assert read("a,x\nr,1.200.000\n", decimal=",")["x"].tolist() == [1_200_000]
+
+
+@pytest.mark.parametrize(
+    "last", ["Total,0,77", "Total,0,", "Total,1,35", "Gesamtergebnis,0,77", "All,0,35", "Grand Total EU,0,35"]
+)
+def test_a_last_row_that_may_be_totals_is_neither_dropped_nor_kept_unasked(last):
+    content = f"vendor,discount,cost\nShell,0,10\nBP,0,25\n{last}\n"
+    with pytest.raises(InvalidValue, match=r"row 4.*footer=1"):
+        read(content)
+    assert [len(read(content, footer=count)) for count in (0, 1)] == [3, 2]
+
+
+@pytest.mark.parametrize("label", ["Total", "Gesamtergebnis", "Total général"])
+def test_totals_that_all_add_up_are_left_out(label):
+    assert read(f"a,b,x\nr,0,10\ns,0,25\n{label},0,35\n")["x"].tolist() == [10, 25]
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "Zwischensumme", "EU Total", "Total"])
+def test_subtotals_are_refused_with_the_rows_to_skip(label):
+    content = f"a,x\nr,1\ns,2\n{label},3\nt,4\nu,5\n{label},9\nTotal,12\n"
+    with pytest.raises(InvalidValue, match=r"row 4.*skip=\[4, 7\]"):
+        read(content)
+    assert read(content, skip=[4, 7])["x"].tolist() == [1, 2, 4, 5]
+    assert len(read(content, footer=0)) == 7
+
+
+def test_a_name_like_a_totals_is_data_if_nothing_adds_up():
+    assert len(read("a,x\nShell,1\nBP,2\nTotal,7\nTotal Care,4\nAll,5\n")) == 5

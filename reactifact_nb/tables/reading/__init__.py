@@ -1,6 +1,5 @@
 """Read a file as people save it into the table that a clean file would give."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,15 +7,14 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import column_named, fold
 from reactifact_nb.tables.reading import layout
-from reactifact_nb.tables.reading.cells import Array, Cells, Content, Kind
+from reactifact_nb.tables.reading.cells import Cells, Content, Kind
 from reactifact_nb.tables.reading.columns import typed_columns
-from reactifact_nb.tables.reading.numbers import read_numbers
 from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
+from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals
 
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
@@ -97,26 +95,15 @@ def _typed(sheet: layout.Sheet, options: ReadOptions, kinds: Mapping[str, Kind])
     for name in options.text:
         declared[fold(column_named(name, names, sheet.origin))] = "text"
     arrays = typed_columns(columns, [declared.get(fold(n)) for n in names], options, sheet.point)
-    if totals and not any(map(_is_sum, totals, arrays)):
-        raise layout.refuse_footer(sheet.origin, whole[0].rows[-1], totals, "a row of totals")
-    if not totals and options.footer is None and layout.may_end_in_totals(columns):
-        last = [cells.text[-1].as_py() or "" for cells in columns]
-        if any(
-            _is_sum(cell, array[:-1]) for cell, array in zip(last, arrays, strict=True) if cell.strip("0.,")
-        ):
-            raise layout.refuse_footer(sheet.origin, columns[0].rows[-1], last, "a row of totals")
+    if options.footer != 0:
+        refuse_subtotals(columns, arrays)
+    if options.footer is None and (
+        not adds_up(totals, arrays) if totals else ends_in_totals(columns, arrays)
+    ):
+        last = [cells.text[-1].as_py() or "" for cells in whole]
+        raise layout.refuse_footer(sheet.origin, whole[0].rows[-1], last, "a row of totals")
     frame = pa.table(arrays, names=names).to_pandas()
     for name, array in zip(names, arrays, strict=True):
         if pa.types.is_boolean(array.type) and array.null_count:
             frame[name] = frame[name].astype("boolean")
     return Loaded(frame, sheet.origin, columns[0].rows)
-
-
-def _is_sum(total: str, column: Array) -> bool:
-    if not total or not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-        return False
-    found = read_numbers(Cells("", "", pa.array([total]), pd.RangeIndex(1)), declared=False)
-    expected = pc.sum(column).as_py() or 0
-    return found is not None and any(
-        math.isclose(reading[0].as_py(), expected, abs_tol=0.005) for reading in found.values.values()
-    )

@@ -15,13 +15,13 @@ from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import fold, listed, shown
 from reactifact_nb.tables.reading.cells import Array, Cells, blanked, in_parallel, may_be_padded
 from reactifact_nb.tables.reading.options import ReadOptions
+from reactifact_nb.tables.reading.totals import TOTAL
 
 EMPTY = ["", "NULL"]
 HEAD_ROWS = 60  # how far down a header is looked for
 
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\W{0,2}")
 _AMOUNT = re.compile(r"\W{0,2}\d+[.,]\d\d?\W{0,2}")
-_TOTAL = re.compile(r"((grand |sub)?totals?|totale|totaal|sum|summe|gesamt(summe)?):?", re.I)
 
 
 @dataclass(frozen=True)
@@ -127,22 +127,13 @@ def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells
         return columns, []
     last = [cells.text[-1].as_py() or "" for cells in columns]
     label, *rest = filter(None, last)
-    if _TOTAL.fullmatch(label):
+    if TOTAL.fullmatch(label):
         return _first(columns, len(rows) - 1), last
     set_apart = rows[-1] - rows[-2] > 1 and len(columns) > 1
     is_sentence = len(columns) > 2 and re.search(r"^\W|\s", label)
     if last[0] and not rest and (set_apart or is_sentence):
         raise refuse_footer(columns[0].origin, rows[-1], last, "a note")
     return columns, []
-
-
-def may_end_in_totals(columns: list[Cells]) -> bool:
-    """Tell whether the last row is the only one without a label, or has one like "Total EU"."""
-    labels = columns[0].text
-    if len(labels) < 3:
-        return False
-    last = labels[-1].as_py()
-    return labels.null_count == 1 if last is None else bool(_TOTAL.fullmatch(last.split()[0]))
 
 
 def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> InvalidValue:
