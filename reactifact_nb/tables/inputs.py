@@ -133,6 +133,7 @@ class TableInput(FrameInput):
 
     def _parsed(self, file: File, data: Any) -> Version:
         rows = self.row_type
-        expected = [*map(str, self.key), *(rows.required if rows else ())]
-        table = read_table(file.path.name, data, file.options, rows.kinds if rows else None, expected)
+        key = list(map(str, self.key))
+        expected = [*key, *(rows.required if rows else ())]
+        table = read_table(file.path.name, data, file.options, rows.kinds if rows else None, expected, key)
         return Version(self.accepted(table), self.schema)

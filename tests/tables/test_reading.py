@@ -355,3 +355,18 @@ def test_subtotals_are_refused_with_the_rows_to_skip(label):
 
 def test_a_name_like_a_totals_is_data_if_nothing_adds_up():
     assert len(read("a,x\nShell,1\nBP,2\nTotal,7\nTotal Care,4\nAll,5\n")) == 5
+
+
+def test_a_first_row_of_data_is_not_taken_for_the_header():
+    with pytest.raises(InvalidValue, match=r"look like values.*header=1"):
+        read("a,1,2\nb,3,4\n")
+    assert list(read("a,1,2\nb,3,4\n", header=1)) == ["a", "1", "2"]
+    assert list(read("item,2023,2024\nb,3,4\n")) == ["item", "2023", "2024"]
+
+
+def test_codes_that_could_be_floats_stay_text():
+    assert column("1E5", "2E3", "17") == ["1E5", "2E3", "17"]
+    assert column("1E5", "2.5") == column("1E+05", "2.5") == [1e5, 2.5]
+    content = pa.py_buffer(b"Account,x\n4000.10,1.10\n4000.1,2.20\n")
+    frame = read_table("a.csv", content, limits.ReadOptions(), key=["account"]).frame
+    assert frame.to_dict("list") == {"Account": ["4000.10", "4000.1"], "x": [1.1, 2.2]}

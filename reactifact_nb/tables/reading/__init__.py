@@ -12,7 +12,7 @@ from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import column_named, fold
 from reactifact_nb.tables.reading import layout
 from reactifact_nb.tables.reading.cells import Cells, Content, Kind
-from reactifact_nb.tables.reading.columns import typed_columns
+from reactifact_nb.tables.reading.columns import loses_digits, typed_columns
 from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
 from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals
 
@@ -57,10 +57,12 @@ def read_table(
     options: ReadOptions,
     kinds: Mapping[str, Kind] | None = None,
     expected: Collection[str] = (),
+    key: Collection[str] = (),
 ) -> Loaded:
     """Read the content of the file `name`.
 
     `kinds` gives the columns whose types are declared, and `expected` those that must be there.
+    The `key` columns name the rows.
     """
     suffix = Path(name).suffix.lower()
     if not data:
@@ -73,10 +75,10 @@ def read_table(
     if suffix in _WORKBOOKS:
         from reactifact_nb.tables.reading.workbook import read_workbook
 
-        return _typed(read_workbook(name, data, options, expected), options, kinds or {})
+        return _typed(read_workbook(name, data, options, expected), options, kinds or {}, key)
     from reactifact_nb.tables.reading.delimited import read_delimited
 
-    return _typed(read_delimited(name, data, options, expected), options, kinds or {})
+    return _typed(read_delimited(name, data, options, expected), options, kinds or {}, key)
 
 
 def read_texts(texts: Sequence[str], kind: Kind | None) -> list[Any]:
@@ -87,11 +89,17 @@ def read_texts(texts: Sequence[str], kind: Kind | None) -> list[Any]:
     return values
 
 
-def _typed(sheet: layout.Sheet, options: ReadOptions, kinds: Mapping[str, Kind]) -> Loaded:
+def _typed(
+    sheet: layout.Sheet, options: ReadOptions, kinds: Mapping[str, Kind], key: Collection[str]
+) -> Loaded:
     whole = layout.columns_of(sheet, options)
     columns, totals = layout.split_footer(whole, options)
     names = [cells.name for cells in columns]
     declared = {fold(name): kind for name, kind in kinds.items()}
+    undeclared_key = set(map(fold, key)).difference(declared)
+    for cells in columns:
+        if fold(cells.name) in undeclared_key and loses_digits(cells.text):
+            declared[fold(cells.name)] = "text"
     for name in options.text:
         declared[fold(column_named(name, names, sheet.origin))] = "text"
     arrays = typed_columns(columns, [declared.get(fold(n)) for n in names], options, sheet.point)

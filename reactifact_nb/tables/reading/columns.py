@@ -74,7 +74,7 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
 
     filled = replace(cells, text=_without_placeholders(cells.text))
     found = None
-    is_code = kind is None and not groups_by_points and _all_match(filled.text, _DOTTED_CODE)
+    is_code = kind is None and _are_codes(filled.text, groups_by_points)
     if kind in (None, "number", "decimal") and not is_code:
         found = numbers.read_numbers(filled, declared=kind is not None, exact=kind == "decimal")
     if found is None and kind in (None, "date"):
@@ -82,6 +82,18 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
     if found is None:
         found = _read_flags(filled, declared=kind is not None)
     return _tidy(cells.text) if found is None else found
+
+
+def loses_digits(text: Array) -> bool:
+    """Tell whether a key of numbers must stay text, since 4000.10 and 4000.1 name different rows."""
+    return _all_match(text, r"[\d.,eE]+") and some(matches(text, r"\d+[.,]\d+0|\d+[eE]\d+"))
+
+
+def _are_codes(text: Array, groups_by_points: bool) -> bool:
+    if not groups_by_points and _all_match(text, _DOTTED_CODE):
+        return True
+    # A program that means a number writes 1e5, 1E+05 or 1.0E5.
+    return _all_match(text, "[0-9A-Z]+") and some(matches(text, r"\d+E\d+"))
 
 
 def _all_match(text: Array, pattern: str) -> bool:

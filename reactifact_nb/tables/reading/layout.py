@@ -21,6 +21,7 @@ EMPTY = ["", "NULL"]
 HEAD_ROWS = 60  # how far down a header is looked for
 
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\W{0,2}")
+_PERIOD = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])?\W?")
 _AMOUNT = re.compile(r"\W{0,2}\d+[.,]\d\d?\W{0,2}")
 
 
@@ -64,7 +65,7 @@ def header_row(
     names = filled[first]
     above = head[first - 2] if first - 1 in filled else ()
     one_column = ' If the file has only one column, pass separator=";".' if len(above) == 1 else ""
-    if all(map(_NUMBER.fullmatch, names.values())) or any(map(_AMOUNT.fullmatch, names.values())):
+    if _look_like_values(names, filled[later[0]] if later else {}):
         raise InvalidValue(
             f"{origin}, row {first}: {listed(names.values(), 4)} look like values, not column "
             f"names. Add a header row, or pass header={first} if they are the names.{one_column}"
@@ -79,6 +80,15 @@ def header_row(
             f"Pass header={one} or header={other}.{one_column}"
         )
     return first
+
+
+def _look_like_values(names: dict[int, str], below: dict[int, str]) -> bool:
+    """Years and months do name columns of numbers. Any other number above one is more likely data."""
+    numbers = {at: name for at, name in names.items() if _NUMBER.fullmatch(name)}
+    return len(numbers) == len(names) or any(
+        _AMOUNT.fullmatch(name) or (_NUMBER.fullmatch(below.get(at, "")) and not _PERIOD.fullmatch(name))
+        for at, name in numbers.items()
+    )
 
 
 def _could_be_header(filled: dict[int, dict[int, str]], number: int, names: dict[int, str]) -> bool:
