@@ -79,6 +79,19 @@ def only_between(text: Array, first: str, last: str) -> bool:
     return all(ord(first) <= stretch.min() and stretch.max() <= ord(last) for stretch in stretches)
 
 
+def may_contain(text: Array, stems: Sequence[bytes]) -> bool:
+    """Rule out these lower-case stems in any letter case, much faster than a search cell by cell."""
+    for buffer in filter(None, (chunk.buffers()[2] for chunk in _chunks(text))):
+        lower = np.frombuffer(buffer, np.uint8) | 0x20
+        for stem in stems:
+            starts = np.flatnonzero((lower[:-1] == stem[0]) & (lower[1:] == stem[1]))
+            for offset, letter in enumerate(stem[2:], 2):
+                starts = starts[lower.take(starts + offset, mode="clip") == letter]
+            if len(starts):
+                return True
+    return False
+
+
 def may_be_padded(text: Array) -> bool:
     """Tell from each cell's first and last byte whether trimming, which copies, could change one."""
     if only_between(text, "!", "~"):

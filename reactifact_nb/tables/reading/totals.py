@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, cast, matches
+from reactifact_nb.tables.reading.cells import Array, Cells, cast, matches, may_contain
 from reactifact_nb.tables.reading.numbers import read_numbers
 
 _SUBTOTAL = r"sub[ -]?tota(?:ls?|le|al)|sous[ -]total|zwischensumme|(?:zwischen|teil)ergebnis"
@@ -22,6 +22,7 @@ _TOTAL = (
 TOTAL = re.compile(rf"(?:{_TOTAL}):?", re.I)
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
 _LIKE_TOTAL = rf"(?i)(?:all|overall|(?:{_TOTAL})(?:[ :].*)?|(?:.* )?(?:{_TOTAL}|ergebnis)):?"
+_STEMS = [b"tota", b"sum", b"gesamt", b"ergebnis", b"all"]  # each of those labels has one
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
 _TOLERANCE = 0.005
 
@@ -48,6 +49,8 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
     amounts = [array for array in arrays if _holds_numbers(array)]
     for cells, array in zip(columns[:_LABEL_COLUMNS], arrays, strict=False):
         if not amounts or not (pa.types.is_string(array.type) or pa.types.is_large_string(array.type)):
+            continue
+        if not may_contain(cells.text, _STEMS):
             continue
         suspects = np.flatnonzero(pc.fill_null(matches(cells.text, _LIKE_TOTAL), False))
         if not len(suspects):
