@@ -10,7 +10,7 @@ BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py
 .PHONY: lab test lint bench wheel test-install test-oldest browser
 
 lab: $(VENV)/.package  ## Open JupyterLab on the tour
-	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) notebooks/tour.ipynb
+	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) --LabApp.default_url=/lab/tree/notebooks/tour.ipynb
 
 test: lint browser  ## Lint, then run every test
 	cd labextension && npm run test --if-present

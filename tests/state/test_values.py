@@ -70,7 +70,7 @@ def test_no_mutation_reaches_the_model_or_its_history(make, mutate):
     assert all(same(source["value"], make()) for source in (wb, fork, wb.at(start)))
 
 
-@pytest.mark.parametrize("kind", MUTATIONS.keys() - {"frame array"})
+@pytest.mark.parametrize("kind", [kind for kind in MUTATIONS if kind != "frame array"])
 def test_a_snapshot_notices_a_mutation(kind):
     make, mutate = MUTATIONS[kind]
     value = make()
