@@ -188,5 +188,8 @@ def brief(value: object) -> str:
 
     shortener = Repr()
     shortener.maxstring = shortener.maxother = 80
-    text = " ".join(shortener.repr(value).split())
+    try:
+        text = " ".join(shortener.repr(value).split())
+    except ValueError:
+        return "<too many digits to print>"
     return text if len(text) <= 100 else f"{text[:99]}…"

@@ -83,9 +83,9 @@ class Code:
 
     def refuse_bound(self, name: str, bound: Mapping[int, str]) -> None:
         for variable in self._as_found if bound else ():
-            if (artifact := bound.get(id(variable.seen.value))) is not None:
+            for artifact in map(bound.__getitem__, variable.seen.identities & bound.keys()):
                 raise BackDoorError(
-                    f"{name!r} reads the widget {variable.name!r}, which would ignore scenarios and sweeps. "
+                    f"{name!r} reads a widget through {variable.name!r}, which would ignore scenarios. "
                     f"Add a parameter {artifact.partition('.')[0]!r} instead."
                 )
 

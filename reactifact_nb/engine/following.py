@@ -9,7 +9,7 @@ from ..errors import InvalidValue, ReactifactError
 from ..state.history import FOLLOW, INHERIT, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join
 from ..state.merge import Resolver, merge_values
-from ..state.records import COMMIT, PREVIOUS, UNNUMBERED, VALUE, Hold, Key, Lookup, Record, Status, fact
+from ..state.records import COMMIT, HOLD, PREVIOUS, UNNUMBERED, VALUE, Hold, Key, Lookup, Record, Status, fact
 from ..state.values import peeked, same_stored
 from .claims import Claim, claim_on
 from .inputs import Input
@@ -48,8 +48,21 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key], was: Look
     transplant(engine, parent.state.get, (key for key, own in claims.items() if own is None), tolerant=True)
     for key, own in claims.items():
         if isinstance(key, str) and own is not None and (own.fields or own.piecewise):
-            _follow_pieces(engine, key, own, fact(was, key), parent.fact(key))
+            _follow_pieces(
+                engine, key, own, fact(_last_followed(engine, parent, key, was), key), parent.fact(key)
+            )
     engine.set_fact(MERGED, as_fact(join(dict(engine.fact(MERGED) or ()), clock(parent))))
+
+
+def _last_followed(engine: Engine, parent: Engine, name: str, was: Lookup) -> Lookup:
+    """The parent as it was when the scenario last took `name` from it. That is `was`, unless that failed."""
+    record = newest = engine.state.get(name)
+    while record is not None and record[HOLD] is not None:
+        record = record[PREVIOUS]
+    if record is None or record is newest:
+        return was
+    seen = clock_of(engine.history, record[COMMIT], as_of(engine.state.get, record[COMMIT]))
+    return as_of(parent.state.get, seen.get(parent.lane.id, record[COMMIT]))
 
 
 def _follow_pieces(engine: Engine, name: str, own: Claim, base: Any, theirs: Any) -> None:

@@ -26,12 +26,13 @@ class Snapshot:
         self._by_parts: list[tuple[Callable[[], Sequence[Any]], Sequence[Any]]] = []
         self._by_copy: list[tuple[Any, Any]] = []
         self._held: list[Any] = []
-        seen: set[int] = set()
+        self.identities: set[int] = set()
+        """The `id` of each object in the value."""
         pending = [value]
         while pending:
             item = pending.pop()
-            if type(item) not in ATOMS and id(item) not in seen:
-                seen.add(id(item))
+            if type(item) not in ATOMS and id(item) not in self.identities:
+                self.identities.add(id(item))
                 pending += self._remember(item, shape_of(type(item)))
 
     def _remember(self, item: Any, shape: Shape) -> Sequence[Any]:

@@ -236,6 +236,9 @@ def test_reading_a_bound_widget_is_a_back_door(wb, make, parameter):
     control = make(wb)
     with pytest.raises(BackDoorError, match=f"Add a parameter '{parameter}'"):
         wb.formula("c", lambda rate: rate * control.value)
+    controls = {"one": control}
+    with pytest.raises(BackDoorError, match=f"Add a parameter '{parameter}'"):
+        wb.formula("c", lambda rate: rate * controls["one"].value)
     with pytest.raises(BackDoorError, match=f"Add a parameter '{parameter}'"):
         wb.live(lambda rate: rate * control.value, into=widgets.Output())
     assert "c" not in wb
