@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..branch import Branch
     from ..engine.core import Engine
     from ..engine.project import Project
-    from .cells import Notebook
+    from .cells import Cell, Notebook
     from .views import View
 
 
@@ -30,12 +30,14 @@ class Resident:
         self.watchers: dict[Engine, Watcher] = {}
         self.views: dict[View, None] = {}
         self._just_opened = False
+        self._opened_by: Cell | None = None
         project.before_access = self._take_changes
         project.on_declare = self.origins.note
 
     def open(self, root: Branch) -> None:
         """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""
         self.root, self.replaced, self._just_opened = root, False, True
+        self._opened_by = self.notebook.cell
         for watcher in self.watchers.values():
             watcher.reopen()
 
@@ -55,6 +57,17 @@ class Resident:
             self._just_opened = False
             if named and not self.names:
                 self._retire()
+        if not self.names:
+            self._spare_scratch()
+
+    def _spare_scratch(self) -> None:
+        """A cell that made a nameless workbench makes another when it runs again. The first stays whole."""
+        cell, maker = self.notebook.cell, self._opened_by
+        if cell and cell.id and maker and maker.id == cell.id:
+            declared = self.origins.declared_by(cell.id)
+            if not any(origin.cell is cell for origin in declared):
+                for origin in declared:
+                    self.origins.note(origin.engine, origin.key)
 
     def _retire(self) -> None:
         self.replaced = True
