@@ -34,7 +34,7 @@ def test_a_drag_is_one_change_one_row_and_one_undo(wb, view):
     assert view.ask("history")["commits"][0]["message"] == "hours 10 h → 13 h"
     view.ask("undo")
     assert (wb["hours"], view.shows("total")) == (10, ("$515.00", 0, "fresh"))
-    assert view.run["caption"] == "undo hours 10 h → 13 h: nothing ran"
+    assert view.run["caption"] == "undo hours (13 h back to 10 h): nothing ran"
 
 
 def test_a_failure_shows_on_its_node_blocks_dependents_and_heals(wb, view):

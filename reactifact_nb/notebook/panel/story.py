@@ -39,30 +39,34 @@ def unit_of(lookup: Lookup, name: str) -> str | None:
     return getattr(fact(lookup, (RULE, name)), "unit", None)
 
 
-def title(history: History, commits: Sequence[int], lookup: Lookup) -> str:
+def title(history: History, commits: Sequence[int], lookup: Lookup, backwards: bool = False) -> str:
     """One line for the commits of one step, oldest first. Edits are worded with their units."""
     kind, source = history.commits[commits[-1]][KIND], history.commits[commits[-1]][SOURCE]
     if kind == UNDO and source is not None:
         step = history.commits[source][STEP]
         later = range(source, min(commits[-1], source + LONGEST_DRAG) if step else source + 1)
         undone = [n for n in later if history.commits[n][STEP] == step and history.commits[n][KIND] == EDIT]
-        return f"undo {title(history, undone or [source], lookup)}"
+        return f"undo {title(history, undone or [source], lookup, not backwards)}"
     if kind == REDO and source is not None:
-        return title(history, [source], lookup).replace(UNDO, REDO, 1)
+        return title(history, [source], lookup, not backwards).replace(UNDO, REDO, 1)
     edits: dict[str, list[Any]] = {}
     for record in (each for number in commits if kind == EDIT for each in edited(history, number)):
         edits.setdefault(record[KEY], [record[PREVIOUS][VALUE], None])[1] = record[VALUE]  # type: ignore[arg-type]
     if not edits:
         more = f" and {len(commits) - 1:,} more" if kind in (DEFINE, CREATE) and len(commits) > 1 else ""
         return clip(message(history, commits[-1]) + more, 200)
-    worded = [_edit(name, *values, unit_of(lookup, name)) for name, values in islice(edits.items(), 3)]  # type: ignore[call-arg]
+    worded = [
+        _edit(name, before, after, unit_of(lookup, name), backwards)
+        for name, (before, after) in islice(edits.items(), 3)
+    ]
     return ", ".join(worded) + (f" and {len(edits) - 3:,} more" if len(edits) > 3 else "")
 
 
-def _edit(name: str, before: Any, after: Any, unit: str | None) -> str:
+def _edit(name: str, before: Any, after: Any, unit: str | None, backwards: bool) -> str:
     if isinstance(before, Sealed) or isinstance(after, Sealed):
         return f"edit {name}"
-    return f"{name} {clip(format_value(before, unit), 40)} → {clip(format_value(after, unit), 40)}"
+    old, new = (clip(format_value(value, unit), 40) for value in (before, after))
+    return f"{name} ({new} back to {old})" if backwards else f"{name} {old} → {new}"
 
 
 class Story:
