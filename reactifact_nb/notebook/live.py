@@ -22,6 +22,7 @@ from ..engine.signatures import checked_call, is_async, wiring_of
 from ..errors import DefinitionError
 from ..state.records import RunLog
 from ..state.values import opened
+from .sharing.saved import PANEL
 from .views import UPDATING, View
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ class Live(View):
             self._display()
 
     def _display(self) -> None:
-        """Where widgets do not render, the first picture stands in."""
+        """Where widgets do not render, the first picture stands in. The extension saves the last."""
         data: Output = next((each["data"] for each in self._picture if "data" in each), {})
-        display(self.output._repr_mimebundle_() | data, raw=True)  # type: ignore[no-untyped-call]
+        display(self.output._repr_mimebundle_() | data | {PANEL: {}}, raw=True)  # type: ignore[no-untyped-call]
 
     def show(self) -> None:
         problem = self.obstacle()

@@ -178,3 +178,16 @@ def test_nbconverts_page_shows_the_graph_offline(browser, tmp_path):
         assert_shows_picture(page)
         expect(page.locator(".rfx-saved")).to_contain_text(TAG)
         assert_stayed_text(page)
+
+
+def test_a_panel_and_a_live_output_show_their_last_values_once_the_kernel_is_shut_down(lab):
+    notebook = lab.open([LEDGER, "wb", "@wb.live\ndef shown(total):\n    print('Due', total)"])
+    enter(notebook.output(1), "tax_rate", "12")
+    expect(notebook.output(1).locator(".rfx-saved")).to_contain_text("$535.00")
+    expect(notebook.output(2)).to_have_text("Due 535.0")
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    assert_shows_picture(notebook.output(1))
+    expect(notebook.output(1).locator(".rfx")).to_have_count(0)
+    expect(notebook.output(2)).to_have_text("Due 535.0")
+    notebook.reload()
+    expect(notebook.output(2)).to_have_text("Due 535.0")

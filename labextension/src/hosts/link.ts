@@ -26,7 +26,13 @@ const page = globalThis as { reactifactViews?: Map<string, typeof Views> };
 
 export function attach(element: HTMLElement, channel: Channel, build: string): Attached {
   const view = Math.random().toString(36).slice(2);
-  const leave = () => channel.send({ view, message: { id: 0, op: "close", args: {} } });
+  const leave = () => {
+    try {
+      channel.send({ view, message: { id: 0, op: "close", args: {} } });
+    } catch {
+      // The kernel is gone, so there is nobody to tell.
+    }
+  };
   let removed = false;
   let unmount = () => {};
   const ready = new Promise<Store>((resolve, reject) => {

@@ -3,6 +3,7 @@
  *
  * The kernel displays a workbench as two outputs: its widget, and a picture of it. The widget is
  * rendered only if a kernel has it; otherwise the picture, which is plain HTML, is all that shows.
+ * A live output is one output, whose picture stands beside its widget in the same bundle.
  */
 import type { ISessionContext } from "@jupyterlab/apputils";
 import type { ICodeCellModel } from "@jupyterlab/cells";
@@ -16,6 +17,12 @@ const WIDGET = "application/vnd.jupyter.widget-view+json";
 /** Lower ranks win, and ipywidgets has -10. */
 const RANK = -20;
 
+type Drawing = Pick<KernelMessage.IDisplayDataMsg["content"], "data" | "metadata">;
+type Drawn = Partial<Drawing> & { text?: string };
+
+/** What each live output last showed, by its widget's id. */
+const drawings = new Map<string, Drawing>();
+
 export function showSavedPanels(notebook: NotebookPanel): void {
   const createRenderer = () => new LivePanel(notebook);
   notebook.content.rendermime.addFactory({ safe: false, mimeTypes: [PANEL], createRenderer }, RANK);
@@ -24,20 +31,39 @@ export function showSavedPanels(notebook: NotebookPanel): void {
       updatePictures(notebook, (message as KernelMessage.IUpdateDisplayDataMsg).content);
     }
   });
+  saveLastDrawings(notebook);
 }
 
 class LivePanel extends Panel implements IRenderMime.IRenderer {
+  private model: IRenderMime.IMimeModel | undefined;
+
   constructor(private readonly notebook: NotebookPanel) {
     super();
+    notebook.sessionContext.kernelChanged.connect(this.onKernelChanged, this);
+  }
+
+  private onKernelChanged(_: unknown, { oldValue }: { oldValue: unknown }): void {
+    if (!oldValue || !this.model) return;
+    for (const widget of [...this.widgets]) widget.dispose();
+    void this.renderModel(this.model);
   }
 
   async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
     const { model_id: comm } = model.data[WIDGET] as { model_id: string };
-    if (!(await isOpen(this.notebook.sessionContext, comm))) return;
+    this.model = model;
+    const open = await isOpen(this.notebook.sessionContext, comm);
     if (this.isDisposed || this.widgets.length > 0) return;
-    const renderer = this.notebook.content.rendermime.createRenderer(WIDGET);
+    const { rendermime } = this.notebook.content;
+    const { [PANEL]: _mark, [WIDGET]: _widget, ...saved } = model.data;
+    const drawing = drawings.get(comm);
+    const picture = drawing
+      ? rendermime.createModel({ ...drawing, trusted: model.trusted })
+      : model;
+    const type = open ? WIDGET : rendermime.preferredMimeType(drawing?.data ?? saved, "any");
+    if (!type) return;
+    const renderer = rendermime.createRenderer(type);
     this.addWidget(renderer);
-    await renderer.renderModel(model);
+    await renderer.renderModel(open ? model : picture);
   }
 }
 
@@ -56,14 +82,45 @@ function updatePictures(
   { data, metadata }: KernelMessage.IUpdateDisplayDataMsg["content"],
 ): void {
   if (metadata[PANEL] === undefined) return;
+  for (const { output, replace } of outputsOf(notebook)) {
+    const isOlder = output.data["text/html"] !== data["text/html"];
+    if (output.metadata[PANEL] === metadata[PANEL] && isOlder) replace({ data, metadata });
+  }
+}
+
+/** Notes what live outputs draw, and writes it into the notebook only on saving, not on each frame. */
+function saveLastDrawings(notebook: NotebookPanel): void {
+  const marked = () =>
+    [...outputsOf(notebook)]
+      .filter(({ output }) => PANEL in output.data)
+      .map((each) => ({
+        ...each,
+        comm: (each.output.data[WIDGET] as { model_id: string }).model_id,
+      }));
+  notebook.sessionContext.iopubMessage.connect((_, message) => {
+    if (message.header.msg_type !== "comm_msg") return;
+    const { comm_id, data } = (message as KernelMessage.ICommMsgMsg).content;
+    const drawn = (data.state as { outputs?: Drawn[] } | undefined)?.outputs;
+    if (!Array.isArray(drawn) || !marked().some(({ comm }) => comm === comm_id)) return;
+    const shown = drawn.find((each) => each.data);
+    const text = { "text/plain": drawn.map((each) => each.text).join("") };
+    drawings.set(comm_id, { data: shown?.data ?? text, metadata: shown?.metadata ?? {} });
+  });
+  notebook.context.saveState.connect((_, state) => {
+    for (const { output, replace, comm } of state === "started" ? marked() : []) {
+      const drawing = drawings.get(comm);
+      const widget = { [PANEL]: {}, [WIDGET]: output.data[WIDGET] };
+      if (drawing) replace({ ...drawing, data: { ...drawing.data, ...widget } as Drawing["data"] });
+    }
+  });
+}
+
+function* outputsOf(notebook: NotebookPanel) {
   for (const cell of notebook.model?.cells ?? []) {
     const { outputs } = cell as Partial<ICodeCellModel>;
     for (let at = 0; outputs && at < outputs.length; at++) {
-      const output = outputs.get(at);
-      const isOlder = output.data["text/html"] !== data["text/html"];
-      if (output.metadata[PANEL] === metadata[PANEL] && isOlder) {
-        outputs.set(at, { output_type: "display_data", data, metadata });
-      }
+      const replace = (next: Drawing) => outputs.set(at, { output_type: "display_data", ...next });
+      yield { output: outputs.get(at), replace };
     }
   }
 }
