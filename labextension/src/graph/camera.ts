@@ -3,12 +3,15 @@ import type { Box, Size } from "./geometry";
 /** A node's smallest text is 13 px, so this keeps it at 11 px unless the user zooms out. */
 const LEGIBLE = 0.85;
 const [FARTHEST, ROOMY, NEAREST] = [0.02, 1.15, 2.5];
+/** The room under the graph that keeps its last row clear of the zoom buttons. */
+const ZOOM_BAR = 36;
 
 /** Pans and zooms the graph. Panning is native scrolling, so touch and scrollbars just work. */
 export class Camera {
   private scale = 1;
   private content: Size = { width: 1, height: 1 };
   private zoomedByUser = false;
+  private followed: Box | undefined;
 
   /** `frame` has the zoomed size, and gives `viewport` something to scroll; `world` is scaled. */
   constructor(
@@ -19,7 +22,10 @@ export class Camera {
 
   /** Starts following the pointer and the viewport's size. Returns how to stop. */
   attach(): () => void {
-    const resizes = new ResizeObserver(() => this.show(this.content));
+    const resizes = new ResizeObserver(() => {
+      this.show(this.content);
+      if (this.followed && !this.zoomedByUser) this.reveal(this.followed);
+    });
     resizes.observe(this.viewport, { box: "border-box" });
     const listening = new AbortController();
     const options = { signal: listening.signal, passive: false };
@@ -59,6 +65,12 @@ export class Camera {
     );
   }
 
+  /** Reveals a box, and again whenever the viewport is resized, as it is when the inspector fills. */
+  follow(box: Box | undefined): void {
+    this.followed = box;
+    if (box) this.reveal(box);
+  }
+
   /** Brings a box into view at a legible size. One that is in view already stays put. */
   reveal(box: Box): void {
     if (this.scale < LEGIBLE) this.zoomedByUser = false;
@@ -70,14 +82,14 @@ export class Camera {
     };
     this.viewport.scrollTo(
       centre(box.x, box.width, scrollLeft, clientWidth),
-      centre(box.y, box.height, scrollTop, clientHeight),
+      centre(box.y, box.height, scrollTop, clientHeight - ZOOM_BAR - 10),
     );
   }
 
   private fittingScale(): number {
     const { offsetWidth, offsetHeight } = this.viewport;
     const { width, height } = this.content;
-    return Math.min((offsetWidth - 2) / width, (offsetHeight - 2) / height);
+    return Math.min((offsetWidth - 2) / width, (offsetHeight - ZOOM_BAR - 2) / height);
   }
 
   private apply(scale: number): void {

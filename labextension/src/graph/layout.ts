@@ -34,7 +34,7 @@ interface Placed {
   edges?: { id: string; pos?: string; lp?: string }[];
 }
 
-const MARGIN = 18;
+const MARGIN = 12;
 const POINTS_AN_INCH = 72;
 /** Past this many edges, routing around nodes costs more than it helps. */
 const ROUTED_EDGES = 400;
@@ -101,7 +101,7 @@ function toDot({ items, edges, groups }: Scene, sizes: Size[], downward: boolean
   });
   const effort = routed ? "" : "splines=none nslimit=1 mclimit=0.3";
   return `digraph {
-    ${downward ? "rankdir=TB ranksep=0.42" : "rankdir=LR ranksep=0.55"} nodesep=0.22 ${effort}
+    ${downward ? "rankdir=TB ranksep=0.42 nodesep=0.12" : "rankdir=LR ranksep=0.55 nodesep=0.22"} ${effort}
     node [shape=box fixedsize=true label=""]
     edge [arrowhead=none fontsize=14]
     ${contents()}

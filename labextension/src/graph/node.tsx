@@ -8,8 +8,8 @@ import type { Box } from "./geometry";
 import type { Looks } from "./looks";
 import type { Item } from "./scene";
 
-/** About the width of a character of a value, in pixels. */
-const CHARACTER = 9;
+/** About the width of a character of a value, and of its change, in pixels. */
+const [CHARACTER, SMALL_CHARACTER] = [9, 7.5];
 const ARTIFACTS = ["input", "formula", "artifact", "memory"];
 
 interface Props {
@@ -30,6 +30,7 @@ export function Node({ store, looks, item, box }: Props) {
   const lit = looks.lit.at(id).value;
   const mark = looks.marks.at(id).value;
   const tag = mark ?? node.flag;
+  const change = lit && node.change ? (node.change.text.length + 2) * SMALL_CHARACTER : 0;
   return (
     <div
       class="rfx-node"
@@ -49,7 +50,7 @@ export function Node({ store, looks, item, box }: Props) {
         class="rfx-card"
         tabIndex={looks.cursor.at(id).value ? 0 : -1}
         aria-pressed={looks.selected.at(id).value ?? false}
-        data-tight={node.text.length * CHARACTER > box.width - 20 ? "" : undefined}
+        data-tight={node.text.length * CHARACTER + change > box.width - 20 ? "" : undefined}
         title={`${node.label}\n${node.text}`}
         onClick={() => {
           if (!store.onPick?.(id)) store.selected.value = id;

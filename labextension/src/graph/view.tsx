@@ -13,7 +13,7 @@ import { compose } from "./scene";
 import { World } from "./world";
 
 const ZOOM_STEP = 1.25;
-const NARROW = 560;
+const NARROW = 640;
 
 /** Lays the graph out again only when its shape changes, not its values or its branch. */
 function useLayout(store: Store, downward: boolean | null): Layout | null {
@@ -82,7 +82,7 @@ export function GraphView({ store }: { store: Store }) {
     return store.selected.subscribe((id) => {
       const box = layout.boxes.get(id ?? "");
       // The inspector opens first, and narrows the viewport.
-      if (box) requestAnimationFrame(() => camera.current?.reveal(box));
+      requestAnimationFrame(() => camera.current?.follow(box));
     });
   }, [layout]);
 

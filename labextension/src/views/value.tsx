@@ -23,7 +23,9 @@ export function Value({ node }: { node: Pick<GraphNode, "status" | "text"> }) {
 export function Delta({ change }: { change: Change }) {
   return (
     <span class="rfx-delta" data-up={change.up}>
-      <span>{change.up ? "▲" : "▼"}</span> <span>{change.text}</span>
+      <span>
+        {change.up ? "▲" : "▼"} {change.text}
+      </span>
     </span>
   );
 }
