@@ -1,5 +1,6 @@
 """Marks the lessons' exercises. It works each answer out from the model, so there is no key to peek at."""
 
+from difflib import get_close_matches
 from math import isclose
 
 from reactifact_nb import MergeConflict
@@ -7,12 +8,16 @@ from reactifact_nb import MergeConflict
 UNANSWERED = "Not answered yet: replace the ... and run the cell again."
 
 
-def _mark_names(guess, truth, verb):
+def _mark_names(guess, truth, verb, known):
     if guess is ...:
         return print(UNANSWERED)
     if not isinstance(guess, list | tuple | set) or not all(isinstance(name, str) for name in guess):
         return print('✗ Answer with a list of names in quotes, such as ["total"].')
     guess = set(guess)
+    if unknown := sorted(guess - set(known)):
+        close = get_close_matches(unknown[0], list(known), n=1)
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        return print(f"✗ The model has nothing named {unknown[0]!r}.{hint}")
     extra, missed = sorted(guess - set(truth)), len(set(truth) - guess)
     hints = [f"{name} did not {verb}." for name in extra] + [f"You missed {missed}."] * bool(missed)
     return print(f"✗ Not yet. {' '.join(hints)}" if hints else "✓ Correct.")
@@ -22,14 +27,14 @@ def check_runs(guess, model, **edit):
     """Mark a list of the formulas that an edit runs, in a new `model()`."""
     wb = model()
     wb.set(**edit)
-    _mark_names(guess, wb.last_run.invoked, "run")
+    _mark_names(guess, wb.last_run.invoked, "run", wb)
 
 
 def check_blocked(guess, model, **edit):
     """Mark a list of the formulas that an edit leaves blocked."""
     wb = model()
     wb.set(**edit)
-    _mark_names(guess, [name for name in wb if wb.artifact(name).status == "blocked"], "get blocked")
+    _mark_names(guess, [name for name in wb if wb.artifact(name).status == "blocked"], "get blocked", wb)
 
 
 def check_conflicts(guess, ours, theirs):
@@ -39,7 +44,7 @@ def check_conflicts(guess, ours, theirs):
         conflicts = []
     except MergeConflict as error:
         conflicts = [conflict.id for conflict in error.conflicts]
-    _mark_names(guess, conflicts, "conflict")
+    _mark_names(guess, conflicts, "conflict", [*ours, *theirs])
 
 
 def check_value(guess, truth, hint):

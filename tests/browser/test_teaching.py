@@ -64,7 +64,8 @@ def test_a_prediction_is_marked_by_the_next_edit(lab):
     press(panel, "Predict")
     for name in ("students", "buses", "transport", "total", "total"):
         node(panel, name).click()
-    assert ids_of(panel.locator("[data-mark]")) == ["buses", "transport"]
+    assert ids_of(panel.locator("[data-mark]")) == ["buses", "students", "transport"]
+    expect(node(panel, "students")).to_have_attribute("data-mark", "will change")
     enter(panel, "students", "45")
     expect(verdict).to_contain_text("Not quite. You picked 1 of the 3 that ran. 1 pick did not run.")
     for name, mark in {"buses": "✓ ran", "transport": "✗ did not run", "total": "✗ also ran"}.items():
@@ -85,3 +86,7 @@ def test_a_lessons_panel_stays_live_while_its_exercises_make_other_models(lab):
     enter(panel, "students", "60")
     expect(node(panel, "total")).to_contain_text("$1,320")
     expect(notebook.output(3)).to_contain_text("Not answered yet")
+    notebook.evaluate("__import__('gc').disable()")  # or the last try's model may be gone by luck
+    notebook.run(7, "check_runs(['busses'], trip, students=45)")
+    expect(notebook.output(7)).to_have_text("✗ The model has nothing named 'busses'. Did you mean 'buses'?")
+    expect(notebook.run(7, "check_runs(['buses'], trip, seats=60)")).to_have_text("✓ Correct.")

@@ -15,13 +15,17 @@ function Round(props: { store: Store; round: number; setRound(round: number): vo
   const { store, round, setRound } = props;
   const [since] = useState(store.head.peek()?.commit);
   const [picked, setPicked] = useState<ReadonlySet<string>>(new Set());
+  const [input, setInput] = useState<string | null>(null);
   const { data: ran } = useQuery<string[] | null>(store, "teach.answer", { since });
 
   useLayoutEffect(() => {
     if (ran) return;
     store.onPick = (id) => {
-      if (!isTask(store, id)) return true;
-      setPicked((old) => new Set(old.has(id) ? [...old].filter((o) => o !== id) : [...old, id]));
+      if (isTask(store, id)) {
+        setPicked((old) => new Set(old.has(id) ? [...old].filter((o) => o !== id) : [...old, id]));
+      } else if (store.node(id).peek()?.kind === "input") {
+        setInput((old) => (old === id ? null : id));
+      }
       return true;
     };
     return () => {
@@ -31,10 +35,11 @@ function Round(props: { store: Store; round: number; setRound(round: number): vo
 
   const marks = new Map([...picked].map((id) => [id, ran ? WRONG : "will run?"]));
   for (const id of ran ?? []) marks.set(id, picked.has(id) ? RIGHT : MISSED);
+  if (input && !ran) marks.set(input, "will change");
   // The path of the edit before would give a wrong hint.
   const unlit = () => lend(store.run, { edited: [], ran: [], caption: "" });
   useLoans(() => [unlit()], []);
-  useLoans(() => [lend(store.marks, marks)], [picked, ran]);
+  useLoans(() => [lend(store.marks, marks)], [picked, input, ran]);
 
   if (!ran) {
     return (
