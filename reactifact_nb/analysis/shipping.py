@@ -10,6 +10,7 @@ import cloudpickle
 
 from ..engine.code import Code
 from ..engine.options import NAMES, NO_FALLBACK, Options
+from ..engine.variables import Variable
 from ..errors import DefinitionError
 from ..state.records import ABSENT
 from ..state.values import Sealed
@@ -20,6 +21,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, Code):
             return Code, (thing.subject, thing.settings)  # its variables would bring the whole notebook
+        if isinstance(thing, Variable):
+            return type(None), ()  # nothing is defined anew in a worker
         if isinstance(thing, Sealed) and not isinstance(thing, Failure) and not thing.dropped:
             return Sealed, (thing.peek(),)  # a table's version would bring all those before it
         if isinstance(thing, BaseException) and not _survives(thing):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..state.history import CHANGES, EDIT, KIND, PARENT, as_of, overlay
 from ..state.lineage import clock_of
 from ..state.records import KEY, PREVIOUS, VALUE, Key, Lookup, Record
-from .claims import claimed_key
+from .claims import claim_key, claimed_key
 from .core import action
 from .following import follow_keys
 from .inputs import Input
@@ -68,6 +68,10 @@ def rollback(engine: Engine, commit: int) -> None:
         is_data = isinstance(now, Imported) or (then is None and getattr(now, "created", False))
         if not (returns or is_data):
             del earlier[key]
+    # Code that stays as it is today also stays the branch's own.
+    for key in [claimed_key(key) for key in earlier if isinstance(key, tuple) and key[0] == CLAIM]:
+        if isinstance(key, tuple) and key[0] in DEFINITIONS and key not in earlier:
+            del earlier[claim_key(key)]
     _restore(engine, target, earlier)
 
 

@@ -68,6 +68,15 @@ def test_undo_and_rollback_keep_todays_code(ledger):
     assert ("tax" in ledger, ledger["total"], ledger.at(start)["total"]) == (False, 500, 515)
 
 
+def test_a_rollback_keeps_a_scenarios_own_formula(ledger):
+    free = ledger.scenario("free", hours=1)
+    start = free.head
+    free.formula("tax", lambda: 0)
+    free["hours"] = 2
+    free.rollback(start)
+    assert (free["hours"], free["tax"]) == (1, 0)
+
+
 def test_undoing_a_deletion_brings_the_function_back(ledger):
     del ledger["tax"]
     ledger.undo()
