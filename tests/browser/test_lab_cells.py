@@ -118,8 +118,7 @@ def test_rearranging_cells_loses_nothing(lab):
     nb.command("notebook:cut-cell")
     expect(badge(nb.page, "total")).to_contain_text("waiting")
     nb.evaluate("wb.set(hours=20)")
-    nb.select(2)
-    nb.command("notebook:paste-cell-below")
+    nb.command_on(2, "notebook:paste-cell-below")
     expect_badges(nb.cell(3), "tax v1", "discount v1")
     assert nb.evaluate("wb['total']") == "1030.0"
 
@@ -129,8 +128,7 @@ def test_rearranging_cells_loses_nothing(lab):
     nb.command("notebook:undo-cell-action")
     expect_badges(nb.cell(1), "hours v1", "rate v0", "tax_rate v0", "discount_rate v0")
 
-    nb.select(3)
-    nb.command("notebook:merge-cell-below")
+    nb.command_on(3, "notebook:merge-cell-below")
     assert nb.evaluate("wb['total']") == "1030.0"
     nb.run(3)
     expect(nb.cell(3).locator("[data-badge] bdi")).to_have_count(3)

@@ -115,13 +115,19 @@ class Notebook:
         self.page.evaluate(script, [name, arguments])
 
     def select(self, index):
+        self.command_on(index, None)
+
+    def command_on(self, index, name, *, wait=True):
+        """Select a cell and execute a command in one go, so that no late change of focus comes between."""
         self.page.evaluate(
-            f"""index => {{
+            f"""async ([index, name, wait]) => {{
                 const notebook = {_PANEL}.content;
                 notebook.deselectAll();
                 notebook.activeCellIndex = index < 0 ? notebook.widgets.length + index : index;
+                const done = name && jupyterapp.commands.execute(name);
+                if (wait) await done;
             }}""",
-            index,
+            [index, name, wait],
         )
 
     def write(self, index, source):
@@ -134,17 +140,12 @@ class Notebook:
         """Run a cell, with new text if given, and return its output area."""
         if source is not None:
             self.write(index, source)
-        self.select(index)
-        if wait:
-            self.command("notebook:run-cell")
-        else:
-            self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-cell') }")
+        self.command_on(index, "notebook:run-cell", wait=wait)
         return self.output(index)
 
     def add(self, source, *, wait=True):
         """Append a cell and run it, and return its output area."""
-        self.select(-1)
-        self.command("notebook:insert-cell-below")
+        self.command_on(-1, "notebook:insert-cell-below")
         return self.run(self.page.evaluate(f"{_PANEL}.content.activeCellIndex"), source, wait=wait)
 
     def evaluate(self, expression):
