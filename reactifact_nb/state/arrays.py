@@ -20,6 +20,11 @@ def same_array(a: Any, b: Any, same: Compare) -> bool:
         return same(a.tolist(), b.tolist())
     if a.__array_interface__["data"][0] == b.__array_interface__["data"][0] and a.strides == b.strides:
         return True
+    # A changed result usually differs from its first items on, which spares comparing the rest.
+    return _same_numbers(a.flat[:64], b.flat[:64]) and _same_numbers(a, b)
+
+
+def _same_numbers(a: Any, b: Any) -> bool:
     equal = a == b
     return bool(equal.all() or (equal | ((a != a) & (b != b))).all())
 
