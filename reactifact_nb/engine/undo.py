@@ -69,9 +69,9 @@ def rollback(engine: Engine, commit: int) -> None:
         if not (returns or is_data):
             del earlier[key]
     # Code that stays as it is today also stays the branch's own.
-    for key in [claimed_key(key) for key in earlier if isinstance(key, tuple) and key[0] == CLAIM]:
-        if isinstance(key, tuple) and key[0] in DEFINITIONS and key not in earlier:
-            del earlier[claim_key(key)]
+    for own in [claimed_key(key) for key in earlier if isinstance(key, tuple) and key[0] == CLAIM]:
+        if isinstance(own, tuple) and own[0] in DEFINITIONS and own not in earlier:
+            del earlier[claim_key(own)]
     _restore(engine, target, earlier)
 
 
