@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import listed, shown
 from reactifact_nb.tables.reading import Loaded
-from reactifact_nb.tables.reading.cells import Array, every
+from reactifact_nb.tables.reading.cells import Array, every, in_parallel
+from reactifact_nb.tables.reading.scanning import content_of, lengths_of
 
 Key: TypeAlias = tuple[Hashable, ...]
 
 _SCANS_THAT_AN_INDEX_COSTS = 20
-_MOST_HASHED_WORDS = 8
+_LONGEST_HASHED = 128  # bytes
+_ODD_MULTIPLIER = 0x9E3779B97F4A7C15
 _NUMPY_SCALARS = np.number, np.bool_
 
 
@@ -154,21 +156,30 @@ def _is_surely_unique(column: pd.Series) -> bool:
     texts = column.array.__arrow_array__()
     if all(every(pc.greater(part[1:], part[:-1])) for part in (texts[:100], texts)):
         return True
-    words = -(-pc.max(pc.binary_length(texts)).as_py() // 8)
-    return 0 < words <= _MOST_HASHED_WORDS and _all_differ(
-        np.concatenate([_hashes(chunk, words) for chunk in texts.chunks if len(chunk)])
+    pieces = list(filter(len, texts.chunks))
+    width = max(8, *(lengths_of(piece).max() for piece in pieces))
+    return width <= _LONGEST_HASHED and _all_differ(
+        np.concatenate(in_parallel(partial(_hashes, width=width), pieces))
     )
 
 
-def _hashes(texts: Array, words: int) -> NDArray[np.uint64]:
-    """Hash texts of up to so many 8-byte words."""
-    padded = pc.ascii_rpad(texts, words * 8).buffers()[2]
+def _hashes(texts: Array, width: int) -> NDArray[np.uint64]:
+    """Hash texts of up to so many bytes, eight bytes at a time."""
+    content = content_of(texts)
+    if len(content) < len(texts) * width:
+        content = content_of(pc.ascii_rpad(texts, width))
     hashes = np.zeros(len(texts), np.uint64)
-    for word in np.frombuffer(padded, np.uint64, len(texts) * words).reshape(-1, words).T:
-        hashes = pd.util.hash_array(hashes) ^ word
+    for start in [*range(0, width - 8, 8), width - 8]:
+        hashes *= _ODD_MULTIPLIER
+        hashes ^= hashes >> 32
+        hashes *= _ODD_MULTIPLIER
+        hashes ^= np.ndarray(len(texts), np.uint64, content, start, width)
     return hashes
 
 
 def _all_differ(values: NDArray[Any]) -> bool:
-    ordered = np.sort(values)
+    if (values[1:] > values[:-1]).all():
+        return True
+    ordered = np.partition(values, half := len(values) // 2)
+    in_parallel(np.ndarray.sort, [ordered[:half], ordered[half:]])
     return bool((ordered[1:] != ordered[:-1]).all())

@@ -70,7 +70,7 @@ class RowType:
         frame = table.frame.copy(deep=False)
         for name, values in columns.items():
             frame[name] = values.set_axis(frame.index)
-        order = [*columns, *(name for name in frame.columns if name not in columns)]
+        order = [*self.dtypes, *(name for name in frame.columns if name not in self.dtypes)]
         return replace(table, frame=frame[order])
 
     def row(self, values: Mapping[Hashable, Any], place: Callable[[], str]) -> dict[Hashable, Any]:
@@ -144,12 +144,12 @@ class RowType:
         return {field.column: _column(values[field.column], field, table) for field in self.fields}
 
     def _by_column(self, table: Loaded) -> dict[str, pd.Series]:
-        """Check each distinct value of each column once, which is many times faster."""
+        """Check each distinct value once, which is many times faster, and return the converted columns."""
         columns = {}
         for field in self.fields:
-            given = table.frame.get(field.column, pd.Series(np.nan, index=table.frame.index))
+            absent = field.column not in table.frame
+            given = pd.Series(np.nan, table.frame.index) if absent else table.frame[field.column]
             if self._holds_at_its_ends(field, given):
-                columns[field.column] = given
                 continue
             if given.dtype == object:  # 1 and True hash alike, and a list not at all
                 codes, distinct = np.arange(len(given)), given
@@ -185,8 +185,9 @@ class RowType:
             return False
         if field.kind == "text" and not field.info.metadata:
             return True
+        values = column if field.kind == "text" else column.to_numpy()
         try:
-            field.adapter.validate_python([plain(column.min()), plain(column.max())])
+            field.adapter.validate_python([plain(values.min()), plain(values.max())])
         except ValidationError:
             return False
         return True

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import unicodedata
 import zipfile
 
 import openpyxl
@@ -14,8 +15,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.reading import delimited, file_content, read_table
+from reactifact_nb.tables.reading import file_content, read_table, rectangle
 from reactifact_nb.tables.reading import options as limits
+from reactifact_nb.tables.reading.layout import text_column
 
 CLEAN = """sku,name,price,qty,since
 007,Café crème,1234.5,12000,2024-03-04
@@ -424,5 +426,77 @@ def test_a_file_is_split_alike_wherever_it_is_cut_for_the_threads(cells, line_en
     )
     expected = list(csv.reader(io.StringIO(text, newline="")))[1:]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_PIECE_BYTES", (size, size))
+        patch.setattr(rectangle, "_LEAST_PIECE_BYTES", size)
+        patch.setattr(rectangle, "_MOST_PIECE_BYTES", size)
         assert read(text, separator=",", header=1).to_numpy().tolist() == expected
+
+
+CELLS = [
+    st.integers(-99_999, 99_999).map(lambda cents: f"{cents / 100:.2f}"),
+    st.dates(datetime.date(1990, 1, 1), datetime.date(2090, 1, 1)).map(str),
+    st.sampled_from(["bolt", "Total", "7"]),
+]
+STRAYS = st.sampled_from(["", "NULL", "n/a", " 1.5 ", "007.5", "2024-02-30", "x"])
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    st.lists(st.sampled_from(CELLS), min_size=2, max_size=3).flatmap(
+        lambda kinds: st.lists(
+            st.tuples(*(st.one_of(kind, kind, kind, STRAYS) for kind in kinds)), min_size=2
+        )
+    ),
+    st.sampled_from([{}, {"text": "a"}, {"decimal": ","}, {"footer": 1}]),
+)
+def test_a_large_file_is_read_like_a_small_one(rows, options):
+    text = "\n".join(map(",".join, ["abc"[: len(rows[0])], *rows]))
+
+    def outcome():
+        try:
+            frame = read(text, **options)
+        except InvalidValue as error:
+            return str(error).split(":")[0]
+        return frame.dtypes.tolist(), frame.to_csv()
+
+    expected = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rectangle, "_CONVERTED_FROM_BYTES", 0)
+        assert outcome() == expected
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.lists(st.datetimes(datetime.datetime(1990, 1, 1), datetime.datetime(2060, 1, 1)), min_size=1),
+    st.sampled_from(["%m/%d/%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y"]),
+    st.sampled_from([" %H:%M", "T%H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S\u202f%p"]),
+)
+def test_times_of_day_survive_every_spelling(moments, day, time):
+    cells = [moment.strftime(day + time) for moment in moments]
+    expected = [datetime.datetime.strptime(cell, day + time) for cell in cells]
+    assert column(*cells, dayfirst=False, separator=";") == expected
+
+
+@pytest.mark.parametrize("time", ["24:00", "12:60", "0:30 AM", "13:00 PM", "9:30 noon"])
+def test_a_time_that_no_clock_shows_is_refused(time):
+    with pytest.raises(InvalidValue, match=f"row 4.*{time}' is not a date"):
+        column("1/31/2024 9:00", "1/30/2024", f"1/31/2024 {time}")
+
+
+def test_every_space_is_trimmed_and_every_accent_joined():
+    characters = list(map(chr, range(0x80, 0xE01F0)))
+    spaces = [one for one in characters if one.isspace()]
+    accented = {unicodedata.normalize("NFD", one): one for one in characters}
+    accented = {apart: one for apart, one in accented.items() if unicodedata.normalize("NFC", apart) == one}
+    samples = {apart[-1]: apart for apart in accented if len(apart) > 1}.values()
+    assert [text_column([f"x{space}"])[0].as_py() for space in spaces] == ["x"] * len(spaces)
+    for padding in ("", "x" * 100):
+        for apart in samples:
+            assert text_column([apart + padding])[0].as_py() == accented[apart] + padding
+
+
+@pytest.mark.parametrize(
+    "label", ["TOTAL north", "North total:", "Nord Ergebnis", "Total général", "all", "sum"]
+)
+def test_a_total_is_found_by_either_end_of_its_label(label):
+    with pytest.raises(InvalidValue, match=r"skip=\[4\]"):
+        read(f"item,cost\na,1.5\nb,2.5\n{label},4\nc,7\nd,9\n")

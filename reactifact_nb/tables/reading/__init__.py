@@ -81,12 +81,14 @@ def read_table(
         return _typed(read_workbook(name, data, options, expected), options, kinds or {}, key)
     from reactifact_nb.tables.reading.delimited import read_delimited
 
-    return _typed(read_delimited(name, data, options, expected), options, kinds or {}, key)
+    as_text: dict[str, Kind] = dict.fromkeys([*key, *options.text], "text")
+    folded = {fold(column): kind for column, kind in {**(kinds or {}), **as_text}.items()}
+    return _typed(read_delimited(name, data, options, expected, folded), options, kinds or {}, key)
 
 
 def read_texts(texts: Sequence[str], kind: Kind | None) -> list[Any]:
     """Read what a person typed or pasted into one column."""
-    text = pa.array([one.strip() or None for one in texts], pa.large_string())
+    text = layout.composed(pa.array([one.strip() or None for one in texts], pa.large_string()))
     cells = Cells("", "", text, pd.RangeIndex(len(texts)))
     values: list[Any] = typed_columns([cells], [kind], ReadOptions(), point=True)[0].to_pylist()
     return values
@@ -111,7 +113,7 @@ def _typed(
     if options.footer is None and (
         not adds_up(totals, arrays) if totals else ends_in_totals(columns, arrays)
     ):
-        last = [cells.text[-1].as_py() or "" for cells in whole]
+        last = [cells.last for cells in whole]
         raise layout.refuse_footer(sheet.origin, whole[0].rows[-1], last, "a row of totals")
     frame = pa.table(arrays, names=names).to_pandas(split_blocks=len(names) <= MOST_BLOCKS)
     for name, array in zip(names, arrays, strict=True):

@@ -1,7 +1,6 @@
 """Give each column its type, and settle the notation for the file as a whole."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,10 +15,10 @@ from reactifact_nb.tables.reading.cells import (
     Cells,
     Kind,
     Readings,
-    beyond_ascii,
     blanked,
     every,
     in_parallel,
+    joined,
     matches,
     sample,
     some,
@@ -59,9 +58,21 @@ def typed_columns(
     ]
 
 
+def foreseen_type(glance: list[str], kind: Kind | None, options: ReadOptions) -> pa.DataType | None:
+    """Return the type that a parser may give a column with these cells, if all others fit it too."""
+    if options.skip or options.footer:  # rows that are left out must prove nothing
+        return None
+    if kind in (None, "number") and options.decimal != "," and numbers.plain_marks(glance) == {"."}:
+        return pa.float64()
+    return next(dates.iso_types(glance), None) if kind in (None, "date") else None
+
+
 def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Readings:
+    if cells.is_converted:
+        values = joined(cells.text)  # as pandas needs it, while other columns keep the other cores busy
+        return Readings("decimal", {".": values}) if pa.types.is_floating(values.type) else values
     if kind == "text":
-        return _tidy(cells.text)
+        return _unwrapped(cells.text)
     if kind is None and cells.text.null_count == len(cells.text):
         return pa.nulls(len(cells.text), pa.float64())
     glance = sample(cells.text).to_pylist()
@@ -70,7 +81,7 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
     if kind in (None, "date") and (iso := dates.read_iso(cells, glance)):
         return iso
     if kind is None and sum(map(_is_word, glance)) * 2 > len(glance):
-        return _tidy(cells.text)
+        return _unwrapped(cells.text)
 
     filled = replace(cells, text=_without_placeholders(cells.text))
     found = None
@@ -81,7 +92,7 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
         found = dates.read_dates(filled, declared=kind is not None)
     if found is None:
         found = _read_flags(filled, declared=kind is not None)
-    return _tidy(cells.text) if found is None else found
+    return _unwrapped(cells.text) if found is None else found
 
 
 def loses_digits(text: Array) -> bool:
@@ -124,15 +135,11 @@ def _read_flags(cells: Cells, declared: bool) -> Array | None:
     return None
 
 
-def _tidy(text: Array) -> Array:
-    """Make text that looks the same compare the same: one kind of space, composed accents."""
-    if some(pc.starts_with(sample(text), '="')):  # how exports keep Excel from dropping zeros
-        text = pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1")
-    if not some(pc.match_substring_regex(beyond_ascii(text), r"[\p{M}\x{a0}\x{1160}-\x{11ff}]")):
-        return text
-    distinct = pc.unique(text).drop_null()
-    tidy = [unicodedata.normalize("NFC", one).replace("\xa0", " ") for one in distinct.to_pylist()]
-    return pa.array(tidy, text.type).take(pc.index_in(text, distinct))
+def _unwrapped(text: Array) -> Array:
+    """Take off the ="…" with which exports keep Excel from dropping zeros."""
+    if some(pc.starts_with(sample(text), '="')):
+        return pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1")
+    return text
 
 
 def _settle(cells: Cells, readings: Readings, options: ReadOptions, evident: set[Any], point: bool) -> Array:

@@ -1,10 +1,14 @@
 """Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24, 31.01.2024, 31 Jan 2024."""
 
 import re
+from collections.abc import Iterator
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from reactifact_nb.tables.reading.cells import (
     Array,
@@ -12,10 +16,12 @@ from reactifact_nb.tables.reading.cells import (
     Readings,
     cast,
     every,
+    joined,
     matches,
     sample,
     share,
 )
+from reactifact_nb.tables.reading.scanning import halved, holds
 
 MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _YEAR = r"(?:1[89]|2\d|99)\d\d"
@@ -32,7 +38,11 @@ _SPELLINGS = {
     rf"\d\d?[ -]{MONTH}[ -]\d{{2,4}}": ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"],
     rf"{MONTH} \d\d?,? {_YEAR}": ["%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"],
 }
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", "T%H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+_CLOCK = (
+    r"^[ T](?P<hours>\d\d?):(?P<minutes>[0-5]\d)(?::(?P<seconds>(?:[0-5]?\d|60)(?:\.\d{1,9})?))?"
+    r"(?:[\s\p{Z}]+(?P<half>[AaPp])[Mm])?$"
+)
+_ORDERS = {True: ("%d", "%m"), False: ("%m", "%d")}
 _ANY_DATE = f"(?:{'|'.join(_SPELLINGS)}){_TIME}"
 _ISO = re.compile(rf"{_YEAR}-\d\d-\d\d")
 _ISO_TYPES = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
@@ -59,12 +69,19 @@ def read_dates(cells: Cells, declared: bool) -> Readings | None:
 
 def read_iso(cells: Cells, glance: list[str]) -> Readings | None:
     """Read the usual column in one pass: dates as ISO 8601 spells them."""
-    if glance and all(map(_ISO.match, glance)):
-        text = pc.replace_substring(cells.text, " UTC", "Z") if glance[0].endswith(" UTC") else cells.text
-        for kind in _ISO_TYPES:
-            if cast(sample(text), kind) is not None and (values := cast(text, kind)) is not None:
-                return Readings("dayfirst", {True: values, False: values})
+    text = cells.text
+    if glance and glance[0].endswith(" UTC"):
+        text, glance = pc.replace_substring(text, " UTC", "Z"), [one.replace(" UTC", "Z") for one in glance]
+    for kind in iso_types(glance):
+        if (values := cast(text, kind)) is not None:
+            return Readings("dayfirst", {True: values, False: values})
     return None
+
+
+def iso_types(glance: list[str]) -> Iterator[pa.DataType]:
+    """Yield the types that can hold these cells, if all are ISO dates."""
+    if glance and all(map(_ISO.match, glance)):
+        yield from (kind for kind in _ISO_TYPES if cast(pa.array(glance), kind) is not None)
 
 
 def misfits(cells: Cells, dayfirst: bool) -> Array:
@@ -77,22 +94,45 @@ def _fits(text: Array, dates: Array) -> Array:
 
 
 def _parsed(text: Array) -> dict[bool, Array]:
-    """Parse each distinct cell once with the day first, and once without. What is no date becomes null."""
-    distinct = pc.unique(text).drop_null()
-    places = pc.index_in(text, distinct)
-    return {dayfirst: _dates(distinct, dayfirst).take(places) for dayfirst in (True, False)}
+    """Parse the cells with the day first, and without. What is no date becomes null."""
+    text = joined(text)
+    # Days and times of day are far fewer than their pairs, and each distinct one is parsed once.
+    halves = halved(text, _day_lengths(text)).dictionary_encode()
+    spelled, codes = halves.dictionary, halves.indices.to_numpy()
+    on_days, of_times = (np.bincount(codes[half::2], minlength=len(spelled)) > 0 for half in (0, 1))
+    times = _times(spelled.filter(of_times))[np.cumsum(of_times)[codes[1::2]] - 1]
+    places = np.cumsum(on_days)[codes[::2]] - 1
+    days = _days(spelled.filter(on_days))
+    return {dayfirst: pa.array(days[dayfirst][places] + times, from_pandas=True) for dayfirst in days}
 
 
-def _dates(distinct: Array, dayfirst: bool) -> Array:
-    spelled = distinct.to_pandas()
-    dates = pd.Series(pd.NaT, index=spelled.index, dtype="datetime64[us]")
-    order = ("%d", "%m") if dayfirst else ("%m", "%d")
+def _day_lengths(text: Array) -> NDArray[np.int64]:
+    """Return how many bytes of each cell come before its time of day."""
+    lengths = np.asarray(pc.fill_null(pc.binary_length(text), 0))
+    if not holds(text, ":"):
+        return lengths
+    found = np.asarray(pc.fill_null(pc.find_substring_regex(text, r"[ T]\d\d?:"), -1))
+    return np.where(found < 0, lengths, found)
+
+
+def _days(spelled: Array) -> dict[bool, NDArray[np.datetime64]]:
+    texts = spelled.to_numpy(zero_copy_only=False)
+    days = {dayfirst: np.full(len(texts), "NaT", "datetime64[us]") for dayfirst in _ORDERS}
     for shape, formats in _SPELLINGS.items():
-        left = spelled[matches(distinct, shape + _TIME).to_numpy(zero_copy_only=False)]
-        for spelling in (day.format(*order) + time for time in _TIMES for day in formats):
-            if left.empty:
-                break
-            found = pd.to_datetime(left, format=spelling, errors="coerce").dropna()
-            dates[found.index] = found.dt.as_unit("us")
-            left = left.drop(found.index)
-    return pa.array(dates)
+        fits = np.asarray(matches(spelled, shape))
+        for (dayfirst, order), spelling in product(_ORDERS.items(), formats):
+            if (left := fits & np.isnat(days[dayfirst])).any():
+                found = pd.to_datetime(texts[left], format=spelling.format(*order), errors="coerce")
+                days[dayfirst][left] = found.to_numpy()
+    return days
+
+
+def _times(spelled: Array) -> NDArray[np.timedelta64]:
+    """Return the time since midnight, which is none for an empty text."""
+    parts = pc.extract_regex(pc.if_else(pc.equal(spelled, ""), " 0:00", spelled), _CLOCK).flatten()
+    hours, minutes, seconds = (np.asarray(pc.cast(pc.ascii_lpad(one, 1, "0"), "double")) for one in parts[:3])
+    am, pm = (np.asarray(pc.is_in(parts[3], pa.array(half))) for half in (["a", "A"], ["p", "P"]))
+    valid = np.where(am | pm, (hours >= 1) & (hours <= 12), hours < 24)
+    hours = np.where(am | pm, hours % 12 + 12 * pm, hours)
+    micros = (hours * 60 + minutes) * 60e6 + np.floor(seconds * 1e6 + 1e-4)  # as a float, 0.29 is a bit less
+    return np.where(valid, micros, np.nan).astype("timedelta64[us]")

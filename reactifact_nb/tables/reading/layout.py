@@ -1,6 +1,7 @@
 """Find the table on a sheet: the header below any title, and the last row before any footer."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import fold, listed, shown
-from reactifact_nb.tables.reading.cells import Array, Cells, blanked, may_be_padded
+from reactifact_nb.tables.reading.cells import Array, Cells, blanked
 from reactifact_nb.tables.reading.options import ReadOptions
+from reactifact_nb.tables.reading.scanning import has_odd_character, may_be_untidy
 from reactifact_nb.tables.reading.totals import TOTAL
 
 EMPTY = ["", "NULL"]
@@ -27,7 +29,7 @@ _AMOUNT = re.compile(r"\W{0,2}\d+[.,]\d\d?\W{0,2}")
 
 @dataclass(frozen=True)
 class Sheet:
-    """A file's cells as text: the header, and the columns below it, trimmed and null where `EMPTY`."""
+    """A file's header, and the columns below it as `Cells` holds them: tidied, and null where `EMPTY`."""
 
     origin: str
     header: Sequence[str]
@@ -135,7 +137,7 @@ def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells
         return _first(columns, max(len(rows) - options.footer, 0)), []
     if len(rows) < 2:
         return columns, []
-    last = [cells.text[-1].as_py() or "" for cells in columns]
+    last = [cells.last for cells in columns]
     label, *rest = filter(None, last)
     if TOTAL.fullmatch(label):
         return _first(columns, len(rows) - 1), last
@@ -156,12 +158,24 @@ def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> Inv
 
 def text_column(cells: Sequence[str]) -> Array:
     """Make one of a sheet's columns."""
-    return trimmed(_with_nulls(pa.array(cells, pa.large_string())))
+    return tidied(_with_nulls(pa.array(cells, pa.large_string())))
 
 
-def trimmed(column: Array) -> Array:
-    """Take the spaces off a column's cells."""
-    return _with_nulls(pc.utf8_trim_whitespace(column)) if may_be_padded(column) else column
+def tidied(column: Array) -> Array:
+    """Take the spaces off a column's cells, and spell the rest in one way."""
+    return _with_nulls(pc.utf8_trim_whitespace(composed(column))) if may_be_untidy(column) else column
+
+
+def composed(text: Array) -> Array:
+    """Make text that looks the same compare the same: one kind of space, composed accents."""
+    if not has_odd_character(text):
+        return text
+    text = pc.replace_substring(text, "\xa0", " ")
+    if not has_odd_character(text):
+        return text
+    distinct = pc.unique(text).drop_null()
+    normal = [unicodedata.normalize("NFC", one) for one in distinct.to_pylist()]
+    return pa.array(normal, text.type).take(pc.index_in(text, distinct))
 
 
 def _with_nulls(text: Array) -> Array:

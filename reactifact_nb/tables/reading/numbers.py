@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, $12, 8 %, (19.99)."""
 
 import re
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,13 +12,13 @@ from reactifact_nb.tables.reading.cells import (
     Readings,
     cast,
     every,
+    joined,
     matches,
-    may_start_with,
-    only_between,
     sample,
     share,
     some,
 )
+from reactifact_nb.tables.reading.scanning import holds, may_start_with, only_between
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GAPS = r"[1-9]\d{0,2}(?:[ ']\d{3})+"
@@ -31,6 +32,8 @@ _EITHER = "|".join(_NOTATIONS.values())
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|zł|Kč|kr\\.?"
 _UNIT = rf"(?:US|CA|AU|NZ|HK|[ACR])?\p{{Sc}}|%|{_CODES}"
 _BARE = re.compile(r"-?(0|[1-9][0-9]*)([.,][0-9]+)?(e-?[0-9]+)?")
+_DIGITS = r"-?[0-9](?:[0-9., ']*[0-9])?"
+_DRESS = re.compile(rf"(\D*?){_DIGITS}(\D*)")
 _PROVES_MARK = re.compile(r"-?(?:0|[0-9]{4,}|[0-9]+(?!.[0-9]{3}$))([.,])[0-9]+")
 _PHONE_NUMBER = r"\+[\d ]{8,}"
 _SHEET_ERROR = r"#[A-Z/0]+[!?]"
@@ -44,26 +47,22 @@ def read_numbers(cells: Cells, declared: bool, exact: bool = False) -> Readings 
     """
     glance = sample(cells.text)
     if not declared:
-        is_number = matches(_undressed(glance), f"{_EITHER}|{_SHEET_ERROR}")
+        is_number = matches(_bare(glance), f"{_EITHER}|{_SHEET_ERROR}")
         has_ids = not every(is_number) and some(matches(glance, r"\d{7,}"))
         if share(is_number) < 0.5 or (has_ids and not _are_amounts(glance, is_number)):
             return None
     if not declared and (_has_leading_zeros(cells.text) or every(matches(glance, _PHONE_NUMBER))):
         return None
 
-    bare = cells.text
+    bare, units = _undressed(cells.text)
     fits = _fits(cells, bare)
-    percent = False
     if not any(map(every, fits.values())):
-        bare = _undressed(bare)
-        fits = _fits(cells, bare)
-        if not any(map(every, fits.values())):
-            best = max(fits.values(), key=share)
-            if declared or _are_amounts(cells.text, best):
-                like = "" if declared else " like the rest of its column"
-                raise cells.refuse_stray(pc.invert(best), f"a number{like}", declared)
-            return None
-        percent = _only_unit(cells, bare) == "%"
+        best = max(fits.values(), key=share)
+        if declared or _are_amounts(cells.text, best):
+            like = "" if declared else " like the rest of its column"
+            raise cells.refuse_stray(pc.invert(best), f"a number{like}", declared)
+        return None
+    percent = _only_unit(cells, bare, units) == "%"
 
     digits = {mark: _digits(cells, bare, mark, percent) for mark in fits if every(fits[mark])}
     values = digits if exact else {mark: _parsed(text, declared) for mark, text in digits.items()}
@@ -72,15 +71,14 @@ def read_numbers(cells: Cells, declared: bool, exact: bool = False) -> Readings 
 
 def misfits(cells: Cells, mark: str) -> Array:
     """Tell which cells are no numbers when `mark` is the decimal mark."""
-    return pc.invert(_fits(cells, _undressed(cells.text))[mark])
+    return pc.invert(_fits(cells, _bare(cells.text))[mark])
 
 
 def read_plain(cells: Cells, glance: list[str]) -> Readings | None:
     """Read the usual column in one pass: bare numbers whose first few leave no doubt."""
     text = cells.text
-    if not glance or not all(map(_BARE.fullmatch, glance)):
+    if (marks := plain_marks(glance)) is None:
         return None
-    marks = {found[1] for found in map(_PROVES_MARK.fullmatch, glance) if found}
     if not marks and only_between(text, "-", "9") and not _has_leading_zeros(text):
         values = cast(text, pa.int64())
         if values is not None and _survives_gaps(values):
@@ -88,18 +86,48 @@ def read_plain(cells: Cells, glance: list[str]) -> Readings | None:
     if len(marks) != 1 or cells.stored_as_number is not None:
         return None
     if marks == {","}:
-        if some(pc.match_substring(text, ".")):
+        if holds(text, "."):
             return None
         text = pc.replace_substring(text, ",", ".")
     values = cast(text, pa.float64())
     return None if values is None else Readings("decimal", {marks.pop(): values})
 
 
+def plain_marks(glance: list[str]) -> set[str] | None:
+    """Return the decimal marks that these cells prove, or None unless all are bare numbers."""
+    if not glance or not all(map(_BARE.fullmatch, glance)):
+        return None
+    return {found[1] for found in map(_PROVES_MARK.fullmatch, glance) if found}
+
+
 def _has_leading_zeros(text: Array) -> bool:
     return may_start_with(text, "0") and some(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
 
 
-def _undressed(text: Array) -> Array:
+def _undressed(text: Array) -> tuple[Array, Array]:
+    """Return the cells `_bare`, and their units. Most are dressed alike, and those are merely cut."""
+    dresses = Counter(found.groups() for found in map(_DRESS.fullmatch, sample(text).to_pylist()) if found)
+    before, after = max(dresses, key=dresses.__getitem__, default=("", ""))
+    model = pa.array([f"{before}1{after}"], text.type)
+    if _bare(model)[0].as_py() != "1":  # such as a minus, which must stay
+        return _bare(text), _units(text)
+    text = joined(text)
+    unlike = pc.invert(pc.fill_null(matches(text, rf"\Q{before}\E{_DIGITS}\Q{after}\E"), False))
+    others = text.filter(unlike)
+    cut = pc.utf8_slice_codeunits(text, len(before), -len(after) or None) if before or after else text
+    if not len(others):
+        return cut, pa.repeat(_units(model)[0], len(text))
+    return (
+        pc.replace_with_mask(cut, unlike, _bare(others)),
+        pc.replace_with_mask(pa.repeat(_units(model)[0], len(text)), unlike, _units(others)),
+    )
+
+
+def _units(text: Array) -> Array:
+    return pc.struct_field(pc.extract_regex(text, f"(?P<unit>{_UNIT})"), "unit")
+
+
+def _bare(text: Array) -> Array:
     """Strip currency and percent signs, and bring the minus to the front."""
     if not every(pc.string_is_ascii(text)):
         text = pc.utf8_normalize(text, "NFKC")  # full-width digits, no-break spaces
@@ -126,14 +154,14 @@ def _are_amounts(text: Array, is_number: Array) -> bool:
     return share(is_number) >= 2 / 3 and every(matches(numbers, r"\d{1,6}"))
 
 
-def _only_unit(cells: Cells, bare: Array) -> str | None:
+def _only_unit(cells: Cells, bare: Array, units: Array) -> str | None:
     """Return the column's one currency or percent sign. Two of them don't add up."""
-    units = pc.struct_field(pc.extract_regex(cells.text, f"(?P<unit>{_UNIT})"), "unit")
     found: list[str] = pc.unique(units).drop_null().to_pylist()
     if not found:
         return None
     other = pc.not_equal(units, found[0])
-    if found[0] == "%":  # beside 8 %, a bare 12 might be either 12 % or 1200 %
+    if found[0] == "%" and (len(found) > 1 or units.null_count > cells.text.null_count):
+        # beside 8 %, a bare 12 might be either 12 % or 1200 %
         other = pc.and_(pc.fill_null(other, True), pc.invert(matches(bare, r"0([.,]0*)?")))
         if cells.stored_as_number is not None:
             other = pc.and_not(other, cells.stored_as_number)
@@ -145,9 +173,9 @@ def _only_unit(cells: Cells, bare: Array) -> str | None:
 
 def _digits(cells: Cells, bare: Array, mark: str, percent: bool) -> Array:
     """Spell the numbers as Python does."""
-    text = pc.utf8_ltrim(bare, "+")
+    text = pc.utf8_ltrim(bare, "+") if holds(bare, "+") else bare
     for gap in ("," if mark == "." else ".", " ", "'"):
-        text = pc.replace_substring(text, gap, "")
+        text = pc.replace_substring(text, gap, "") if holds(text, gap) else text
     text = pc.replace_substring(text, mark, ".") if mark != "." else text
     if percent:  # by exponent, since 8.2 / 100 is not the float nearest to 0.082
         text = pc.replace_substring_regex(text, r"^([^eE]*\d)$", r"\1e-2")
@@ -158,7 +186,7 @@ def _digits(cells: Cells, bare: Array, mark: str, percent: bool) -> Array:
 
 def _parsed(digits: Array, declared: bool) -> Array | None:
     """Parse plain digits. Whole numbers that a float would round are ids, and stay text."""
-    if not every(matches(digits, r"-?\d+")):
+    if holds(digits, ".") or not every(matches(digits, r"-?\d+")):
         return pc.cast(digits, pa.float64())
     values = cast(digits, pa.int64())
     if values is not None and _survives_gaps(values):

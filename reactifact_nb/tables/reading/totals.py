@@ -11,18 +11,29 @@ import pyarrow.compute as pc
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, cast, in_parallel, matches, may_contain
+from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks, in_parallel
 from reactifact_nb.tables.reading.numbers import read_numbers
+from reactifact_nb.tables.reading.scanning import may_be_framed
 
-_SUBTOTAL = r"sub[ -]?tota(?:ls?|le|al)|sous[ -]total|zwischensumme|(?:zwischen|teil)ergebnis"
-_TOTAL = (
-    rf"{_SUBTOTAL}|(?:grand )?totals?|total g[eé]n[eé]ral|total geral|totale(?: complessivo| generale)?"
-    r"|(?:eind)?totaal|sum|(?:end)?summe|(?:ins)?gesamt|gesamt(?:summe|ergebnis|betrag)"
+_SUBTOTALS = (
+    *(f"sub{gap}tota{end}" for gap in ("", " ", "-") for end in ("l", "ls", "le", "al")),
+    *("sous total", "sous-total", "zwischensumme", "zwischenergebnis", "teilergebnis"),
 )
+_TOTALS = (
+    *_SUBTOTALS,
+    *("total", "totals", "grand total", "grand totals", "sum", "totaal", "eindtotaal", "total geral"),
+    *(f"total g{one}n{other}ral" for one in "eé" for other in "eé"),
+    *("totale", "totale complessivo", "totale generale"),
+    *("summe", "endsumme", "gesamt", "insgesamt", "gesamtsumme", "gesamtergebnis", "gesamtbetrag"),
+)
+_TOTAL = "|".join(_TOTALS)
 TOTAL = re.compile(rf"(?:{_TOTAL}):?", re.I)
+_SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
-_LIKE_TOTAL = rf"(?i)(?:all|overall|(?:{_TOTAL})(?:[ :].*)?|(?:.* )?(?:{_TOTAL}|ergebnis)):?"
-_STEMS = [b"tota", b"sum", b"gesamt", b"ergebnis", b"all"]  # each of those labels has one
+# A search at each end is much faster than one for both, which reads the whole cell.
+_LIKE_TOTAL = rf"(?i)^(?:(?:all|overall):?$|(?:{_TOTAL})(?:[ :]|$))", rf"(?i)(?:^| )(?:{_TOTAL}|ergebnis):?$"
+_FIRST_WORDS = (*_TOTALS, "all", "overall")
+_LAST_WORDS = tuple(word + colon for word in _TOTALS for colon in ("", ":"))
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
 _TOLERANCE = 0.005
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
@@ -39,10 +50,10 @@ def ends_in_totals(columns: Sequence[Cells], arrays: Sequence[Array]) -> bool:
     labels = columns[0].text
     if len(labels) < 3:
         return False
-    last = [cells.text[-1].as_py() or "" for cells in columns]
-    suspect = re.fullmatch(_LIKE_TOTAL, last[0]) if last[0] else labels.null_count == 1
+    last = [cells.last for cells in columns]
+    suspect = any(re.search(end, last[0]) for end in _LIKE_TOTAL) if last[0] else labels.null_count == 1
     pairs = zip(last, arrays, strict=True)
-    return bool(suspect) and any(_is_telling(cell) and _is_sum(cell, array[:-1]) for cell, array in pairs)
+    return suspect and any(_is_telling(cell) and _is_sum(cell, array[:-1]) for cell, array in pairs)
 
 
 def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
@@ -51,12 +62,12 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
     labels = [
         cells
         for cells, array in zip(columns[:_LABEL_COLUMNS], arrays, strict=False)
-        if amounts and pa.types.is_large_string(array.type) and may_contain(cells.text, _STEMS)
+        if amounts and pa.types.is_large_string(array.type)
     ]
-    for cells, suspects in zip(labels, in_parallel(_like_totals, labels), strict=True):
+    for cells in labels:
+        suspects, named = _like_totals(cells.text)
         if not len(suspects):
             continue
-        named = np.asarray(matches(cells.text.take(suspects), f"(?i)(?:{_SUBTOTAL})(?:[ :].*)?"))
         found = suspects[np.logical_or.reduce([named, *_summing(suspects, amounts)])]
         if len(found) and found[0] < len(cells.text) - 1:  # a last row alone is a footer
             rows = cells.rows[found].tolist()
@@ -67,9 +78,17 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
             )
 
 
-def _like_totals(cells: Cells) -> Array:
-    """Return the positions of the labels that a total might have."""
-    return np.flatnonzero(pc.fill_null(matches(cells.text, _LIKE_TOTAL), False))
+def _like_totals(labels: Array) -> tuple[Array, Array]:
+    """Return the positions of the labels that a total might have, and which of those name a subtotal."""
+    framed = in_parallel(lambda chunk: may_be_framed(chunk, _FIRST_WORDS, _LAST_WORDS), chunks(labels))
+    if not any(map(np.any, framed)):
+        return [], []
+    few = labels.filter(among := np.concatenate(framed))
+    named, starts, ends = in_parallel(
+        lambda pattern: np.asarray(pc.fill_null(pc.match_substring_regex(few, pattern), False)),
+        [_SUBTOTAL, *_LIKE_TOTAL],
+    )
+    return np.flatnonzero(among)[starts | ends], named[starts | ends]
 
 
 def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
@@ -77,9 +96,11 @@ def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
     edges = np.concatenate([[-1], suspects, [len(amounts[0])]])
     several = np.diff(edges) > 2
     for column in amounts:
-        values = np.nan_to_num(np.asarray(column, float), posinf=0, neginf=0)
-        running = np.append(0, np.cumsum(values))
-        blocks, own = running[edges[1:]] - running[edges[:-1] + 1], values[suspects]
+        values = np.concatenate([[0.0], *chunks(column)])
+        values[~np.isfinite(values)] = 0
+        own = values[suspects + 1]
+        values[suspects + 1] = 0
+        blocks = np.add.reduceat(values, edges[:-1] + 1)
         for side in (slice(-1), slice(1, None)):
             telling = several[side] & (abs(own) > _TOLERANCE)
             sums = telling & (abs(blocks[side] - own) <= _TOLERANCE)
