@@ -146,7 +146,8 @@ def protected(copy: Any) -> Any:
         else:
             block.values._readonly = True
         # Its last holder would else write in place, and find it read-only.
-        if not any(holder() is _EVERLASTING for holder in block.refs.referenced_blocks):
+        holders = block.refs.referenced_blocks
+        if len(holders) == 1 or not any(holder() is _EVERLASTING for holder in holders):
             block.refs.add_index_reference(_EVERLASTING)
     return copy
 

@@ -1,5 +1,6 @@
 """A small change to a frame, which history keeps in place of a whole copy."""
 
+import struct
 from bisect import bisect_right, insort
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ import pyarrow as pa
 
 from reactifact_nb.tables.keys import is_numbered
 
-_MOST_CHUNKS = 32
+_PARTS, _LEAST_PART = 16, 1_000
+_TEXT = pa.large_string()
 
 
 class Patch(NamedTuple):
@@ -94,7 +96,7 @@ def with_values(array: Any, values: dict[int, Any]) -> Any:
     """Return a column's array with these values at these positions."""
     if len(values) == 1 and isinstance(array, pd.arrays.ArrowStringArray):
         [(row, value)] = values.items()
-        return type(array)(_spliced(array.__arrow_array__(), row, value), dtype=array.dtype)  # type: ignore[call-arg]
+        return array._from_pyarrow_array(_spliced(array.__arrow_array__(), row, value))  # type: ignore[attr-defined]
     result = array.copy()
     if isinstance(array, np.ndarray):
         for row, value in values.items():
@@ -105,8 +107,21 @@ def with_values(array: Any, values: dict[int, Any]) -> Any:
 
 
 def _spliced(text: pa.ChunkedArray, row: int, value: str | None) -> pa.ChunkedArray:
-    """Put one cell in, and copy none of the others."""
-    if text.num_chunks > _MOST_CHUNKS:
-        text = pa.chunked_array([text.combine_chunks()])
-    chunks = [*text.slice(0, row).chunks, pa.array([value], text.type), *text.slice(row + 1).chunks]
-    return pa.chunked_array(chunks, text.type)
+    """Put one cell in, and copy only the part of the column that it is in."""
+    parts, at, size = text.chunks, 0, max(len(text) // _PARTS, _LEAST_PART)
+    while row >= (length := len(parts[at])):
+        row, at = row - length, at + 1
+    if length > size:
+        parts[at : at + 1] = [parts[at].slice(start, size) for start in range(0, length, size)]
+        row, at = row % size, at + row // size
+    parts[at] = pa.concat_arrays([parts[at].slice(0, row), _alone(value), parts[at].slice(row + 1)])
+    return pa.chunked_array(parts, _TEXT)
+
+
+def _alone(value: str | None) -> pa.Array:
+    """Make an array of one text. `pa.array` would take a tenth of the edit."""
+    if value is None:
+        return pa.nulls(1, _TEXT)
+    content = value.encode()
+    ends = struct.pack("2q", 0, len(content))
+    return pa.Array.from_buffers(_TEXT, 1, [None, pa.py_buffer(ends), pa.py_buffer(content)])

@@ -41,7 +41,7 @@ def test_each_version_is_what_pandas_makes_whenever_it_is_read(rows, dtypes):
     chance, wb, expected = random.Random(rows), Workbench(), table_of(rows, dtypes)
     table, seen = wb.table("t", expected, key="sku"), []
     for _ in range(150):
-        row, name = chance.randrange(20), chance.choice(dtypes)
+        row, name = chance.choice([*range(0, rows, rows // 20), rows - 1]), chance.choice(dtypes)
         table[f"k{row}", name] = expected.loc[row, name] = chance.choice(VALUES[name])
         if chance.random() < 0.3:
             seen.append((wb.head, wb["t"], expected.copy()))
