@@ -19,7 +19,7 @@ export interface GraphNode {
   /** One line under the value: tokens, cost, streamed text, a loop's outcome. */
   note?: string;
   /** How the value departs from the model: a pin, or a scenario's override. */
-  flag?: "pinned" | "override";
+  flag?: "pinned" | "override" | "file refused";
   group?: string;
   /** How many items a map has. */
   items?: number;

@@ -17,6 +17,7 @@ from ..state.values import Sealed
 from .capture import Invocation, current_run, this_thread
 from .core import Engine
 from .following import follow
+from .rules import Rule
 
 Observer = Callable[[Engine, int], None]
 """Is called after each commit, with the lock held. It may read the model, and edit it."""
@@ -59,6 +60,8 @@ class Project:
         """Is told the key of each declaration, changed or not."""
         self.sources: dict[Any, Callable[[], None]] = {}
         """Each looks for a change outside, such as to a file, when the model is refreshed."""
+        self.refusals: dict[Rule, str] = {}
+        """Why a rule's source was refused at the last look. Its last good value stands."""
         self.around_run: Callable[[Invocation], AbstractContextManager[Any]] | None = None
         self.around_step: (
             Callable[[str, dict[str, Any], dict[str, Any]], AbstractContextManager[Any]] | None
@@ -109,6 +112,15 @@ class Project:
                         eager.subscribers -= 1
 
         return stop
+
+    def set_refusal(self, rule: Rule, reason: str | None) -> None:
+        """Note or, with None, forget a refusal. It is no commit, so views hear of it as of a branch."""
+        with self.lock:
+            earlier = self.refusals.pop(rule, None)
+            if reason is not None:
+                self.refusals[rule] = reason
+            if reason != earlier:
+                self.lanes_changed()
 
     def lanes_changed(self) -> None:
         for observer in self.lane_observers:

@@ -91,9 +91,11 @@ class Resident:
 
     def refresh(self) -> None:
         """Take in changed globals, helpers and files."""
-        refreshing.refresh(self.project)
-        for view in list(self.views):
-            view.refresh()
+        try:
+            refreshing.refresh(self.project)
+        finally:  # a file that is refused must not keep live outputs behind
+            for view in list(self.views):
+                view.refresh()
 
     def catch_up(self) -> None:
         """Give the variables the edits that arrived while the cell was ending."""

@@ -23,11 +23,12 @@ from reactifact_nb.tables.conflicts import TableConflict, up_to_date
 from reactifact_nb.tables.handle import CONFLICTS, Table
 from reactifact_nb.tables.inputs import TableInput
 from reactifact_nb.tables.keys import as_key
+from reactifact_nb.tables.names import cell_id
 from reactifact_nb.tables.reading.options import read_options
 from reactifact_nb.tables.rebase import rebased
 from reactifact_nb.tables.rows import RowType
 from reactifact_nb.tables.sources import File
-from reactifact_nb.tables.version import Version, cell_id
+from reactifact_nb.tables.version import Version
 
 
 def declare(
@@ -63,8 +64,17 @@ def _look_at_file(project: Project, name: str) -> None:
     for engine in list(project.engines.values()):
         rule = engine.fact((RULE, name))
         declared_here = engine.lane.id == 0 or claim_on(engine, (RULE, name)) is not None
-        if declared_here and isinstance(rule, TableInput) and rule.file and rule.file.has_changed():
-            successor = TableInput(name, rule.file, rule.row_type, rule.key)
+        if not (declared_here and isinstance(rule, TableInput) and rule.file):
+            continue
+        try:
+            successor = (
+                TableInput(name, rule.file, rule.row_type, rule.key) if rule.file.has_changed() else None
+            )
+        except InvalidValue as error:
+            project.set_refusal(rule, str(error))
+            raise
+        project.set_refusal(rule, None)
+        if successor is not None:
             successor.group = rule.group
             _install(engine, successor, Engine.define)
 

@@ -19,9 +19,8 @@ from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.inputs import FrameInput
 from reactifact_nb.tables.keys import find_row, is_numbered, row_id
-from reactifact_nb.tables.names import column_named
+from reactifact_nb.tables.names import cell_id, column_named
 from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.version import cell_id
 
 CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
 

@@ -42,3 +42,9 @@ def shown(value: object) -> str:
     """Quote a cell's value for a message, cut to a line."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def cell_id(name: str, row: object, column: Hashable | None) -> str:
+    """Name a cell, as in `prices[A-1].price`, or with no column its row."""
+    parts = ", ".join(map(str, row)) if isinstance(row, tuple) else row
+    return f"{name}[{parts}]" + ("" if column is None else f".{column}")

@@ -1,11 +1,10 @@
-"""Rows whose key was edited. A merge by key takes each for a deletion and an unrelated new row."""
+"""What becomes of a row whose key was edited when the table's source changes."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.tables.aligning import written_like
 from reactifact_nb.tables.compare import (
     Positions,
     absent_from,
@@ -13,12 +12,11 @@ from reactifact_nb.tables.compare import (
     cell,
     cell_changes,
     changed_cells,
-    comparable,
     positions_in,
 )
 from reactifact_nb.tables.conflicts import TableConflict, reason_for
 from reactifact_nb.tables.keys import Key, row_id, row_values
-from reactifact_nb.tables.patch import Patch, composed, patched
+from reactifact_nb.tables.patch import Patch, patched
 from reactifact_nb.tables.version import Version
 
 
@@ -51,23 +49,10 @@ class Renames:
 
     def recorded_in(self, merged: Version) -> Version:
         """Return the same table with its renames as a patch, in which the next source finds them."""
-        frame, key = merged.peek(), list(self._key)
-        before, after = (rows[key].take(self._kept) for rows in (self._before, self._after))
-        if before.empty or not before.dtypes.equals(frame[key].dtypes):
+        if not len(self._kept):
             return merged
-        names: list[Hashable] = list(frame.columns)
-        places = positions_in(frame, after, self._key).tolist()
-        back, forth = (
-            tuple(
-                (place, names.index(name), cell(keys, at, name))
-                for name in key
-                for at, place in enumerate(places)
-                if place >= 0
-            )
-            for keys in (before, after)
-        )
-        unrenamed = Version(patched(frame, Patch(cells=back)), merged.schema, merged.source)
-        return unrenamed.edited(Patch(cells=forth))
+        places = positions_in(merged.peek(), self._after.take(self._kept), self._key)
+        return merged.renamed_from(self._before.take(self._kept[places >= 0]), places[places >= 0].tolist())
 
     def _set_aside(self, at: int) -> Iterator[TableConflict]:
         row, in_new = row_id(self._before, self._key, at), self._in_new[at]
@@ -85,30 +70,11 @@ def _pairs(
     current: Version, base: pd.DataFrame, edited: pd.DataFrame, in_base: Positions, key: Key
 ) -> tuple[Positions, Positions]:
     """Return where the renamed rows are in `base`, and where in `edited`."""
-    found: dict[int, int] = {}
-    gone, fresh = absent_from(in_base, base), np.flatnonzero(in_base < 0)
-    if key and len(gone) and len(fresh):
-        found = _by_history(current, base, gone, fresh, key)
-        gone, fresh = np.setdiff1d(gone, list(found)), np.setdiff1d(fresh, list(found.values()))
-        found |= _by_content(base, edited, gone, fresh, key)
+    found = current.descent(current.source).renamed(base, in_base, key) if key else {}
+    gone = np.setdiff1d(absent_from(in_base, base), list(found))
+    fresh = np.setdiff1d(np.flatnonzero(in_base < 0), list(found.values()))
+    found |= _by_content(base, edited, gone, fresh, key) if key else {}
     return np.array(list(found), np.intp), np.array(list(found.values()), np.intp)
-
-
-def _by_history(
-    version: Version, base: pd.DataFrame, gone: Positions, fresh: Positions, key: Key
-) -> dict[int, int]:
-    """Follow new keys back through the patches, in which a row keeps its place."""
-    patches = []
-    while version.parent is not None:
-        patches.append(version.patch)
-        version = version.parent
-    first, patch = written_like(base, version.peek(), key), composed(reversed(patches))
-    if not comparable(key, first):
-        return {}
-    origins = np.delete(np.arange(len(first) + len(patch.added)), list(patch.dropped))[fresh]
-    was_there = origins < len(first)
-    among_gone = positions_in(base.take(gone), first.take(origins[was_there]), key)
-    return {gone[at]: row for at, row in zip(among_gone, fresh[was_there], strict=True) if at >= 0}
 
 
 def _by_content(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,16 +13,18 @@ import pandas as pd
 
 from reactifact_nb.state.arrays import copy_on_write, protected
 from reactifact_nb.state.equality import same
-from reactifact_nb.state.merge import MISSING, Resolver
+from reactifact_nb.state.merge import Resolver
 from reactifact_nb.state.values import Sealed, isolate, same_stored
-from reactifact_nb.tables.aligning import in_their_order, with_uniform_keys, written_like
-from reactifact_nb.tables.compare import cell_changes, comparable, differs
+from reactifact_nb.tables.aligning import with_uniform_keys, written_like
+from reactifact_nb.tables.compare import cell, cell_changes, comparable, differs
 from reactifact_nb.tables.conflicts import UNMATCHED
-from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.keys import Key, plain
-from reactifact_nb.tables.merge import CellConflict, merge_cells, rows_moved
+from reactifact_nb.tables.merge import merge_cells, rows_moved
+from reactifact_nb.tables.names import cell_id
 from reactifact_nb.tables.patch import Patch, composed, patched
+from reactifact_nb.tables.rekeying import Descent, Rekeyed
+from reactifact_nb.tables.settling import settled_merge
 
 _KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
 _MOST_LISTED_CHANGES = 20_000
@@ -61,13 +63,22 @@ class Version(Sealed):
         if frame is None and (table := self._indexed) is not None:
             return table.frame()
         if frame is None:
-            patches, version = [], self
-            while version.parent is not None and version._value is None and version._indexed is None:
-                patches.append(version.patch)
-                version = version.parent
-            frame = self._value = patched(version.peek(), composed(reversed(patches)))
+            patch, kept = self._back_to(lambda one: one._value is not None or one._indexed is not None)
+            frame = self._value = patched(kept.peek(), patch)
             self._keep()
         return frame
+
+    def descent(self, ancestor: Version) -> Descent:
+        """Return the patches since `ancestor` or, if this version is no patch of it, since a whole frame."""
+        patch, first = self._back_to(lambda one: one is ancestor)
+        return Descent(first.peek(), patch)
+
+    def _back_to(self, is_start: Callable[[Version], bool]) -> tuple[Patch, Version]:
+        patches, version = [], self
+        while version.parent is not None and not is_start(version):
+            patches.append(version.patch)
+            version = version.parent
+        return composed(reversed(patches)), version
 
     def open(self) -> Any:
         table = self._indexed
@@ -128,6 +139,22 @@ class Version(Sealed):
             whole.isetitem(at, own[own.columns[at]])
         return Version(whole, schema, source)
 
+    def renamed_from(self, former: pd.DataFrame, places: list[int]) -> Version:
+        """Return the same table, with a patch that says which rows those at `places` once were."""
+        frame, key = self.peek(), list(self.schema.key)
+        if not places or not former[key].dtypes.equals(frame[key].dtypes):
+            return self
+        names: list[Hashable] = list(frame.columns)
+        back, forth = (
+            tuple(
+                (place, names.index(name), cell(keys, at, name))
+                for name in key
+                for at, place in enumerate(places)
+            )
+            for keys in (former, frame.take(places))
+        )
+        return Version(patched(frame, Patch(cells=back)), self.schema, self.source).edited(Patch(cells=forth))
+
     def same(self, other: Sealed) -> bool:
         for child, parent in ((self, other), (other, self)):
             if isinstance(child, Version) and child.parent is parent:
@@ -176,16 +203,17 @@ class Version(Sealed):
             was = merge_cells(old_source, our_source, was, key).frame
         if not key and ((we_moved := rows_moved(was, ours)) or rows_moved(was, other)):
             return self if replaced and we_moved else "rows moved, and without key= they can't be found again"
-        frame, conflicts = merge_cells(was, ours, other, key)
-        if resolver.prefer == "ours":  # a column that we removed stays removed
-            conflicts = [one for one in conflicts if one.column is None or one.column in ours.columns]
-        shared = {None, *ours.columns.intersection(other.columns)}
-        if lost := [one.column for one in conflicts if one.column not in shared]:
-            return f"the edited column {lost[0]!r} is gone"
-        frame = _settled(Editor(name, Indexed.of(frame, key)), conflicts, resolver)
-        frame = in_their_order(frame, was, ours, other, key)
+        descents = [self.descent(base), theirs.descent(base)] if key else []
+        is_rekeyed = any(descent.touches(key) for descent in descents)
+        rekeyed = Rekeyed([was, ours, other], descents, key) if is_rekeyed else None
+        sides, by = (rekeyed.frames, ()) if rekeyed else ([was, ours, other], key)
+        frame = settled_merge(name, sides, by, resolver)
+        if isinstance(frame, str):
+            return frame
+        frame, renamed = rekeyed.restored(frame) if rekeyed else (frame, {})
         source = theirs.source if unmoved else self.source
-        return self.followed_by(with_uniform_keys(frame, model, key), Schema(key, "unchecked"), source)
+        merged = self.followed_by(with_uniform_keys(frame, model, key), Schema(key, "unchecked"), source)
+        return merged.renamed_from(was.take(list(renamed)), list(renamed.values()))
 
     def _keep(self) -> None:
         self._built.append(self)
@@ -205,12 +233,6 @@ class Unmerged(Sealed):
         self.ours, self.reason = ours, reason
 
 
-def cell_id(name: str, row: Any, column: Hashable | None) -> str:
-    """Name a cell, as in `prices[A-1].price`, or with no column its row."""
-    parts = ", ".join(map(str, row)) if isinstance(row, tuple) else row
-    return f"{name}[{parts}]" + ("" if column is None else f".{column}")
-
-
 def _small_patch(before: pd.DataFrame, after: pd.DataFrame, columns: list[int]) -> Patch | None:
     """Return the changed cells of these columns, unless they are many or more than cells changed."""
     cells: list[tuple[int, int, Any]] = []
@@ -223,14 +245,3 @@ def _small_patch(before: pd.DataFrame, after: pd.DataFrame, columns: list[int]) 
             return None
         cells += [(row, at, plain(value)) for row, value in zip(rows.tolist(), new.take(rows), strict=True)]
     return Patch(cells=tuple(cells)) if all(pd.api.types.is_scalar(cell[2]) for cell in cells) else None
-
-
-def _settled(editor: Editor, conflicts: list[CellConflict], resolver: Resolver) -> pd.DataFrame:
-    """Apply the user's decisions to a merged frame, which has our side of each conflict."""
-    decided = []
-    for row, column, *sides in conflicts:
-        base, ours, theirs = (MISSING if column is None and side is None else side for side in sides)
-        choice = resolver.settle(cell_id(editor.name, row, column), base, ours, theirs)
-        if choice is not ours:
-            decided.append((row, column, None if choice is MISSING else choice))
-    return patched(editor.frame, editor.putting(decided))

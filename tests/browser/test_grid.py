@@ -147,6 +147,19 @@ def test_an_edit_that_the_file_overrules_can_be_made_again(grid):
     expect(grid.panel.locator(".rfx-grid-conflicts")).to_have_count(0)
 
 
+def test_a_table_whose_file_is_refused_says_so_until_it_is_mended(grid):
+    tag = grid.node("prices").locator(".rfx-tag")
+    grid.notebook.add('good = file.read_text()\n_ = file.write_text(good.replace("1.5", "free"))')
+    expect(tag).to_have_text("file refused")
+    expect(grid.status).to_contain_text("last good rows. grid-prices.csv, row 2, column 'price': 'free'")
+    grid.notebook.add("file.unlink()")
+    expect(grid.status).to_contain_text("There is no file")
+    grid.notebook.add("_ = file.write_text(good)")
+    expect(tag).to_have_count(0)
+    expect(grid.status).not_to_contain_text("last good")
+    grid.expect_versions(prices=0, total=0)
+
+
 def test_a_million_rows_scroll_to_the_last_with_few_on_the_page(lab):
     grid = Grid(lab.open([LARGE]), "bill")
     body, drawer = (grid.panel.locator(part).bounding_box() for part in (".rfx-body", ".rfx-drawer"))

@@ -65,6 +65,11 @@ def flag_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
     return "override" if is_scenario and (claim_on(engine, name) or claim_on(engine, (RULE, name))) else None
 
 
+def refusal_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
+    """Why a table does not have the rows that its file has now."""
+    return engine.project.refusals.get(fact(lookup, (RULE, name))) if lookup == engine.state.get else None
+
+
 def error_text(error: BaseException | None) -> str:
     return clip(f"{type(error).__name__}: {error}".removesuffix(": "), 400)
 
@@ -111,7 +116,8 @@ class Boxes:
             box["text"] = self._trouble(name, rule, hold) or text
         elif (earlier := self.before(name)) is not None and earlier is not record:
             box["change"] = change_between(earlier[VALUE], record[VALUE], unit)
-        box["flag"] = flag_of(self.engine, self.lookup, name)
+        is_behind = self.engine.project.refusals and refusal_of(self.engine, self.lookup, name)
+        box["flag"] = "file refused" if is_behind else flag_of(self.engine, self.lookup, name)
         if hold is None and not is_dropped(record[VALUE]) and _is_table(record[VALUE]):
             box["viewer"] = "table"
         if isinstance(rule, MappedFormula):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from ...engine import lookups
 from ...errors import DefinitionError, InvalidValue, brief
+from .boxes import refusal_of
 from .requests import handler
 from .session import Session
 
@@ -63,6 +64,7 @@ def rows(
             if session.past is not None
             else lookups.artifact(session.engine, name)
         )
+        refusal = refusal_of(session.engine, session.state.get, name)
     data = artifact.data
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame()
     window = _windows.setdefault(session, {}).setdefault(name, Window())
@@ -72,12 +74,13 @@ def rows(
     outdated = (
         "" if artifact.status == "fresh" else f"These rows are not current: {name} is {artifact.status}."
     )
+    behind = f"These are the last good rows. {refusal}" if refusal else ""
     return window.page(frame, start, min(stop, start + MOST_ROWS), table.key if table else ()) | {
         "editable": table is not None,
         "source": table.path.name if table and table.path else "",
         "conflicts": [_described(conflict, frame.columns) for conflict in conflicts[:MOST_CONFLICTS]],
         "totalConflicts": len(conflicts),
-        "notice": outdated or window.problem,
+        "notice": outdated or window.problem or behind,
     }
 
 

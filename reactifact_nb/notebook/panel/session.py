@@ -10,7 +10,7 @@ from ...engine import lookups, settling, undo
 from ...engine.capture import Invocation
 from ...engine.core import Engine, action
 from ...engine.past import Past
-from ...engine.rules import RULE
+from ...engine.rules import RULE, Rule
 from ...errors import DefinitionError
 from ...formatting import clip, format_whole
 from ...state.records import State, fact
@@ -56,6 +56,7 @@ class Session:
         self._sent: int | None = None
         """The commit that the view has, or None if it needs everything."""
         self._progressed: set[str] = set()
+        self._refusals: dict[Rule, str] = {}
         self._controls: dict[str, list[str]] = {}
         self._open = False
         self._pacer = Pacer(self._update, project.lock)
@@ -143,7 +144,8 @@ class Session:
         story = Story(engine.history, lookup, commit)
         changes = None if sent is None else changes_between(engine.history, sent, commit, lookup)
         message = None
-        if changes is not None and not changes.reshaped:
+        refusals, self._refusals = self._refusals, dict(self._project.refusals)
+        if changes is not None and not changes.reshaped and refusals == self._refusals:
             progressed = [self._progressed.pop() for _ in range(len(self._progressed))]
             message = self._patch([*changes.boxes, *progressed], story)
         message = message or self._everything(story)
