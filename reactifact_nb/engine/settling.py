@@ -25,9 +25,7 @@ class Draining:
         self.engine = engine
 
     def __enter__(self) -> None:
-        self.engine.project.sync()
-        with self.engine.project.lock:
-            self.engine.ready()
+        with self.engine.reading():
             self.engine.jobs.draining += 1
 
     def __exit__(self, *_: object) -> None:
