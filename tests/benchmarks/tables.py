@@ -61,6 +61,36 @@ def loading(frame, folder):
     )
 
 
+def other_files(frame):
+    """Yield a table, how it is saved, and what `read_csv` needs in order to give numbers and dates too."""
+    random, rows = np.random.default_rng(3), len(frame)
+    resources = [f"/subscriptions/{number:032x}" for number in range(500)]
+    texts = {f"tag {number}": random.choice(resources, rows) for number in range(10)}
+    texts |= {f"kind {number}": random.choice(["Usage", "Purchase", ""], rows) for number in range(30)}
+    numbers = {f"month {number}": random.random(rows).round(3) for number in range(60)}
+    times = frame["day"] + pd.to_timedelta(random.integers(0, 86_400, rows), "s")
+    dollars = frame.assign(cost=(frame["cost"] * 10).map("${:,.2f}".format))
+    in_dollars = {"converters": {"cost": lambda text: float(text[1:].replace(",", ""))}}
+    yield "60 more columns of numbers", frame.assign(**numbers), {}, {}
+    yield "40 more columns of text", frame.assign(**texts), {}, {}
+    yield "Accented prose", with_prose(frame), {}, {}
+    yield "`1,5` and `31.01.2024`", frame, {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y"}, {}
+    yield "`$1,234.50`", dollars, {}, in_dollars
+    yield "`01/31/2024 09:30:00`", frame.assign(day=times), {"date_format": "%m/%d/%Y %H:%M:%S"}, {}
+
+
+def loading_another(path, frame, saving, reading):
+    frame.to_csv(path, index=False, **saving)
+    return measure(
+        {
+            "pandas.read_csv": lambda: pd.read_csv(path, sep=saving.get("sep", ",")),
+            "read_csv, told the formats": lambda: pd.read_csv(path, parse_dates=["day"], **saving, **reading),
+            OURS: lambda: Workbench().table("bill", path),
+        },
+        rounds=9,
+    )
+
+
 def editor(wb, frame, columns, **options):
     """Return a call that edits another cell each time, anywhere in the table."""
     handle, numbers = wb.table("bill", frame, key="sku", **options), count(1)
@@ -140,8 +170,10 @@ def main():
         shuffled = {
             f"{case}, shuffled": frame.sample(frac=1, random_state=1) for case, frame in frames.items()
         }
-        files = frames | shuffled | {"100,000 rows of prose": with_prose(frames["100,000 rows"])}
-        report("Loading a CSV", {case: loading(frame, folder) for case, frame in files.items()})
+        report("Loading a CSV", {case: loading(frame, folder) for case, frame in (frames | shuffled).items()})
+        others = other_files(frames["100,000 rows"])
+        times = {case: loading_another(folder / "other.csv", *file) for case, *file in others}
+        report("Loading other kinds of CSV, of 100,000 rows", times)
         readers = {"no dependent": False, "a dependent reads it": True}
         edits = {
             f"{case}, {reader}": editing(frame, dependent)
