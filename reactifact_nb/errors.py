@@ -188,6 +188,8 @@ def brief(value: object) -> str:
     """A value as it fits in a message."""
     from reprlib import Repr
 
+    if hasattr(type(value), "columns") and hasattr(value, "shape"):
+        return "a table of " + " × ".join(f"{size:,}" for size in value.shape)
     shortener = Repr()
     shortener.maxstring = shortener.maxother = 80
     try:

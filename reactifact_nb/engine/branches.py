@@ -99,7 +99,7 @@ def reset(engine: Engine, path: str) -> None:
     keys: list[Key] = [name] if field else [(RULE, name), (AGENT, name), name, (PINNED, name), (ANSWER, name)]
     for key in keys:
         engine.set_fact(claim_key(key), Claim(engine.lane.id, others) if others else None)
-    follow_keys(engine, parent, keys, parent.state.get)
+    follow_keys(engine, parent, keys, engine.before())
 
 
 def rename(engine: Engine, name: str) -> None:

@@ -6,12 +6,24 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InvalidValue, ReactifactError
-from ..state.history import FOLLOW, INHERIT, as_of, overlay
+from ..state.history import (
+    FOLLOW,
+    INHERIT,
+    KIND,
+    PARENT,
+    REDO,
+    ROLLBACK,
+    SOURCE,
+    UNDO,
+    History,
+    as_of,
+    overlay,
+)
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join
 from ..state.merge import Resolver, merge_values
 from ..state.records import COMMIT, HOLD, PREVIOUS, UNNUMBERED, VALUE, Hold, Key, Lookup, Record, Status, fact
 from ..state.values import peeked, same_stored
-from .claims import Claim, claim_on
+from .claims import Claim, claim_key, claim_on
 from .inputs import Input
 from .rules import DEFINITIONS, RULE, rule_at
 from .transplant import BOOKKEEPING, declared, transplant
@@ -36,11 +48,11 @@ def follow(engine: Engine, upstream: Engine) -> None:
     elif upstream.head > seen:
         engine.kind, engine.source, engine.action_base = FOLLOW, upstream.head, engine.head
         changed = engine.history.delta(seen, upstream.head)
-        follow_keys(engine, upstream, changed, as_of(upstream.state.get, seen))
+        follow_keys(engine, upstream, changed, engine.before())
 
 
-def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key], was: Lookup) -> None:
-    """Take `keys` from a scenario's parent, which last looked like `was`, except for what it overrides."""
+def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key], edited: Lookup) -> None:
+    """Take `keys` from a scenario's parent, except for what it overrides in its own state `edited`."""
     engine.recall = (*engine.recall, parent.state.get)
     # An input that is declared anew may take overrides that it refused, so they are tried again.
     keys = [*keys, *(key[1] for key in keys if isinstance(key, tuple) and key[0] == RULE)]
@@ -48,26 +60,40 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key], was: Look
     transplant(engine, parent.state.get, (key for key, own in claims.items() if own is None), tolerant=True)
     for key, own in claims.items():
         if isinstance(key, str) and own is not None and (own.fields or own.piecewise):
-            _follow_pieces(
-                engine, key, own, fact(_last_followed(engine, parent, key, was), key), parent.fact(key)
-            )
+            _follow_pieces(engine, parent, key, own, edited)
     engine.set_fact(MERGED, as_fact(join(dict(engine.fact(MERGED) or ()), clock(parent))))
 
 
-def _last_followed(engine: Engine, parent: Engine, name: str, was: Lookup) -> Lookup:
-    """The parent as it was when the scenario last took `name` from it. That is `was`, unless that failed."""
-    # Only a commit's last record counts: a new declaration makes the value fresh on the way to failing again.
-    record = newest = engine.before()(name)
-    while record is not None and record[HOLD] is not None:
-        record = as_of(engine.state.get, record[COMMIT] - 1)(name)
-    if record is None or record is newest:
-        return was
-    seen = clock_of(engine.history, record[COMMIT], as_of(engine.state.get, record[COMMIT]))
-    return as_of(parent.state.get, seen.get(parent.lane.id, record[COMMIT]))
+def _last_edit(history: History, lookup: Lookup, name: str) -> int:
+    """The commit in which a scenario last edited `name`, not counting edits that it has undone."""
+    own = claim_key(name)
+    claim, record, number, passed = lookup(own), lookup(name), 0, None
+    while record is not None:
+        claimed = -1 if claim is None else claim[COMMIT]
+        commit = history.commits[number := max(claimed, record[COMMIT])]
+        if commit[KIND] in (UNDO, REDO, ROLLBACK) and (source := commit[SOURCE]) is not None:
+            number = source if commit[KIND] == ROLLBACK else history.commits[source][PARENT]
+            restored = as_of({own: claim, name: record}.get, number)
+            claim, record = restored(own), restored(name)
+        # Only a commit's last record counts: a new declaration makes a value fresh on the way to failing.
+        elif number > claimed and (number == passed or commit[KIND] == FOLLOW or record[HOLD] is not None):
+            passed, record = number, record[PREVIOUS]
+        else:
+            break
+    return number
 
 
-def _follow_pieces(engine: Engine, name: str, own: Claim, base: Any, theirs: Any) -> None:
-    rule, node = rule_at(engine.state.get, name), engine.graph.node(name)
+def _with_overrides(engine: Engine, parent: Engine, name: str, edited: Lookup) -> Any:
+    """Merge from the last edit, so that the result is the same however often the scenario was read since."""
+    commit = _last_edit(engine.history, edited, name)
+    then = as_of(edited, commit)
+    seen = clock_of(engine.history, commit, then).get(parent.lane.id, commit)
+    base = fact(as_of(parent.state.get, seen), name)
+    return merge_values(name, base, fact(then, name), parent.fact(name), Resolver("ours"))
+
+
+def _follow_pieces(engine: Engine, parent: Engine, name: str, own: Claim, edited: Lookup) -> None:
+    rule, node, theirs = rule_at(engine.state.get, name), engine.graph.node(name), parent.fact(name)
     if not isinstance(rule, Input) or theirs is None:
         return
     try:
@@ -75,7 +101,7 @@ def _follow_pieces(engine: Engine, name: str, own: Claim, base: Any, theirs: Any
             mine = {field: field_of(peeked(node.value), field, name) for field in own.fields}
             value = with_fields(peeked(theirs), mine, name)
         else:
-            value = merge_values(name, base, node.value, theirs, Resolver("ours"))
+            value = _with_overrides(engine, parent, name, edited)
         engine.publish(node, rule.check(value), engine.recall)
     except ReactifactError as error:
         reason = InvalidValue(f"Its overrides no longer fit the value that it follows. {error}")

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..state.history import CHANGES, EDIT, KIND, PARENT, as_of, overlay
-from ..state.lineage import clock_of
+from ..state.history import CHANGES, EDIT, KIND, PARENT, overlay
 from ..state.records import KEY, PREVIOUS, VALUE, Key, Lookup, Record
 from .claims import claim_key, claimed_key
 from .core import action
@@ -82,5 +81,4 @@ def _restore(engine: Engine, target: int, earlier: dict[Key, Record | None]) -> 
     parent = engine.project.upstream(engine) if engine.lane.follows is not None else None
     if parent is not None:
         keys = [claimed_key(key) if isinstance(key, tuple) and key[0] == CLAIM else key for key in earlier]
-        seen = clock_of(engine.history, target, past).get(parent.lane.id, engine.lane.origin)
-        follow_keys(engine, parent, keys, as_of(parent.state.get, seen))
+        follow_keys(engine, parent, keys, past)

@@ -12,6 +12,8 @@ from reactifact_nb.tables.names import matching
 
 UNMATCHED: Final = "its rows can't be matched with the new ones"
 KEYLESS: Final = "without key=, its row can't be found again"
+TAKEN: Final = "the source dropped the row too"  # no conflict yet, so users are not shown it
+RETURNED: Final = "the source dropped the row too, and has it again"
 
 
 class TableConflict(NamedTuple):
@@ -59,7 +61,9 @@ def up_to_date(
         if (at := in_new.find(one.row)) is not None:
             found |= {each[:2]: each for each in _against(one, row_values(new, at), new)}
         elif one.column is None:
-            if one.edit is not None:
+            if one.reason in (TAKEN, RETURNED):
+                found[one[:2]] = one._replace(source=None, reason=TAKEN)
+            elif one.edit is not None:
                 reason = one.reason if one.base is None else reason_for(None, None, new)
                 found[one[:2]] = one._replace(source=None, reason=reason)
         elif (at := in_before.find(old.row)) is not None:
@@ -81,7 +85,7 @@ def _against(one: TableConflict, row: dict[Hashable, Any], new: pd.DataFrame) ->
     if one.column is not None:
         cells = [(one.column, one.base, one.edit)]
     elif one.edit is None:
-        yield one._replace(source=row)
+        yield one._replace(source=row, reason=RETURNED if one.reason == TAKEN else one.reason)
         return
     else:
         was = one.base or {}

@@ -19,7 +19,7 @@ from reactifact_nb.engine.rules import RULE
 from reactifact_nb.errors import InvalidValue, brief
 from reactifact_nb.state.history import DEFINE, EDIT
 from reactifact_nb.state.values import Sealed, same_stored
-from reactifact_nb.tables.conflicts import TableConflict, up_to_date
+from reactifact_nb.tables.conflicts import TAKEN, TableConflict, up_to_date
 from reactifact_nb.tables.handle import CONFLICTS, Table
 from reactifact_nb.tables.inputs import TableInput
 from reactifact_nb.tables.keys import as_key
@@ -120,10 +120,12 @@ def _rebase(engine: Engine, rule: TableInput) -> list[TableConflict]:
     node.value.renew(version)  # an equal version stays, and now stems from this source
     older = [TableConflict(*lost) for lost in engine.fact((CONFLICTS, rule.name)) or ()]
     if older or overruled:
+        taken = {lost[:2] for lost in older if lost.reason == TAKEN}
         older = up_to_date(older, current.peek(), rule.default.peek(), rule.key)
+        overruled += [lost for lost in older if lost[:2] in taken and lost.reason != TAKEN]
         latest = {lost[:2]: lost[:-1] for lost in (*older, *overruled)}
         engine.set_fact((CONFLICTS, rule.name), tuple(latest.values()) or None)
-    return overruled
+    return [lost for lost in overruled if lost.reason != TAKEN]
 
 
 def _report(engine: Engine, name: str, overruled: list[TableConflict]) -> str:

@@ -14,7 +14,7 @@ from reactifact_nb.engine.rules import RULE
 from reactifact_nb.errors import DefinitionError, InvalidValue, UnknownArtifact
 from reactifact_nb.state.history import EDIT
 from reactifact_nb.state.values import isolate
-from reactifact_nb.tables.conflicts import TableConflict
+from reactifact_nb.tables.conflicts import TAKEN, TableConflict
 from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.inputs import FrameInput
@@ -91,7 +91,7 @@ class Table:
         self._rule()
         if self._declarer() is not self._engine:
             return []  # a scenario's edits win over the source
-        open_ones = self._engine.fact((CONFLICTS, self.name)) or ()
+        open_ones = (one for one in self._engine.fact((CONFLICTS, self.name)) or () if one[-1] != TAKEN)
         return [TableConflict._make((*isolate(one), cell_id(self.name, *one[:2]))) for one in open_ones]
 
     def update(self, rows: Mapping[Any, Mapping[Hashable, Any]]) -> None:

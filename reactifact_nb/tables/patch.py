@@ -2,7 +2,7 @@
 
 import struct
 from bisect import bisect_right, insort
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,25 +51,35 @@ def patched(frame: pd.DataFrame, patch: Patch) -> pd.DataFrame:
     return result
 
 
+def unshifted(patches: Iterable[Patch]) -> Iterator[Patch]:
+    """Give successive patches the positions that their rows would have, had none been dropped."""
+    dropped: list[int] = []
+
+    def undropped(row: int) -> int:
+        return row + bisect_right(range(len(dropped)), row, key=lambda at: dropped[at] - at)
+
+    for patch in patches:
+        if dropped:
+            cells = tuple((undropped(row), at, value) for row, at, value in patch.cells)
+            patch = patch._replace(cells=cells, dropped=tuple(map(undropped, patch.dropped)))
+        for row in patch.dropped:
+            insort(dropped, row)
+        yield patch
+
+
 def composed(patches: Iterable[Patch]) -> Patch:
     """Join successive patches into one, so that an old version is rebuilt in a single pass."""
     dtypes: list[tuple[int, str]] = []
     added: list[Hashable] = []
     cells: dict[tuple[int, int], Any] = {}
     dropped: list[int] = []
-
-    def undropped(row: int) -> int:
-        """Return the position that a row would have, had none been dropped."""
-        return row + bisect_right(range(len(dropped)), row, key=lambda at: dropped[at] - at)
-
-    for patch in patches:
+    for patch in unshifted(patches):
         dtypes += patch.dtypes
         added += patch.added
-        cells.update(((undropped(row), at), value) for row, at, value in patch.cells)
-        for row in list(map(undropped, patch.dropped)):
-            insort(dropped, row)
+        cells.update(((row, at), value) for row, at, value in patch.cells)
+        dropped += patch.dropped
     listed = tuple((row, at, value) for (row, at), value in cells.items())
-    return Patch(tuple(dtypes), tuple(added), listed, tuple(dropped))
+    return Patch(tuple(dtypes), tuple(added), listed, tuple(sorted(dropped)))
 
 
 def _extended(

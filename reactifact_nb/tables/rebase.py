@@ -30,7 +30,7 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConf
 
     renames = Renames(current, base, edited, new, key)
     frame, conflicts = merge_cells(base, new, renames.standing, key, renames.in_base)
-    frame = with_uniform_keys(frame, new, key)
+    frame = with_uniform_keys(renames.in_place(frame), new, key)
     try:
         merged = rule.check(rule.default.followed_by(frame, Schema(key, "unchecked"), rule.default))
     except InvalidValue as error:
@@ -39,7 +39,7 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConf
         TableConflict(row, column, was, edit, source, reason_for(column, source, new))
         for row, column, was, source, edit in conflicts
     ]
-    return renames.recorded_in(merged), renames.conflicts(overruled)
+    return renames.recorded_in(merged), [*renames.conflicts(overruled), *renames.deletions_taken()]
 
 
 def _is_keyed(frame: pd.DataFrame, key: Key) -> bool:

@@ -14,9 +14,10 @@ from reactifact_nb.tables.compare import (
     changed_cells,
     positions_in,
 )
-from reactifact_nb.tables.conflicts import TableConflict, reason_for
-from reactifact_nb.tables.keys import Key, row_id, row_values
+from reactifact_nb.tables.conflicts import TAKEN, TableConflict, reason_for
+from reactifact_nb.tables.keys import Key, is_numbered, row_id, row_values
 from reactifact_nb.tables.patch import Patch, patched
+from reactifact_nb.tables.rekeying import renamed_rows
 from reactifact_nb.tables.version import Version
 
 
@@ -30,6 +31,7 @@ class Renames:
         in_base = positions_in(base, edited, key)
         old, renamed = _pairs(current, base, edited, in_base, key)
         self._before, self._after = base.take(old), edited.take(renamed)
+        self._deleted = base.take(np.setdiff1d(absent_from(in_base, base), old))
         self._in_new = positions_in(new, self._before, key) if len(old) else old
         changed = any_of(changed_cells(new, self._before, self._in_new), len(old))
         if changed.any():  # a source that made the same rename has overruled nothing
@@ -47,12 +49,32 @@ class Renames:
         others = [one for one in of_merge if one.row not in rows]
         return others + [one for at in self._overruled for one in self._set_aside(at)]
 
+    def deletions_taken(self) -> list[TableConflict]:
+        """Note the deleted rows that the source has dropped too. Should one come back, that is reported."""
+        gone = (
+            np.flatnonzero(positions_in(self._new, self._deleted, self._key) < 0).tolist()
+            if self._key
+            else []
+        )
+        rows = ((row_id(self._deleted, self._key, at), row_values(self._deleted, at)) for at in gone)
+        return [TableConflict(row, None, values, None, None, TAKEN) for row, values in rows]
+
+    def in_place(self, merged: pd.DataFrame) -> pd.DataFrame:
+        """Move the renamed rows, which a merge puts last, to where the source has them."""
+        if not len(self._kept):
+            return merged
+        order = positions_in(self._new, merged, self._key)
+        places = positions_in(merged, self._after.take(self._kept), self._key)
+        order[places[places >= 0]] = self._in_new[self._kept[places >= 0]]
+        ordered = merged.take(np.argsort(np.where(order < 0, len(self._new), order), kind="stable"))
+        return ordered.reset_index(drop=True) if is_numbered(merged) else ordered
+
     def recorded_in(self, merged: Version) -> Version:
         """Return the same table with its renames as a patch, in which the next source finds them."""
         if not len(self._kept):
             return merged
         places = positions_in(merged.peek(), self._after.take(self._kept), self._key)
-        return merged.renamed_from(self._before.take(self._kept[places >= 0]), places[places >= 0].tolist())
+        return merged.renamed_from(places[places >= 0].tolist(), self._before.take(self._kept[places >= 0]))
 
     def _set_aside(self, at: int) -> Iterator[TableConflict]:
         row, in_new = row_id(self._before, self._key, at), self._in_new[at]
@@ -70,7 +92,7 @@ def _pairs(
     current: Version, base: pd.DataFrame, edited: pd.DataFrame, in_base: Positions, key: Key
 ) -> tuple[Positions, Positions]:
     """Return where the renamed rows are in `base`, and where in `edited`."""
-    found = current.descent(current.source).renamed(base, in_base, key) if key else {}
+    found = renamed_rows(base, edited, current.descent(current.source).former_keys(base, key), key)
     gone = np.setdiff1d(absent_from(in_base, base), list(found))
     fresh = np.setdiff1d(np.flatnonzero(in_base < 0), list(found.values()))
     found |= _by_content(base, edited, gone, fresh, key) if key else {}

@@ -21,9 +21,9 @@ from reactifact_nb.tables.conflicts import UNMATCHED
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.keys import Key, plain
 from reactifact_nb.tables.merge import merge_cells, rows_moved
-from reactifact_nb.tables.names import cell_id
+from reactifact_nb.tables.names import cell_id, shown
 from reactifact_nb.tables.patch import Patch, composed, patched
-from reactifact_nb.tables.rekeying import Descent, Rekeyed
+from reactifact_nb.tables.rekeying import Descent, Rekeyed, as_known_to, reused_key
 from reactifact_nb.tables.settling import settled_merge
 
 _KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
@@ -63,22 +63,22 @@ class Version(Sealed):
         if frame is None and (table := self._indexed) is not None:
             return table.frame()
         if frame is None:
-            patch, kept = self._back_to(lambda one: one._value is not None or one._indexed is not None)
-            frame = self._value = patched(kept.peek(), patch)
+            patches, kept = self._back_to(lambda one: one._value is not None or one._indexed is not None)
+            frame = self._value = patched(kept.peek(), composed(patches))
             self._keep()
         return frame
 
-    def descent(self, ancestor: Version) -> Descent:
+    def descent(self, ancestor: Version | None) -> Descent:
         """Return the patches since `ancestor` or, if this version is no patch of it, since a whole frame."""
-        patch, first = self._back_to(lambda one: one is ancestor)
-        return Descent(first.peek(), patch)
+        patches, first = self._back_to(lambda one: one is ancestor)
+        return Descent(first.peek(), patches)
 
-    def _back_to(self, is_start: Callable[[Version], bool]) -> tuple[Patch, Version]:
+    def _back_to(self, is_start: Callable[[Version], bool]) -> tuple[list[Patch], Version]:
         patches, version = [], self
         while version.parent is not None and not is_start(version):
             patches.append(version.patch)
             version = version.parent
-        return composed(reversed(patches)), version
+        return patches[::-1], version
 
     def open(self) -> Any:
         table = self._indexed
@@ -139,21 +139,18 @@ class Version(Sealed):
             whole.isetitem(at, own[own.columns[at]])
         return Version(whole, schema, source)
 
-    def renamed_from(self, former: pd.DataFrame, places: list[int]) -> Version:
+    def renamed_from(self, places: list[int], former: pd.DataFrame) -> Version:
         """Return the same table, with a patch that says which rows those at `places` once were."""
         frame, key = self.peek(), list(self.schema.key)
         if not places or not former[key].dtypes.equals(frame[key].dtypes):
             return self
         names: list[Hashable] = list(frame.columns)
+        cells = [(place, names.index(name), at, name) for name in key for at, place in enumerate(places)]
         back, forth = (
-            tuple(
-                (place, names.index(name), cell(keys, at, name))
-                for name in key
-                for at, place in enumerate(places)
-            )
+            Patch(cells=tuple((place, column, cell(keys, at, name)) for place, column, at, name in cells))
             for keys in (former, frame.take(places))
         )
-        return Version(patched(frame, Patch(cells=back)), self.schema, self.source).edited(Patch(cells=forth))
+        return Version(patched(frame, back), self.schema, self.source).edited(forth)
 
     def same(self, other: Sealed) -> bool:
         for child, parent in ((self, other), (other, self)):
@@ -183,7 +180,9 @@ class Version(Sealed):
         if not isinstance(merged, str):
             return merged
         # Preferring ours is also how a scenario follows its parent.
-        return Unmerged(self, merged) if resolver.prefer == "ours" else NotImplemented
+        if resolver.prefer == "ours":
+            return Unmerged(self, merged)
+        return resolver.settle(name, base, self, theirs, merged)
 
     def _merged(self, name: str, base: Version, theirs: Version, resolver: Resolver) -> Version | str:
         """Merge cell by cell, or say why that can't be done."""
@@ -203,17 +202,21 @@ class Version(Sealed):
             was = merge_cells(old_source, our_source, was, key).frame
         if not key and ((we_moved := rows_moved(was, ours)) or rows_moved(was, other)):
             return self if replaced and we_moved else "rows moved, and without key= they can't be found again"
-        descents = [self.descent(base), theirs.descent(base)] if key else []
-        is_rekeyed = any(descent.touches(key) for descent in descents)
-        rekeyed = Rekeyed([was, ours, other], descents, key) if is_rekeyed else None
+        former = [side.descent(base).former_keys(was, key) for side in (self, theirs)]
+        if any(former):
+            before = base.descent(None).former_keys(was, key)
+            former = [as_known_to(frames[0], before, traced, key) for traced in former]
+        if (twice := reused_key([was, ours, other], former, key)) is not None:
+            return f"the key {shown(twice)} went to another row, and the other side changed one of those rows"
+        rekeyed = Rekeyed([was, ours, other], former, key) if any(former) else None
         sides, by = (rekeyed.frames, ()) if rekeyed else ([was, ours, other], key)
         frame = settled_merge(name, sides, by, resolver)
         if isinstance(frame, str):
             return frame
-        frame, renamed = rekeyed.restored(frame) if rekeyed else (frame, {})
         source = theirs.source if unmoved else self.source
-        merged = self.followed_by(with_uniform_keys(frame, model, key), Schema(key, "unchecked"), source)
-        return merged.renamed_from(was.take(list(renamed)), list(renamed.values()))
+        whole = with_uniform_keys(rekeyed.restored(frame) if rekeyed else frame, model, key)
+        merged = self.followed_by(whole, Schema(key, "unchecked"), source)
+        return merged.renamed_from(*rekeyed.earlier_keys(frame)) if rekeyed else merged
 
     def _keep(self) -> None:
         self._built.append(self)

@@ -26,13 +26,13 @@ def test_each_edit_is_kept_or_reported(tmp_path_factory, steps):
         return rows
 
     saved = source = rows = save({"a": 1, "b": 2})
-    wb, past = Workbench(), []
+    wb, past, dropped_too = Workbench(), [], frozenset()
     table = wb.table("t", file, key="sku")
     wb.formula("total", lambda t: t["n"].sum())
     follower = wb.scenario("follower")
 
     for step in steps:
-        before, head = (source, rows), wb.head
+        before, head = (source, rows, dropped_too), wb.head
         match step:
             case "set", sku, n:
                 if sku in rows:
@@ -44,6 +44,9 @@ def test_each_edit_is_kept_or_reported(tmp_path_factory, steps):
                 saved = save(new)
                 edits = {sku: rows.get(sku) for sku in "abcd" if rows.get(sku) != source.get(sku)}
                 lost = {sku for sku, n in edits.items() if new.get(sku) not in (source.get(sku), n)}
+                lost |= dropped_too & new.keys() - rows.keys()
+                dropped_too |= {sku for sku, n in edits.items() if n is None}
+                dropped_too -= new.keys() | rows.keys()
                 with warnings.catch_warnings(record=True) as caught:
                     warnings.simplefilter("always")
                     wb.refresh()
@@ -53,7 +56,7 @@ def test_each_edit_is_kept_or_reported(tmp_path_factory, steps):
                 source, rows = new, {sku: n for sku, n in (new | kept).items() if n is not None}
             case ("undo",) if past:
                 wb.undo()
-                (source, rows), head = past.pop(), wb.head
+                (source, rows, dropped_too), head = past.pop(), wb.head
             case ("declare",):
                 wb.table("t", file, key="sku")
                 assert wb.head == head
