@@ -57,6 +57,8 @@ def up_to_date(
         if old.reason in (UNMATCHED, KEYLESS):
             found[old[:2]] = old
             continue
+        if old.reason == TAKEN and in_before.find(old.row) is not None:
+            continue  # the user has added the row again
         one = _written_like(new, old, key)
         if (at := in_new.find(one.row)) is not None:
             found |= {each[:2]: each for each in _against(one, row_values(new, at), new)}

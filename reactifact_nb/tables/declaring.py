@@ -67,15 +67,12 @@ def _look_at_file(project: Project, name: str) -> None:
         if not (declared_here and isinstance(rule, TableInput) and rule.file):
             continue
         try:
-            successor = (
-                TableInput(name, rule.file, rule.row_type, rule.key) if rule.file.has_changed() else None
-            )
+            successor = rule.reread(rule.file) if rule.file.has_changed() else None
         except InvalidValue as error:
             project.set_refusal(rule, str(error))
             raise
         project.set_refusal(rule, None)
         if successor is not None:
-            successor.group = rule.group
             _install(engine, successor, Engine.define)
 
 

@@ -34,8 +34,9 @@ class Editor:
         found = self.find(rows)
         if None in found:
             by = f"its {listed(self.key)}" if self.key else "its label in the index"
+            like = f", such as {shown(row_id(self.frame, self.key, 0))}" if len(self.frame) else ""
             raise InvalidValue(
-                f"{self.name!r} has no row {shown(rows[found.index(None)])}. A row goes by {by}."
+                f"{self.name!r} has no row {shown(rows[found.index(None)])}. A row goes by {by}{like}."
             )
         return [at for at in found if at is not None]
 

@@ -67,7 +67,10 @@ def _fitted_number(value: Any, dtype: Any, column: Column, free: bool) -> Fitted
 
 def _fitted_date(value: Any, dtype: Any) -> pd.Timestamp:
     if isinstance(value, str):
-        value = datetime.datetime.fromisoformat(value)
+        try:
+            value = datetime.datetime.fromisoformat(value)
+        except ValueError:
+            raise ValueError("write a date as 2024-01-31") from None
     if not isinstance(value, datetime.date | np.datetime64):
         raise TypeError("the column holds dates")
     moment, zone = pd.Timestamp(value), getattr(dtype, "tz", None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from reactifact_nb.state.digests import digest
 from reactifact_nb.state.records import PREVIOUS, VALUE, Lookup, fact
 from reactifact_nb.state.values import Stored, isolate, peeked, same_stored
 from reactifact_nb.tables.keys import Key, check_key
-from reactifact_nb.tables.names import column_named
+from reactifact_nb.tables.names import column_named, shown
 from reactifact_nb.tables.reading import Loaded, read_table
 from reactifact_nb.tables.rows import RowType
 from reactifact_nb.tables.sources import File
@@ -88,12 +89,13 @@ class TableInput(FrameInput):
     ) -> None:
         """`like` is the declaration that this one replaces, whose rows serve if nothing has changed."""
         self.name, self.row_type, self.key = name, row_type, key
+        self.skipped: Mapping[int, str] = {}
         self.schema = Schema(key, digest(row_type.model) if row_type else "")
         content: pd.DataFrame | Version
         if isinstance(source, pd.DataFrame):
             content = source
         elif isinstance(like, TableInput) and like.is_current(source, self.schema):
-            self.file, content = like.file, like.default
+            self.file, self.skipped, content = like.file, like.skipped, like.default
         else:
             self.file, content = source.read(lambda data: self._parsed(source, data))
         super().__init__(name, content)
@@ -132,6 +134,18 @@ class TableInput(FrameInput):
             return False
         return not own.has_changed()
 
+    def reread(self, file: File) -> TableInput:
+        """Return this declaration for the file as it is now, unless `skip` would leave out other rows."""
+        successor = TableInput(self.name, file, self.row_type, self.key)
+        successor.group = self.group
+        for row, label in successor.skipped.items():
+            if label and label != self.skipped.get(row):
+                raise InvalidValue(
+                    f"{file.path.name}, row {row}: skip= would now leave out {shown(label)}, which is "
+                    "another row than before. Check skip=, and declare the table again."
+                )
+        return successor
+
     def accepted(self, table: Loaded) -> pd.DataFrame:
         if not table.frame.columns.is_unique:
             twin = table.frame.columns[table.frame.columns.duplicated()][0]
@@ -149,4 +163,5 @@ class TableInput(FrameInput):
         key = list(map(str, self.key))
         expected = [*key, *(rows.required if rows else ())]
         table = read_table(file.path.name, data, file.options, rows.kinds if rows else None, expected, key)
+        self.skipped = table.skipped
         return Version(self.accepted(table), self.schema)

@@ -51,11 +51,9 @@ class Renames:
 
     def deletions_taken(self) -> list[TableConflict]:
         """Note the deleted rows that the source has dropped too. Should one come back, that is reported."""
-        gone = (
-            np.flatnonzero(positions_in(self._new, self._deleted, self._key) < 0).tolist()
-            if self._key
-            else []
-        )
+        if not self._key:
+            return []
+        gone = np.flatnonzero(positions_in(self._new, self._deleted, self._key) < 0).tolist()
         rows = ((row_id(self._deleted, self._key, at), row_values(self._deleted, at)) for at in gone)
         return [TableConflict(row, None, values, None, None, TAKEN) for row, values in rows]
 

@@ -66,7 +66,7 @@ def typed_values(
     if not declared and kind == "number" and column.dtype.kind == "f" and column.isna().all():
         kind = None
     try:
-        values = read_texts(texts, kind)
+        values = read_texts(texts, kind, point=column.dtype.kind not in "iu")
     except UnreadableCell as error:
         cure = {"date": " Write it as 2024-01-31.", "number": " Write it as 1234.5."}.get(kind or "", "")
         where = f"{place(error.position)}, column" if place else "Column"

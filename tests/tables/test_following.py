@@ -227,3 +227,53 @@ def test_a_new_row_is_not_taken_for_the_deleted_one_whose_place_it_has(bench):
     b.table.add({"sku": "N", "price": 5, "qty": 3})
     b.save("A,10,1 C,31,3")
     assert rows(b.wb) == [["A", 10, 1], ["C", 31, 3], ["N", 5, 3]]
+
+
+@pytest.mark.parametrize("is_read", [True, False])
+@pytest.mark.parametrize("meanwhile", ["B,20,2", "A,99,1 B,20,2"], ids=["row gone", "the same value"])
+def test_a_scenario_is_the_same_whenever_it_was_read(bench, meanwhile, is_read):
+    b = bench()
+    s = b.overriding("A")
+    s.table("p").delete("C")
+    s.table("p")["B", "qty"] = 5
+    b.save(meanwhile)
+    if is_read:
+        s["p"]
+    b.save("A,11,8 B,21,2 C,30,3")
+    assert rows(s) == [["A", 99, 8], ["B", 21, 5]]
+    s.undo()
+    b.save(meanwhile)
+    s["p"]
+    b.save("A,12,9 B,22,2 C,30,3")
+    assert rows(s) == [["A", 99, 9], ["B", 22, 2]]
+    s.redo()
+    assert rows(s) == [["A", 99, 9], ["B", 22, 5]]
+
+
+def test_a_deletion_is_reported_if_the_file_drops_the_row_and_has_it_again(bench):
+    b = bench()
+    b.table.delete("B")
+    b.save("A,10,1")
+    assert b.conflicts() == []
+    with pytest.warns(UserWarning, match="has it again"):
+        b.save(ABC)
+    b.table.resolve("edit")
+    assert (rows(b.wb), b.conflicts()) == ([["A", 10, 1], ["C", 30, 3]], [])
+
+
+def test_a_row_with_a_new_key_keeps_its_place_in_a_changed_file(bench):
+    b = bench()
+    b.table["A", "sku"] = "X"
+    b.save("A,10,1 B,20,2 C,31,3")
+    assert rows(b.wb) == [["X", 10, 1], ["B", 20, 2], ["C", 31, 3]]
+
+
+def test_skip_does_not_move_on_to_another_row(bench):
+    b = bench()
+    b.wb.table("p", b.file, key="sku", skip=[3])
+    b.save("A,11,1 B,21,2 C,31,3")
+    with pytest.raises(InvalidValue, match="row 3: skip= would now leave out 'N'"):
+        b.save("A,12,1 N,5,5 B,22,2 C,32,3")
+    assert rows(b.wb) == [["A", 11, 1], ["C", 31, 3]]
+    b.wb.table("p", b.file, key="sku", skip=[4])
+    assert b.wb["p"]["sku"].tolist() == ["A", "N", "C"]

@@ -57,3 +57,11 @@ def test_a_derived_frame_is_read_only_and_says_when_it_is_not_current(wb, ask):
     )
     wb["parts"] = 0
     assert "not current: shares is failed" in ask("grid.rows", name="shares", start=0, stop=5)["notice"]
+
+
+def test_three_digits_after_a_point_are_in_doubt_among_whole_numbers(wb, ask):
+    layout = ask("grid.rows", name="prices", start=0, stop=5)["layout"]
+    ask("grid.fill", name="prices", layout=layout, area=CORNER, text="1.200")
+    assert wb["prices"]["price"][0] == 1.2
+    whole = CORNER | {"left": 0, "right": 0}
+    assert "could be 1.2 or 1200" in ask("grid.fill", name="prices", layout=layout, area=whole, text="1.200")

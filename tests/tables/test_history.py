@@ -1,11 +1,13 @@
 """Random edits, undos and file changes, against a table that is a plain dict."""
 
 import warnings
+from contextlib import suppress
 
+import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reactifact_nb import Workbench
+from reactifact_nb import ReactifactError, Workbench
 
 skus, numbers = st.sampled_from("abcd"), st.integers(1, 3)
 steps = st.one_of(
@@ -65,3 +67,46 @@ def test_each_edit_is_kept_or_reported(tmp_path_factory, steps):
         for branch in (wb, follower):
             assert dict(branch["t"].to_numpy().tolist()) == rows
             assert branch["total"] == sum(rows.values())
+
+
+moves = st.tuples(
+    st.sampled_from(["main", "outer", "inner"]),
+    st.sampled_from(["n", "n", "m", "sku", "delete", "add", "undo", "redo", "reset"]),
+    st.sampled_from("ab"),
+    st.integers(1, 2),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.lists(moves, min_size=4, max_size=14))
+def test_reading_a_scenario_never_changes_what_it_becomes(moves):
+    def outcome(branch):
+        try:
+            return branch["t"].to_numpy().tolist()
+        except ReactifactError:
+            return "failed"
+
+    def play(is_read):
+        wb = Workbench()
+        wb.table("t", pd.DataFrame({"sku": list("abc"), "n": 0, "m": 0}), key="sku")
+        outer = wb.scenario("outer")
+        branches = {"main": wb, "outer": outer, "inner": outer.scenario("inner")}
+        for name, move, sku, n in moves:
+            branch = branches[name]
+            with suppress(ReactifactError):
+                match move:
+                    case "n" | "m" | "sku":
+                        branch.table("t")[sku, move] = f"{sku}{n}" if move == "sku" else n
+                    case "delete":
+                        branch.table("t").delete(sku)
+                    case "add":
+                        branch.table("t").add({"sku": sku, "n": n, "m": n})
+                    case "reset":
+                        branch.reset("t")
+                    case _:
+                        getattr(branch, move)()
+            if is_read:
+                list(map(outcome, branches.values()))
+        return list(map(outcome, branches.values()))
+
+    assert play(is_read=True) == play(is_read=False)

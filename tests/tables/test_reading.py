@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import unicodedata
 import zipfile
 
@@ -500,3 +501,91 @@ def test_every_space_is_trimmed_and_every_accent_joined():
 def test_a_total_is_found_by_either_end_of_its_label(label):
     with pytest.raises(InvalidValue, match=r"skip=\[4\]"):
         read(f"item,cost\na,1.5\nb,2.5\n{label},4\nc,7\nd,9\n")
+
+
+ITEMS = "item,qty,amount\nA,1,10.00\nB,2,25.00\nC,4,65.00\n"
+
+
+@pytest.mark.parametrize("label", ["Итого", "ИТОГО:", "合計", "Yhteensä"])
+def test_totals_in_other_languages_are_left_out(label):
+    assert read(f"{ITEMS}{label},7,100.00\n")["amount"].sum() == 100
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["All services,7,100", "Net,,100\nVAT 20%,,20\nAmount due,,120", "Subtotal,,100\nVAT,,20\nTotal,,120"],
+)
+def test_sums_below_a_table_are_found_whatever_their_label(footer):
+    count = footer.count("\n") + 1
+    with pytest.raises(InvalidValue, match=f"row 5: .* Pass footer={count}"):
+        read(ITEMS + footer)
+    assert read(ITEMS + footer, footer=count)["amount"].sum() == 100
+
+
+@pytest.mark.parametrize("amounts", [[100, 200, 300], [1, 2, 3, 6], [0, 0, 250, 250]])
+def test_a_few_round_numbers_may_add_up_by_chance(amounts):
+    assert column(*amounts) == amounts
+
+
+@pytest.mark.parametrize("cell", ["1/31/2024 12:05am", "31.01.2024, 00:05:00", "1/31/2024, 12:05:00\u202fAM"])
+def test_a_time_may_follow_a_comma_and_lack_a_space(cell):
+    assert column(cell, separator=";") == [datetime.datetime(2024, 1, 31, 0, 5)]
+
+
+def test_whole_amounts_with_a_dash_and_named_currencies_are_numbers():
+    assert column("€ 3,-", "€ 4,50", separator=";") == [3, 4.5]
+    assert column("761,32 руб.", "5 руб.", separator=";") == [761.32, 5]
+
+
+def test_between_commas_a_currency_after_the_amount_leaves_a_point_in_doubt():
+    with pytest.raises(InvalidValue, match=r"could be 1\.25 or 1250"):
+        read("item,price\na,1.250 €\nb,900 €\n")
+    assert read("item,price\na,$1.250\nb,$900\n")["price"].tolist() == [1.25, 900]
+
+
+def test_the_odd_unit_is_blamed_and_not_the_rest_of_its_column():
+    for cells in (["2.50", "3.50", "5%"], ["$2.50", "$3.50", "€5"]):
+        for order, row in ((cells, 4), (cells[::-1], 2)):
+            with pytest.raises(InvalidValue, match=f"row {row}, column 'x': '{cells[2]}'"):
+                column(*order)
+
+
+def test_a_key_of_numbers_and_codes_is_text():
+    data = pa.py_buffer(b"sku,n\n10,1\n20,2\nA2,4\n")
+    assert read_table("a.csv", data, limits.ReadOptions(), key=["sku"]).frame["sku"].tolist() == [
+        "10",
+        "20",
+        "A2",
+    ]
+
+
+def formatted(*formats):
+    def change(sheet):
+        for row, number_format in enumerate(formats, 2):
+            sheet.cell(row, 2).number_format = number_format
+
+    return read(workbook(change, one=[["id", "x"], ["a", 12345], ["b", 42]]), "a.xlsx")["x"].tolist()
+
+
+def test_a_workbooks_number_formats_say_what_is_a_code_and_in_which_currency():
+    assert formatted("000\\-0000", "0-0") == ["001-2345", "4-2"]
+    assert formatted('"$"#,##0.00', "[$$-409]#,##0") == formatted("[$-409]0", "0 €") == [12345, 42]
+    with pytest.raises(InvalidValue, match=r"row 3, column 'x': '42 €' is not in \$"):
+        formatted('"$"#,##0.00', "#,##0 [$€-407]")
+
+
+@pytest.mark.parametrize(("results", "is_refused"), [((0, 0), True), ((0, 6), False)])
+def test_a_zero_in_place_of_every_formulas_result_is_no_result(results, is_refused):
+    saved, pending = io.BytesIO(), iter(results)
+    rows = [["id", "qty", "cost"], ["a", 0, "=B2*2"], ["b", 3, "=B3*2"]]
+    with zipfile.ZipFile(io.BytesIO(workbook(one=rows))) as source, zipfile.ZipFile(saved, "w") as target:
+        for name in source.namelist():
+            xml = re.sub(
+                rb"</f><v ?/?>(</v>)?", lambda _: b"</f><v>%d</v>" % next(pending), source.read(name)
+            )
+            target.writestr(name, xml)
+    if is_refused:
+        with pytest.raises(InvalidValue, match="cell C2: the formula has no saved result"):
+            read(saved.getvalue(), "a.xlsx")
+    else:
+        assert read(saved.getvalue(), "a.xlsx")["cost"].tolist() == [0, 6]

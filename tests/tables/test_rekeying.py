@@ -95,3 +95,28 @@ def test_a_scenario_keeps_following_a_row_with_a_new_key(renamer):
     for qty in (7, 8, 9):
         parent["new" if renamer == "parent" else "a", "qty"] = qty
         assert scenario["t"].to_numpy().tolist() == [["new", 2030, qty], ["b", 2024, 2], ["c", 2024, 3]]
+
+
+@pytest.mark.parametrize("our_first_key", ["a", "ours"])
+def test_a_second_merge_still_knows_the_row(our_first_key):
+    wb, ours, theirs = forked()
+    theirs["a", "sku"] = "x"
+    ours.update({"a": {"sku": our_first_key}, "c": {"qty": 9}})
+    wb.merge("other", prefer="ours")
+    ours[rows(wb)[0][0], "sku"], theirs["x", "qty"] = "y", 7
+    wb.merge("other")
+    assert rows(wb) == [["y", 7], ["b", 2], ["c", 9]]
+
+
+@pytest.mark.parametrize("our_row", ["a", "b"])
+def test_a_key_that_went_to_another_row_takes_no_edit_of_the_first(our_row):
+    wb, ours, theirs = forked()
+    theirs["a", "sku"] = "old"
+    theirs.add({"sku": "a", "year": 2025, "qty": 7})
+    ours[our_row, "qty"] = 50
+    if our_row == "a":
+        with pytest.raises(MergeConflict, match=r"the key 'a' went to another row.*ours a table of 3 × 3"):
+            wb.merge("other")
+    else:
+        wb.merge("other")
+        assert sorted(rows(wb)) == [["a", 7], ["b", 50], ["c", 3], ["old", 1]]

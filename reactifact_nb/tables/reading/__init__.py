@@ -1,7 +1,7 @@
 """Read a file as people save it into the table that a clean file would give."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import column_named, fold
 from reactifact_nb.tables.reading import layout
 from reactifact_nb.tables.reading.cells import Cells, Content, Kind
-from reactifact_nb.tables.reading.columns import loses_digits, typed_columns
+from reactifact_nb.tables.reading.columns import is_text_as_key, typed_columns
 from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
-from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals
+from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals, rows_from_total
 
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
@@ -31,6 +31,8 @@ class Loaded:
     frame: pd.DataFrame
     origin: str
     rows: pd.Index
+    skipped: Mapping[int, str] = field(default_factory=dict)
+    """The first filled cell of each row that `skip` left out."""
 
     def place(self, position: int) -> str:
         """Name a row for a message."""
@@ -86,11 +88,11 @@ def read_table(
     return _typed(read_delimited(name, data, options, expected, folded), options, kinds or {}, key)
 
 
-def read_texts(texts: Sequence[str], kind: Kind | None) -> list[Any]:
-    """Read what a person typed or pasted into one column."""
+def read_texts(texts: Sequence[str], kind: Kind | None, point: bool) -> list[Any]:
+    """Read what a person typed or pasted into one column. With `point`, 1.200 is surely not 1,200."""
     text = layout.composed(pa.array([one.strip() or None for one in texts], pa.large_string()))
     cells = Cells("", "", text, pd.RangeIndex(len(texts)))
-    values: list[Any] = typed_columns([cells], [kind], ReadOptions(), point=True)[0].to_pylist()
+    values: list[Any] = typed_columns([cells], [kind], ReadOptions(), point)[0].to_pylist()
     return values
 
 
@@ -103,20 +105,21 @@ def _typed(
     declared = {fold(name): kind for name, kind in kinds.items()}
     undeclared_key = set(map(fold, key)).difference(declared)
     for cells in columns:
-        if fold(cells.name) in undeclared_key and loses_digits(cells.text):
+        if fold(cells.name) in undeclared_key and is_text_as_key(cells.text):
             declared[fold(cells.name)] = "text"
     for name in options.text:
         declared[fold(column_named(name, names, sheet.origin))] = "text"
     arrays = typed_columns(columns, [declared.get(fold(n)) for n in names], options, sheet.point)
+    if options.footer is None and (count := rows_from_total(arrays)):
+        raise layout.refuse_footer(whole, "a row of totals", count + bool(totals))
     if options.footer != 0:
         refuse_subtotals(columns, arrays)
     if options.footer is None and (
         not adds_up(totals, arrays) if totals else ends_in_totals(columns, arrays)
     ):
-        last = [cells.last for cells in whole]
-        raise layout.refuse_footer(sheet.origin, whole[0].rows[-1], last, "a row of totals")
+        raise layout.refuse_footer(whole, "a row of totals")
     frame = pa.table(arrays, names=names).to_pandas(split_blocks=len(names) <= MOST_BLOCKS)
     for name, array in zip(names, arrays, strict=True):
         if pa.types.is_boolean(array.type) and array.null_count:
             frame[name] = frame[name].astype("boolean")
-    return Loaded(frame, sheet.origin, columns[0].rows)
+    return Loaded(frame, sheet.origin, columns[0].rows, layout.skipped_labels(sheet, options))

@@ -44,10 +44,9 @@ class Cells:
         """Whether `text` holds numbers or dates already, because all cells were of its `foreseen_type`."""
         return not pa.types.is_large_string(self.text.type)
 
-    @property
-    def last(self) -> str:
-        """The last cell as text."""
-        value = self.text[-1].as_py()
+    def spelled(self, at: int) -> str:
+        """Return one cell as text."""
+        value = self.text[at].as_py()
         return "" if value is None else value.isoformat() if isinstance(value, datetime) else str(value)
 
     def refuse(self, where: Array, problem: str, cure: str) -> UnreadableCell:

@@ -24,6 +24,7 @@ from reactifact_nb.tables.reading.cells import (
     some,
 )
 from reactifact_nb.tables.reading.options import ReadOptions
+from reactifact_nb.tables.reading.scanning import only_between
 
 # Among text these are words (NA is Namibia); among numbers and dates they stand for no value.
 _NO_VALUE = ["null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "\N{EN DASH}"]
@@ -32,6 +33,7 @@ _WORD = re.compile(
     rf"(?!#|(?i:[+-]?inf)|(\d\d?\W)?{dates.MONTH}\W\d)(\D*$|[A-Z]+[-_]\d|([^A-Za-z]*[A-Za-z]){{4}})"
 )
 _DOTTED_CODE = r"\d+(?:\.\d+){2,}"  # a part number, a version, an IP address
+_CONTINENTAL = r".*,.*|.*[^\d%)-]"  # a comma, or a currency after the amount
 _FLAGS = {"true": True, "false": False}
 _DECLARED_FLAGS = _FLAGS | {"yes": True, "no": False, "1": True, "0": False}
 _CURES = {
@@ -95,9 +97,13 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
     return _unwrapped(cells.text) if found is None else found
 
 
-def loses_digits(text: Array) -> bool:
-    """Tell whether a key of numbers must stay text, since 4000.10 and 4000.1 name different rows."""
-    return _all_match(text, r"[\d.,eE]+") and some(matches(text, r"\d+[.,]\d+0|\d+[eE]\d+"))
+def is_text_as_key(text: Array) -> bool:
+    """Tell whether a key that is mostly numbers is text: it has A2 too, or 4000.10 beside 4000.1."""
+    if only_between(text, "0", "9"):
+        return False
+    if _all_match(text, r"[\d.,eE]+"):
+        return some(matches(text, r"\d+[.,]\d+0|\d+[eE]\d+"))
+    return some(matches(sample(text), r"\d+")) and some(matches(text, r"\d.*\pL.*|\pL.*\d.*"))
 
 
 def _are_codes(text: Array, groups_by_points: bool) -> bool:
@@ -163,7 +169,7 @@ def _settle(cells: Cells, readings: Readings, options: ReadOptions, evident: set
     # Between commas, what looks like a decimal comma in another column may as well be a list or a code.
     if len(proven) == 1 and not (point and proven == [","]):
         return values[proven[0]]
-    if keyword == "decimal" and point and not proven and not some(matches(cells.text, ".*,.*")):
+    if keyword == "decimal" and point and not proven and not some(matches(cells.text, _CONTINENTAL)):
         return values["."]
     at = pc.index(differ, True).as_py()
     one, other = (_spoken(reading[at].as_py()) for reading in (first, second))

@@ -130,6 +130,16 @@ def columns_of(sheet: Sheet, options: ReadOptions) -> list[Cells]:
     return columns if keep.all() else _filtered(columns, keep)
 
 
+def skipped_labels(sheet: Sheet, options: ReadOptions) -> dict[int, str]:
+    """Return the first filled cell of each row below the header that is to be skipped."""
+    places = {row: row - sheet.header_row - 1 for row in options.skip}
+    return {
+        row: next(filter(None, (text[at].as_py() for text in sheet.columns)), "")
+        for row, at in places.items()
+        if 0 <= at < len(sheet.columns[0])
+    }
+
+
 def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells], list[str]]:
     """Take the footer off. Also return its cells if it is a totals row, yet to be checked."""
     rows = columns[0].rows
@@ -137,22 +147,23 @@ def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells
         return _first(columns, max(len(rows) - options.footer, 0)), []
     if len(rows) < 2:
         return columns, []
-    last = [cells.last for cells in columns]
+    last = [cells.spelled(-1) for cells in columns]
     label, *rest = filter(None, last)
     if TOTAL.fullmatch(label):
         return _first(columns, len(rows) - 1), last
     set_apart = rows[-1] - rows[-2] > 1 and len(columns) > 1
     is_sentence = len(columns) > 2 and re.search(r"^\W|\s", label)
     if last[0] and not rest and (set_apart or is_sentence):
-        raise refuse_footer(columns[0].origin, rows[-1], last, "a note")
+        raise refuse_footer(columns, "a note")
     return columns, []
 
 
-def refuse_footer(origin: str, row: int, cells: Sequence[str], what: str) -> InvalidValue:
-    """Make the error for a last row that may not be data."""
+def refuse_footer(columns: list[Cells], what: str, count: int = 1) -> InvalidValue:
+    """Make the error for so many last rows that may not be data."""
+    label = next(filter(None, (cells.spelled(-count) for cells in columns)))
     return InvalidValue(
-        f"{origin}, row {row}: {shown(next(filter(None, cells)))} looks like {what} below the "
-        "table. Pass footer=1 (the number of such rows) to leave it out, or footer=0 to keep it."
+        f"{columns[0].origin}, row {columns[0].rows[-count]}: {shown(label)} looks like {what} below the "
+        f"table. Pass footer={count} (the number of such rows) to leave it out, or footer=0 to keep it."
     )
 
 

@@ -29,8 +29,9 @@ _NOTATIONS = {
     rf"{_EXPONENT}|[+-]?(?i:inf|infinity)",
 }
 _EITHER = "|".join(_NOTATIONS.values())
-_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|zł|Kč|kr\\.?"
-_UNIT = rf"(?:US|CA|AU|NZ|HK|[ACR])?\p{{Sc}}|%|{_CODES}"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
+_NAMES = r"zł|Kč|kr\.?|руб\.?|грн|円|元|원"
+_UNIT = rf"(?:US|CA|AU|NZ|HK|[ACR])?\p{{Sc}}|%|{_CODES}|{_NAMES}"
 _BARE = re.compile(r"-?(0|[1-9][0-9]*)([.,][0-9]+)?(e-?[0-9]+)?")
 _DIGITS = r"-?[0-9](?:[0-9., ']*[0-9])?"
 _DRESS = re.compile(rf"(\D*?){_DIGITS}(\D*)")
@@ -136,6 +137,7 @@ def _bare(text: Array) -> Array:
     text = pc.replace_substring_regex(text, rf"^(?:(?:{_UNIT}) *-|- *(?:{_UNIT}))$", "0")  # an accountant's
     text = pc.replace_substring_regex(text, rf"^([-+(]?) *(?:{_UNIT}) *", r"\1")
     text = pc.replace_substring_regex(text, rf" *(?:{_UNIT})([-)]?)$", r"\1")
+    text = pc.replace_substring_regex(text, r"(\d)[.,]--?$", r"\1")  # 3,- has no cents
     return pc.replace_substring_regex(text, r"^\( *([^()]*?) *\)$|^([\d.,' ]+)-$", r"-\1\2")
 
 
@@ -156,19 +158,23 @@ def _are_amounts(text: Array, is_number: Array) -> bool:
 
 def _only_unit(cells: Cells, bare: Array, units: Array) -> str | None:
     """Return the column's one currency or percent sign. Two of them don't add up."""
-    found: list[str] = pc.unique(units).drop_null().to_pylist()
-    if not found:
+    counts = Counter({one["values"]: one["counts"] for one in pc.value_counts(units).to_pylist()})
+    without = counts.pop(None, 0) - cells.text.null_count
+    if not counts:
         return None
-    other = pc.not_equal(units, found[0])
-    if found[0] == "%" and (len(found) > 1 or units.null_count > cells.text.null_count):
-        # beside 8 %, a bare 12 might be either 12 % or 1200 %
+    unit: str = max(counts, key=counts.__getitem__)
+    other, problem = pc.not_equal(units, unit), f"is not in {unit}, as other cells of its column are"
+    if unit == "%" and without:  # beside 8 %, a bare 12 might be either 12 % or 1200 %
         other = pc.and_(pc.fill_null(other, True), pc.invert(matches(bare, r"0([.,]0*)?")))
         if cells.stored_as_number is not None:
             other = pc.and_not(other, cells.stored_as_number)
+        if pc.sum(other).as_py() > counts[unit]:
+            other, problem = pc.is_valid(units), "has a unit, which most cells of its column do not"
     if some(other):
-        cure = f"Use one unit, or pass text=[{cells.name!r}] to read the column as text."
-        raise cells.refuse(other, f"is not in {found[0]}, as other cells of its column are", cure)
-    return found[0]
+        raise cells.refuse(
+            other, problem, f"Use one unit, or pass text=[{cells.name!r}] to read the column as text."
+        )
+    return unit
 
 
 def _digits(cells: Cells, bare: Array, mark: str, percent: bool) -> Array:
@@ -180,7 +186,7 @@ def _digits(cells: Cells, bare: Array, mark: str, percent: bool) -> Array:
     if percent:  # by exponent, since 8.2 / 100 is not the float nearest to 0.082
         text = pc.replace_substring_regex(text, r"^([^eE]*\d)$", r"\1e-2")
     if cells.stored_as_number is not None:
-        text = pc.if_else(cells.stored_as_number, cells.text, text)
+        text = pc.if_else(cells.stored_as_number, bare, text)
     return text
 
 

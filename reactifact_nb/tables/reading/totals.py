@@ -17,7 +17,16 @@ from reactifact_nb.tables.reading.scanning import may_be_framed
 
 _SUBTOTALS = (
     *(f"sub{gap}tota{end}" for gap in ("", " ", "-") for end in ("l", "ls", "le", "al")),
-    *("sous total", "sous-total", "zwischensumme", "zwischenergebnis", "teilergebnis"),
+    *(
+        "sous total",
+        "sous-total",
+        "zwischensumme",
+        "zwischenergebnis",
+        "teilergebnis",
+        "小計",
+        "小计",
+        "소계",
+    ),
 )
 _TOTALS = (
     *_SUBTOTALS,
@@ -25,6 +34,8 @@ _TOTALS = (
     *(f"total g{one}n{other}ral" for one in "eé" for other in "eé"),
     *("totale", "totale complessivo", "totale generale"),
     *("summe", "endsumme", "gesamt", "insgesamt", "gesamtsumme", "gesamtergebnis", "gesamtbetrag"),
+    *("totalt", "i alt", "summa", "suma", "razem", "celkem", "összesen", "yhteensä", "toplam", "σύνολο"),
+    *("итого", "всего", "разом", "合計", "合计", "総計", "总计", "總計", "합계"),
 )
 _TOTAL = "|".join(_TOTALS)
 TOTAL = re.compile(rf"(?:{_TOTAL}):?", re.I)
@@ -32,10 +43,13 @@ _SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
 # A search at each end is much faster than one for both, which reads the whole cell.
 _LIKE_TOTAL = rf"(?i)^(?:(?:all|overall):?$|(?:{_TOTAL})(?:[ :]|$))", rf"(?i)(?:^| )(?:{_TOTAL}|ergebnis):?$"
-_FIRST_WORDS = (*_TOTALS, "all", "overall")
-_LAST_WORDS = tuple(word + colon for word in _TOTALS for colon in ("", ":"))
+_CASES = [case(word) for word in _TOTALS for case in (str.lower, str.capitalize, str.upper)]
+_FIRST_WORDS = (*_CASES, "all", "overall")
+_LAST_WORDS = tuple(word + colon for word in _CASES for colon in ("", ":"))
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
 _TOLERANCE = 0.005
+_MOST_FOOTER_ROWS = 6  # such as the net amount, a discount, two taxes, shipping and the amount due
+_TELLING_ROWS, _TELLING_DIGITS = 3, 3  # with fewer, rows of data add up too: 100, 200, 300 or 1, 2, 3, 6
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
 
 
@@ -50,10 +64,30 @@ def ends_in_totals(columns: Sequence[Cells], arrays: Sequence[Array]) -> bool:
     labels = columns[0].text
     if len(labels) < 3:
         return False
-    last = [cells.last for cells in columns]
+    last = [cells.spelled(-1) for cells in columns]
     suspect = any(re.search(end, last[0]) for end in _LIKE_TOTAL) if last[0] else labels.null_count == 1
     pairs = zip(last, arrays, strict=True)
     return suspect and any(_is_telling(cell) and _is_sum(cell, array[:-1]) for cell, array in pairs)
+
+
+def rows_from_total(arrays: Sequence[Array]) -> int:
+    """Count the last rows from one that has only sums of all rows above, whatever its label. Or return 0."""
+    amounts = [array for array in arrays if _holds_numbers(array)]
+    tail = min(len(arrays[0]) - _TELLING_ROWS, _MOST_FOOTER_ROWS)
+    if not amounts or tail < 1:
+        return 0
+    own = np.array([np.asarray(column[-tail:], float) for column in amounts])
+    above = np.array([[pc.sum(column[:-tail]).as_py() or 0] for column in amounts], float)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        before = above + np.nancumsum(own, axis=1) - np.nan_to_num(own)
+        sums = (abs(before - own) <= _TOLERANCE) & (abs(own) > _TOLERANCE)
+        digits = np.floor(np.log10(abs(own))) + 1 + 2 * (own % 1 != 0)
+    only_sums = (sums | np.isnan(own) | (own == 0)).all(axis=0)
+    for at in np.flatnonzero(only_sums & (np.where(sums, digits, 0).sum(axis=0) >= _TELLING_DIGITS)).tolist():
+        summed = [column[: at - tail] for column, is_sum in zip(amounts, sums[:, at], strict=True) if is_sum]
+        if any(pc.sum(pc.not_equal(column, 0)).as_py() >= _TELLING_ROWS for column in summed):
+            return int(tail - at)
+    return 0
 
 
 def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:

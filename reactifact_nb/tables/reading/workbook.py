@@ -22,12 +22,7 @@ from reactifact_nb.tables.reading.options import (
     check_limit,
     check_shape,
 )
-
-
-class _Number(str):
-    """The digits of a cell that the workbook stores as a number."""
-
-    __slots__ = ()
+from reactifact_nb.tables.reading.sheet_cells import Number, cell_text, with_currencies
 
 
 def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Collection[str]) -> Sheet:
@@ -37,6 +32,9 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
         title = sheet.title
         origin = f"{origin} (sheet {title!r})" if len(book.worksheets) > 1 else origin
         rows, blanks = _read(origin, sheet)
+        if _has_zeros_for_results(data):
+            places = ((number, enumerate(row, 1)) for number, row in enumerate(rows, 1))
+            blanks.update((number, at) for number, cells in places for at, text in cells if text == "0")
     if blanks:
         _leave_out(origin, _uncalculated(origin, data, title, blanks), rows, options)
 
@@ -46,9 +44,9 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
         origin,
         rows[number - 1],
         number,
-        [text_column(column) for column in columns],
+        [text_column(with_currencies(column)) for column in columns],
         stored_as_number={
-            at: pa.array([type(cell) is _Number for cell in column], pa.bool_())
+            at: pa.array([isinstance(cell, Number) for cell in column], pa.bool_())
             for at, column in enumerate(columns)
         },
     )
@@ -107,7 +105,7 @@ def _read(origin: str, sheet: Any) -> tuple[list[list[str]], set[tuple[int, int]
     blanks: set[tuple[int, int]] = set()
     width = 0
     for cells in sheet.iter_rows():
-        row = [_text(cell) for cell in cells]
+        row = [cell_text(cell) for cell in cells]
         if "" in row:
             blanks.update((cell.row, cell.column) for cell in cells if _lacks_value(cell))
         while row and not row[-1]:
@@ -124,17 +122,14 @@ def _lacks_value(cell: Any) -> bool:
     return cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
 
 
-def _text(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
-    if type(value) not in (int, float):
-        return str(value)
-    if value % 1 == 0 and abs(value) < 1e15:
-        value = int(value)
-        if re.fullmatch("00+", cell.number_format or ""):  # a code, shown with leading zeros
-            return str(value).zfill(len(cell.number_format))
-    return _Number(value)
+def _has_zeros_for_results(data: Content) -> bool:
+    """Tell whether a program that can't calculate, such as XlsxWriter, has given each formula a 0."""
+    with zipfile.ZipFile(pa.BufferReader(data)) as archive:
+        parts = [name for name in archive.namelist() if name.endswith(".xml")]
+        if not any(b'fullCalcOnLoad="1"' in archive.read(name) for name in parts if "workbook" in name):
+            return False
+        sheets = (archive.read(name) for name in parts if "worksheets/" in name)
+        return {result for xml in sheets for result in re.findall(rb"</f><v>([^<]+)", xml)} == {b"0"}
 
 
 def _uncalculated(origin: str, data: Content, title: str, blanks: set[tuple[int, int]]) -> list[Any]:
@@ -154,7 +149,7 @@ def _leave_out(origin: str, uncalculated: list[Any], rows: list[list[str]], opti
         rows.extend([] for _ in range(cell.row - len(rows)))
         row = rows[cell.row - 1]
         row.extend([""] * (cell.column - len(row)))
-        row[cell.column - 1] = _Number(0)
+        row[cell.column - 1] = Number(0)
     skipped = set(options.skip)
     upwards = (
         number
