@@ -21,7 +21,20 @@ from ..state.history import (
 )
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join
 from ..state.merge import Resolver, merge_values
-from ..state.records import COMMIT, HOLD, PREVIOUS, UNNUMBERED, VALUE, Hold, Key, Lookup, Record, Status, fact
+from ..state.records import (
+    COMMIT,
+    HOLD,
+    PREVIOUS,
+    UNNUMBERED,
+    VALUE,
+    VERSION,
+    Hold,
+    Key,
+    Lookup,
+    Record,
+    Status,
+    fact,
+)
 from ..state.values import peeked, same_stored
 from .claims import Claim, claim_key, claim_on
 from .inputs import Input
@@ -102,7 +115,10 @@ def _follow_pieces(engine: Engine, parent: Engine, name: str, own: Claim, edited
             value = with_fields(peeked(theirs), mine, name)
         else:
             value = _with_overrides(engine, parent, name, edited)
-        engine.publish(node, rule.check(value), engine.recall)
+        earlier, stored = node.value, rule.check(value)
+        engine.publish(node, stored, engine.recall)
+        if own.piecewise and node.value is earlier is not stored:  # equal, but it may stem from a newer file
+            engine.put(node, stored, engine.state[name][VERSION], None)
     except ReactifactError as error:
         reason = InvalidValue(f"Its overrides no longer fit the value that it follows. {error}")
         engine.withhold(node, Hold(Status.FAILED, name, reason))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..errors import DefinitionError, InvalidValue, MergeConflict, UnknownArtifact, suggest
 from ..state.history import INHERIT, KIND, LANE, SOURCE, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
 from ..state.merge import Resolver
-from ..state.records import COMMIT, PREVIOUS, Key, Lookup, Record, fact
+from ..state.records import COMMIT, HOLD, PREVIOUS, Key, Lookup, Record, fact
 from .claims import claim, claim_key
 from .following import clock
+from .inputs import Input
+from .rules import RULE
 from .three_way import ThreeWay, Unresolved
 from .transplant import transplant
 
@@ -67,8 +70,21 @@ def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, R
     ours, theirs = clock(engine), clock(other)
     base, commits = _common_base(engine, ours, theirs)
     keys = {key: None for commit in commits for key in engine.history.delta(commit, other.head)}
+    if other.lane.follows is not None:
+        _refuse_failed_overrides(other, keys)
     base = _with_inherited(base, meet(ours, theirs), engine, other)
     return ThreeWay(base, engine.state.get, other.state.get, resolver, keys).changes
+
+
+def _refuse_failed_overrides(scenario: Engine, keys: Iterable[Key]) -> None:
+    """Such an input has stopped following, so its last good value would undo the parent's changes since."""
+    for key in keys:
+        record = scenario.state.get(key)
+        hold = record and record[HOLD]
+        if hold and hold.error and isinstance(key, str) and isinstance(scenario.fact((RULE, key)), Input):
+            raise InvalidValue(
+                f"Nothing was merged: {key!r} has failed in {scenario.lane.name!r}. {hold.error}"
+            )
 
 
 def merge(engine: Engine, other: Engine, resolver: Resolver) -> None:

@@ -110,6 +110,14 @@ def rows_moved(base: pd.DataFrame, side: pd.DataFrame) -> bool:
     return bool(pd.MultiIndex.from_frame(after).isin(pd.MultiIndex.from_frame(before)).any())
 
 
+def added_differently(base: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    """Tell whether the two sides gave the next numbers to different rows."""
+    mine, other = (side.iloc[len(base) : min(len(ours), len(theirs))] for side in (ours, theirs))
+    if not len(mine) or not all(map(is_numbered, (base, ours, theirs))):
+        return False
+    return bool(any_of(changed_cells(mine, other, np.arange(len(mine))), len(mine)).any())
+
+
 def _names_moved(before: pd.Series, new: pd.Series) -> bool:
     """Tell whether a text that named one row is now in another, whatever else changed in it."""
     return isinstance(before.dtype, pd.StringDtype) and bool(new.isin(before).any()) and before.is_unique

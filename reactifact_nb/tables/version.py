@@ -20,7 +20,7 @@ from reactifact_nb.tables.compare import cell, cell_changes, comparable, differs
 from reactifact_nb.tables.conflicts import UNMATCHED
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.keys import Key, plain
-from reactifact_nb.tables.merge import merge_cells, rows_moved
+from reactifact_nb.tables.merge import added_differently, merge_cells, rows_moved
 from reactifact_nb.tables.names import cell_id, shown
 from reactifact_nb.tables.patch import Patch, composed, patched
 from reactifact_nb.tables.rekeying import Descent, Rekeyed, as_known_to, reused_key
@@ -202,6 +202,8 @@ class Version(Sealed):
             was = merge_cells(old_source, our_source, was, key).frame
         if not key and ((we_moved := rows_moved(was, ours)) or rows_moved(was, other)):
             return self if replaced and we_moved else "rows moved, and without key= they can't be found again"
+        if not key and added_differently(was, ours, other):
+            return "both sides added rows, and without key= they can't be told apart"
         former = [side.descent(base).former_keys(was, key) for side in (self, theirs)]
         if any(former):
             before = base.descent(None).former_keys(was, key)

@@ -277,3 +277,37 @@ def test_skip_does_not_move_on_to_another_row(bench):
     assert rows(b.wb) == [["A", 11, 1], ["C", 31, 3]]
     b.wb.table("p", b.file, key="sku", skip=[4])
     assert b.wb["p"]["sku"].tolist() == ["A", "N", "C"]
+
+
+def test_a_scenario_whose_table_has_failed_is_not_merged(bench):
+    b = bench()
+    s = b.overriding("A")
+    b.save("A,5,1 D,4,4", "sku,cost,qty")
+    with pytest.raises(InvalidValue, match=r"Nothing was merged: 'p' has failed in 's'.*'price' is gone"):
+        b.wb.merge(s, prefer="theirs")
+    assert rows(b.wb) == [["A", 5, 1], ["D", 4, 4]]
+
+
+def test_without_a_key_a_scenarios_new_row_hides_none_of_its_parents(bench):
+    b = bench(key=None)
+    s = b.wb.scenario("s")
+    s.table("p").add({"sku": "E", "price": 5, "qty": 5})
+    b.table.add({"sku": "F", "price": 6, "qty": 6})
+    with pytest.raises(ReactifactError, match="both sides added rows"):
+        s["p"]
+    b.wb.undo()
+    b.wb.merge(s)
+    b.table.add({"sku": "F", "price": 6, "qty": 6})
+    assert rows(s) == rows(b.wb)
+
+
+def test_a_merged_override_is_an_edit_of_the_file_as_it_is_now(bench):
+    b = bench()
+    b.wb.formula("total", lambda p: p["price"].sum())
+    s = b.overriding("B")
+    version = s.artifact("total").version
+    b.save("A,10,1 B,21,2 C,30,3")
+    assert (s.artifact("total").version, s.last_run.invoked) == (version, [])
+    b.wb.merge(s)
+    b.save("A,11,1 B,21,2 C,30,3")
+    assert (b.wb["total"], b.conflicts()) == (140, [])

@@ -513,7 +513,14 @@ def test_totals_in_other_languages_are_left_out(label):
 
 @pytest.mark.parametrize(
     "footer",
-    ["All services,7,100", "Net,,100\nVAT 20%,,20\nAmount due,,120", "Subtotal,,100\nVAT,,20\nTotal,,120"],
+    [
+        "All services,7,100",
+        "Amount due,,120",
+        "Total TTC,,240",
+        "Fee,,100\nVAT,,19",
+        "Net,,100\nVAT 20%,,20\nAmount due,,120",
+        "Subtotal,,100\nVAT,,20\nTotal,,120",
+    ],
 )
 def test_sums_below_a_table_are_found_whatever_their_label(footer):
     count = footer.count("\n") + 1
@@ -522,7 +529,9 @@ def test_sums_below_a_table_are_found_whatever_their_label(footer):
     assert read(ITEMS + footer, footer=count)["amount"].sum() == 100
 
 
-@pytest.mark.parametrize("amounts", [[100, 200, 300], [1, 2, 3, 6], [0, 0, 250, 250]])
+@pytest.mark.parametrize(
+    "amounts", [[100, 200, 300], [10, 20, 30, 60], [1, 1, 2, 3, 5], [1000, 500, 500, 2000, 300]]
+)
 def test_a_few_round_numbers_may_add_up_by_chance(amounts):
     assert column(*amounts) == amounts
 
@@ -550,13 +559,10 @@ def test_the_odd_unit_is_blamed_and_not_the_rest_of_its_column():
                 column(*order)
 
 
-def test_a_key_of_numbers_and_codes_is_text():
-    data = pa.py_buffer(b"sku,n\n10,1\n20,2\nA2,4\n")
-    assert read_table("a.csv", data, limits.ReadOptions(), key=["sku"]).frame["sku"].tolist() == [
-        "10",
-        "20",
-        "A2",
-    ]
+@pytest.mark.parametrize("keys", [["10", "20", "A2"], ["CAD100", "CAD200"]])
+def test_a_key_with_letters_is_text(keys):
+    data = pa.py_buffer("\n".join(["sku,n", *(f"{key},1" for key in keys)]).encode())
+    assert read_table("a.csv", data, limits.ReadOptions(), key=["sku"]).frame["sku"].tolist() == keys
 
 
 def formatted(*formats):
@@ -589,3 +595,36 @@ def test_a_zero_in_place_of_every_formulas_result_is_no_result(results, is_refus
             read(saved.getvalue(), "a.xlsx")
     else:
         assert read(saved.getvalue(), "a.xlsx")["cost"].tolist() == [0, 6]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,800 B,2000 X,2800 Y,560 Z,3360",
+        "A,800 Subtotal,800 VAT,160 Total,960",
+        "A,8 B,20 Net,28 VAT,2 Total,30",
+    ],
+)
+def test_a_short_invoice_is_told_to_leave_out_its_whole_footer(rows):
+    for options in ({}, {"footer": 1}) if "Total" in rows else ({},):
+        with pytest.raises(InvalidValue, match="footer=3 to leave out the last 3 rows"):
+            read("item,amount\n" + rows.replace(" ", "\n"), **options)
+
+
+def test_advice_to_skip_a_row_keeps_those_that_are_skipped_already():
+    with pytest.raises(InvalidValue, match=r"skip=\[3, 5\]"):
+        column("1.5", "Free", "2.5", "Ask", "3.5", skip=3)
+
+
+def test_between_commas_dollars_have_commas_between_thousands():
+    assert read('role,pay\na,"$90,000"\nb,"$120,000"\n')["pay"].tolist() == [90_000, 120_000]
+
+
+def test_a_merged_label_belongs_to_each_of_its_rows_but_an_amount_does_not():
+    rows = [["year", "dept", "item", "fee"], [2024, "HR", "a", 5], [None, None, "b"], [None, "IT", "c", 7]]
+    data = workbook(lambda sheet: list(map(sheet.merge_cells, ["A2:A4", "B2:B3", "D2:D3"])), one=rows)
+    assert read(data, "a.xlsx").fillna(0).to_numpy().tolist() == [
+        [2024, "HR", "a", 5],
+        [2024, "HR", "b", 0],
+        [2024, "IT", "c", 7],
+    ]

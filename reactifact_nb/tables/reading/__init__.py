@@ -13,8 +13,9 @@ from reactifact_nb.tables.names import column_named, fold
 from reactifact_nb.tables.reading import layout
 from reactifact_nb.tables.reading.cells import Cells, Content, Kind
 from reactifact_nb.tables.reading.columns import is_text_as_key, typed_columns
+from reactifact_nb.tables.reading.footers import footer_length
 from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
-from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals, rows_from_total
+from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals
 
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
@@ -110,9 +111,9 @@ def _typed(
     for name in options.text:
         declared[fold(column_named(name, names, sheet.origin))] = "text"
     arrays = typed_columns(columns, [declared.get(fold(n)) for n in names], options, sheet.point)
-    if options.footer is None and (count := rows_from_total(arrays)):
-        raise layout.refuse_footer(whole, "a row of totals", count + bool(totals))
     if options.footer != 0:
+        if count := footer_length(columns, arrays):
+            raise layout.refuse_footer(whole, "a row of totals", count + len(whole[0].rows) - len(arrays[0]))
         refuse_subtotals(columns, arrays)
     if options.footer is None and (
         not adds_up(totals, arrays) if totals else ends_in_totals(columns, arrays)

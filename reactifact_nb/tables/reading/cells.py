@@ -38,6 +38,7 @@ class Cells:
     text: Array
     rows: pd.Index
     stored_as_number: Array | None = None  # a workbook's own numbers follow no local notation
+    skipped: Sequence[int] = ()
 
     @property
     def is_converted(self) -> bool:
@@ -48,6 +49,10 @@ class Cells:
         """Return one cell as text."""
         value = self.text[at].as_py()
         return "" if value is None else value.isoformat() if isinstance(value, datetime) else str(value)
+
+    def skipping(self, rows: Sequence[int]) -> str:
+        """Spell the option that leaves out these rows too."""
+        return f"skip={sorted([*self.skipped, *map(int, rows)])}"
 
     def refuse(self, where: Array, problem: str, cure: str) -> UnreadableCell:
         """Make the error for the first cell at which `where` is true."""
@@ -60,7 +65,7 @@ class Cells:
     def refuse_stray(self, where: Array, expected: str, declared: bool) -> UnreadableCell:
         """Make the error for a cell that is not of its column's kind."""
         row = self.rows[pc.index(where, True).as_py()]
-        cure = f"Correct it, or pass skip=[{row}] to leave the row out"
+        cure = f"Correct it, or pass {self.skipping([row])} to leave the row out"
         cure += "." if declared else f", or text=[{self.name!r}] to read the column as text."
         return self.refuse(where, f"is not {expected}", cure)
 

@@ -34,6 +34,7 @@ _WORD = re.compile(
 )
 _DOTTED_CODE = r"\d+(?:\.\d+){2,}"  # a part number, a version, an IP address
 _CONTINENTAL = r".*,.*|.*[^\d%)-]"  # a comma, or a currency after the amount
+_ENGLISH_AMOUNT = r"[-(]?(?:US)?[$£¥₹].*"
 _FLAGS = {"true": True, "false": False}
 _DECLARED_FLAGS = _FLAGS | {"yes": True, "no": False, "1": True, "0": False}
 _CURES = {
@@ -98,12 +99,12 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
 
 
 def is_text_as_key(text: Array) -> bool:
-    """Tell whether a key that is mostly numbers is text: it has A2 too, or 4000.10 beside 4000.1."""
+    """Tell whether a key that is mostly numbers is text: it has A2 or CAD100, or 4000.10 beside 4000.1."""
     if only_between(text, "0", "9"):
         return False
     if _all_match(text, r"[\d.,eE]+"):
         return some(matches(text, r"\d+[.,]\d+0|\d+[eE]\d+"))
-    return some(matches(sample(text), r"\d+")) and some(matches(text, r"\d.*\pL.*|\pL.*\d.*"))
+    return some(matches(sample(text), r"[A-Z]*\d+")) and some(matches(text, r"\d.*\pL.*|\pL.*\d.*"))
 
 
 def _are_codes(text: Array, groups_by_points: bool) -> bool:
@@ -169,8 +170,10 @@ def _settle(cells: Cells, readings: Readings, options: ReadOptions, evident: set
     # Between commas, what looks like a decimal comma in another column may as well be a list or a code.
     if len(proven) == 1 and not (point and proven == [","]):
         return values[proven[0]]
-    if keyword == "decimal" and point and not proven and not some(matches(cells.text, _CONTINENTAL)):
-        return values["."]
+    if keyword == "decimal" and point and not proven:
+        continental = cells.text.filter(matches(cells.text, _CONTINENTAL))
+        if every(matches(continental, _ENGLISH_AMOUNT)):
+            return values["."]
     at = pc.index(differ, True).as_py()
     one, other = (_spoken(reading[at].as_py()) for reading in (first, second))
     raise cells.refuse(differ, f"could be {one} or {other}", _CURES[keyword])

@@ -113,7 +113,9 @@ def columns_of(sheet: Sheet, options: ReadOptions) -> list[Cells]:
     names = [" ".join(name.split()) for name in sheet.header]
     names += [""] * (len(texts) - len(names))
     columns = [
-        Cells(sheet.origin, name or f"column {at + 1}", text, rows, sheet.stored_as_number.get(at))
+        Cells(
+            sheet.origin, name or f"column {at + 1}", text, rows, sheet.stored_as_number.get(at), options.skip
+        )
         for at, (name, text) in enumerate(zip(names, texts, strict=True))
         if name or text.null_count < len(text)
     ]
@@ -161,9 +163,10 @@ def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells
 def refuse_footer(columns: list[Cells], what: str, count: int = 1) -> InvalidValue:
     """Make the error for so many last rows that may not be data."""
     label = next(filter(None, (cells.spelled(-count) for cells in columns)))
+    rows = "the last row" if count == 1 else f"the last {count} rows"
     return InvalidValue(
         f"{columns[0].origin}, row {columns[0].rows[-count]}: {shown(label)} looks like {what} below the "
-        f"table. Pass footer={count} (the number of such rows) to leave it out, or footer=0 to keep it."
+        f"table. Pass footer={count} to leave out {rows}, or footer=0 to keep every row."
     )
 
 

@@ -39,7 +39,7 @@ _TOTALS = (
 )
 _TOTAL = "|".join(_TOTALS)
 TOTAL = re.compile(rf"(?:{_TOTAL}):?", re.I)
-_SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
+SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
 # A search at each end is much faster than one for both, which reads the whole cell.
 _LIKE_TOTAL = rf"(?i)^(?:(?:all|overall):?$|(?:{_TOTAL})(?:[ :]|$))", rf"(?i)(?:^| )(?:{_TOTAL}|ergebnis):?$"
@@ -47,10 +47,13 @@ _CASES = [case(word) for word in _TOTALS for case in (str.lower, str.capitalize,
 _FIRST_WORDS = (*_CASES, "all", "overall")
 _LAST_WORDS = tuple(word + colon for word in _CASES for colon in ("", ":"))
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
-_TOLERANCE = 0.005
-_MOST_FOOTER_ROWS = 6  # such as the net amount, a discount, two taxes, shipping and the amount due
-_TELLING_ROWS, _TELLING_DIGITS = 3, 3  # with fewer, rows of data add up too: 100, 200, 300 or 1, 2, 3, 6
+TOLERANCE = 0.005
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
+
+
+def is_like_total(label: str) -> bool:
+    """Tell whether a total might have this label."""
+    return any(re.search(end, label) for end in _LIKE_TOTAL)
 
 
 def adds_up(row: Sequence[str], arrays: Sequence[Array]) -> bool:
@@ -65,34 +68,14 @@ def ends_in_totals(columns: Sequence[Cells], arrays: Sequence[Array]) -> bool:
     if len(labels) < 3:
         return False
     last = [cells.spelled(-1) for cells in columns]
-    suspect = any(re.search(end, last[0]) for end in _LIKE_TOTAL) if last[0] else labels.null_count == 1
+    suspect = is_like_total(last[0]) if last[0] else labels.null_count == 1
     pairs = zip(last, arrays, strict=True)
     return suspect and any(_is_telling(cell) and _is_sum(cell, array[:-1]) for cell, array in pairs)
 
 
-def rows_from_total(arrays: Sequence[Array]) -> int:
-    """Count the last rows from one that has only sums of all rows above, whatever its label. Or return 0."""
-    amounts = [array for array in arrays if _holds_numbers(array)]
-    tail = min(len(arrays[0]) - _TELLING_ROWS, _MOST_FOOTER_ROWS)
-    if not amounts or tail < 1:
-        return 0
-    own = np.array([np.asarray(column[-tail:], float) for column in amounts])
-    above = np.array([[pc.sum(column[:-tail]).as_py() or 0] for column in amounts], float)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        before = above + np.nancumsum(own, axis=1) - np.nan_to_num(own)
-        sums = (abs(before - own) <= _TOLERANCE) & (abs(own) > _TOLERANCE)
-        digits = np.floor(np.log10(abs(own))) + 1 + 2 * (own % 1 != 0)
-    only_sums = (sums | np.isnan(own) | (own == 0)).all(axis=0)
-    for at in np.flatnonzero(only_sums & (np.where(sums, digits, 0).sum(axis=0) >= _TELLING_DIGITS)).tolist():
-        summed = [column[: at - tail] for column, is_sum in zip(amounts, sums[:, at], strict=True) if is_sum]
-        if any(pc.sum(pc.not_equal(column, 0)).as_py() >= _TELLING_ROWS for column in summed):
-            return int(tail - at)
-    return 0
-
-
 def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
     """Refuse totals among the rows: those labelled as subtotals, and those that add up like one."""
-    amounts = [array for array in arrays if _holds_numbers(array)]
+    amounts = [array for array in arrays if holds_numbers(array)]
     labels = [
         cells
         for cells, array in zip(columns[:_LABEL_COLUMNS], arrays, strict=False)
@@ -105,7 +88,7 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
         found = suspects[np.logical_or.reduce([named, *_summing(suspects, amounts)])]
         if len(found) and found[0] < len(cells.text) - 1:  # a last row alone is a footer
             rows = cells.rows[found].tolist()
-            skip = f"skip={rows}" if len(rows) <= 50 else f"skip= with all {len(rows):,} such rows"
+            skip = cells.skipping(rows) if len(rows) <= 50 else f"skip= with all {len(rows):,} such rows"
             raise InvalidValue(
                 f"{cells.origin}, row {rows[0]}: {shown(cells.text[int(found[0])].as_py())} looks like a "
                 f"total of other rows. Pass {skip} to leave totals out, or footer=0 to keep every row."
@@ -120,7 +103,7 @@ def _like_totals(labels: Array) -> tuple[Array, Array]:
     few = labels.filter(among := np.concatenate(framed))
     named, starts, ends = in_parallel(
         lambda pattern: np.asarray(pc.fill_null(pc.match_substring_regex(few, pattern), False)),
-        [_SUBTOTAL, *_LIKE_TOTAL],
+        [SUBTOTAL, *_LIKE_TOTAL],
     )
     return np.flatnonzero(among)[starts | ends], named[starts | ends]
 
@@ -136,13 +119,14 @@ def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
         values[suspects + 1] = 0
         blocks = np.add.reduceat(values, edges[:-1] + 1)
         for side in (slice(-1), slice(1, None)):
-            telling = several[side] & (abs(own) > _TOLERANCE)
-            sums = telling & (abs(blocks[side] - own) <= _TOLERANCE)
+            telling = several[side] & (abs(own) > TOLERANCE)
+            sums = telling & (abs(blocks[side] - own) <= TOLERANCE)
             if sums.sum() >= telling.sum() * _BEYOND_CHANCE:
                 yield sums
 
 
-def _holds_numbers(column: Array) -> bool:
+def holds_numbers(column: Array) -> bool:
+    """Tell whether a column was read as numbers."""
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
@@ -153,12 +137,12 @@ def _is_telling(cell: str) -> bool:
 def _is_sum(total: str, column: Array) -> bool:
     if pa.types.is_large_string(column.type):  # a Decimal field is still in digits
         column = cast(column, pa.float64())
-    if column is None or not _holds_numbers(column):
+    if column is None or not holds_numbers(column):
         return False
     found = read_numbers(
         Cells("", "", pa.array([total], pa.large_string()), pd.RangeIndex(1)), declared=False
     )
     expected = pc.sum(column).as_py() or 0
     return found is not None and any(
-        math.isclose(reading[0].as_py(), expected, abs_tol=_TOLERANCE) for reading in found.values.values()
+        math.isclose(reading[0].as_py(), expected, abs_tol=TOLERANCE) for reading in found.values.values()
     )

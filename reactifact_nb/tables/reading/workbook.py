@@ -11,6 +11,7 @@ from typing import Any
 import openpyxl
 import pyarrow as pa
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.worksheet.cell_range import CellRange
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import listed, matching
@@ -32,6 +33,7 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
         title = sheet.title
         origin = f"{origin} (sheet {title!r})" if len(book.worksheets) > 1 else origin
         rows, blanks = _read(origin, sheet)
+        merged = _merged_downwards(sheet)
         if _has_zeros_for_results(data):
             places = ((number, enumerate(row, 1)) for number, row in enumerate(rows, 1))
             blanks.update((number, at) for number, cells in places for at, text in cells if text == "0")
@@ -39,6 +41,7 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
         _leave_out(origin, _uncalculated(origin, data, title, blanks), rows, options)
 
     number = header_row(origin, rows[: max(HEAD_ROWS, options.header or 0)], options, expected)
+    _repeat_labels(rows, [area for area in merged if area.min_row > number])
     columns = [column[1:] for column in zip_longest(*rows[number - 1 :], fillvalue="")]
     return Sheet(
         origin,
@@ -122,6 +125,23 @@ def _lacks_value(cell: Any) -> bool:
     return cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
 
 
+def _merged_downwards(sheet: Any) -> list[CellRange]:
+    with sheet._get_source() as source:  # openpyxl reads merged cells only if it holds the whole sheet
+        areas = re.findall(rb'mergeCell ref="([A-Z0-9:]+)"', source.read())
+    return [area for area in (CellRange(one.decode()) for one in areas) if area.min_row < area.max_row]
+
+
+def _repeat_labels(rows: list[list[str]], merged: list[CellRange]) -> None:
+    """A label that spans rows belongs to each of them. An amount does not, or it would count twice."""
+    for area in merged:
+        first, *others = rows[area.min_row - 1 : area.max_row] or [[]]
+        at = area.min_col - 1
+        if at < len(first) and (not isinstance(first[at], Number) or not any(first[:at])):
+            for row in filter(any, others):
+                row.extend([""] * (at + 1 - len(row)))
+                row[at] = first[at]
+
+
 def _has_zeros_for_results(data: Content) -> bool:
     """Tell whether a program that can't calculate, such as XlsxWriter, has given each formula a 0."""
     with zipfile.ZipFile(pa.BufferReader(data)) as archive:
@@ -159,7 +179,8 @@ def _leave_out(origin: str, uncalculated: list[Any], rows: list[list[str]], opti
     left_out = skipped.union(islice(upwards, options.footer or 0))
     for cell in uncalculated:
         if cell.row not in left_out:
+            skip = sorted({*skipped, cell.row})
             raise InvalidValue(
                 f"{origin}, cell {cell.coordinate}: the formula has no saved result. Open the workbook "
-                f"in a spreadsheet program, and save it. If the row is no data, pass skip=[{cell.row}]."
+                f"in a spreadsheet program, and save it. If the row is no data, pass skip={skip}."
             )
