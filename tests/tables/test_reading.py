@@ -530,7 +530,7 @@ def test_sums_below_a_table_are_found_whatever_their_label(footer):
 
 
 @pytest.mark.parametrize(
-    "amounts", [[100, 200, 300], [10, 20, 30, 60], [1, 1, 2, 3, 5], [1000, 500, 500, 2000, 300]]
+    "amounts", [[125, 250, 375], [10, 20, 30, 60], [1, 1, 2, 3, 5], [1000, 500, 500, 2000, 300]]
 )
 def test_a_few_round_numbers_may_add_up_by_chance(amounts):
     assert column(*amounts) == amounts

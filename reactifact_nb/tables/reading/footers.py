@@ -39,7 +39,7 @@ def footer_length(columns: Sequence[Cells], arrays: Sequence[Array]) -> int:
             continue
         has_gap = any(cells.text.null_count == cells.text[-count:].null_count == count for cells in columns)
         is_named = re.search(_NET, label) or (count == 1 and re.search(_ALL, label))
-        if adds_up and (has_gap or is_named or any(_is_telling(own) for _, own in filled)):
+        if adds_up and (has_gap or is_named or any(_is_telling(own, length - count) for _, own in filled)):
             return count
         is_taxed = all(0 < above < own[0] <= above * (1 + _HIGHEST_TAX) for above, own in filled)
         if count == 1 and ((is_like_total(label) and (has_gap or is_taxed)) or (has_gap and is_taxed)):
@@ -51,8 +51,9 @@ def _is_close(one: float, other: float) -> bool:
     return math.isclose(one, other, abs_tol=TOLERANCE)
 
 
-def _is_telling(footer: list[float]) -> bool:
+def _is_telling(footer: list[float], items: int) -> bool:
     """Tell whether a last sum has too many digits for chance, or others lead from it to an amount due."""
     if len(footer) == 1:
-        return len(f"{abs(footer[0]):.2f}".replace(".", "").strip("0")) >= _TELLING_DIGITS
+        digits = f"{abs(footer[0]):.2f}".replace(".", "").strip("0")
+        return items > 2 and len(digits) >= _TELLING_DIGITS  # a third price is often that of the first two
     return len(footer) > 2 and footer[0] >= 10 and _is_close(sum(footer[:-1]), footer[-1])
