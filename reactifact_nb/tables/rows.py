@@ -71,7 +71,7 @@ class RowType:
         for name, values in columns.items():
             frame[name] = values.set_axis(frame.index)
         order = [*self.dtypes, *(name for name in frame.columns if name not in self.dtypes)]
-        return replace(table, frame=frame[order])
+        return replace(table, frame=frame if order == list(frame) else frame[order])
 
     def row(self, values: Mapping[Hashable, Any], place: Callable[[], str]) -> dict[Hashable, Any]:
         """Return one row as the model converts it. `place` names the row in an error."""
@@ -108,7 +108,8 @@ class RowType:
         others = [name for name in table.frame.columns if name not in names]
         if others and self.model.model_config.get("extra") == "forbid":
             raise InvalidValue(f"{table.origin}: {self.model.__name__} forbids {listed(others)}.")
-        return table.frame.rename(columns=names)
+        respelled = {found: name for found, name in names.items() if found != name}
+        return table.frame.rename(columns=respelled) if respelled else table.frame
 
     @cached_property
     def has_own_checks(self) -> bool:

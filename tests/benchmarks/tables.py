@@ -57,7 +57,7 @@ def loading(frame, folder):
             "with key": lambda: Workbench().table("bill", path, key="sku"),
             "with key and row model": lambda: Workbench().table("bill", path, row=Line, key="sku"),
         },
-        rounds=9,
+        rounds=21,
     )
 
 
@@ -113,15 +113,14 @@ def editing(frame, dependent):
             wb.formula("rows", lambda bill: len(bill))
         return wb
 
-    return measure(
-        {
-            "DataFrame.copy()": frame.copy,
-            "a number": editor(bench(), frame, ["price"]),
-            "a text": editor(bench(), frame, ["service"]),
-            "with a row model": editor(bench(), frame, ["price"], row=Line),
-        },
-        rounds=15,
-    )
+    editors = {
+        "a number": editor(bench(), frame, ["price"]),
+        "a text": editor(bench(), frame, ["service"]),
+        "with a row model": editor(bench(), frame, ["price"], row=Line),
+    }
+    for edit in [*editors.values()] * 25:  # else the first look-ups would set how many calls make a turn
+        edit()
+    return measure({"DataFrame.copy()": frame.copy, **editors}, rounds=15)
 
 
 def history(frame, folder):
