@@ -79,7 +79,7 @@ class Run(Task):
 
     def sleeps(self, engine: Engine) -> bool:
         awaits_runtime = self.agent.deferred and not engine.jobs.draining
-        return awaits_runtime or super().sleeps(engine)
+        return awaits_runtime or self.options.lazy or engine.project.on_demand
 
     def update(self, engine: Engine, node: Node) -> None:
         if node.routine is not None and self._repeat(engine, node, node.routine):
@@ -116,7 +116,8 @@ class Run(Task):
             self.start(engine, node, plan)
             return True
         # As with a formula, a shortcut needs no invocation, and no log until it prints.
-        work = self.prepare(engine, node, plan)(ON_THIS_THREAD)
+        event = event_for(engine, node.value, plan) if self.agent.asks_for_event else None
+        work = perform(self.agent.steps, RunContext(engine, self, plan), event, ON_THIS_THREAD)
         node.wanted, node.shortcut = False, partial(finish, work)
         result, error, started = None, None, perf_counter()
         try:

@@ -25,7 +25,9 @@ class Draining:
         self.engine = engine
 
     def __enter__(self) -> None:
-        with self.engine.reading():
+        self.engine.project.sync()
+        with self.engine.project.lock:
+            self.engine.ready()
             self.engine.jobs.draining += 1
 
     def __exit__(self, *_: object) -> None:
