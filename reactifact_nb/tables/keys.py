@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import listed, shown
 from reactifact_nb.tables.reading import Loaded
-from reactifact_nb.tables.reading.cells import Array, every, in_parallel
+from reactifact_nb.tables.reading.cells import Array, every
 from reactifact_nb.tables.reading.scanning import content_of, lengths_of
+from reactifact_nb.tables.reading.workers import in_parallel
 
 Key: TypeAlias = tuple[Hashable, ...]
 

@@ -3,7 +3,6 @@
 import hashlib
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +10,7 @@ from typing import TypeVar
 from reactifact_nb.tables.reading import file_content
 from reactifact_nb.tables.reading.cells import Content
 from reactifact_nb.tables.reading.options import ReadOptions
+from reactifact_nb.tables.reading.workers import beside
 
 T = TypeVar("T")
 
@@ -36,9 +36,8 @@ class File:
         """Parse the file as it is now, and return the result with the file's new state."""
         stamp = self._stamp_now()
         content = file_content(self.path)
-        with ThreadPoolExecutor(1) as beside:
-            sha256 = beside.submit(_sha256, content)
-            parsed = parse(content)
+        sha256 = beside(_sha256, content)
+        parsed = parse(content)
         return File(self.path, self.options, sha256.result(), stamp), parsed
 
     def has_changed(self) -> bool:

@@ -628,3 +628,10 @@ def test_a_merged_label_belongs_to_each_of_its_rows_but_an_amount_does_not():
         [2024, "HR", "b", 0],
         [2024, "IT", "c", 7],
     ]
+
+
+def test_of_several_bad_columns_the_first_is_named():
+    slow = ["2024-01-31"] * 20_000
+    rows = "".join(f"{day},1.5,2.5\n" for day in slow)
+    with pytest.raises(InvalidValue, match="column 'a'"):
+        read(f"a,b,c\n2024-02-30,one,two\n{rows}", header=1)

@@ -1,11 +1,8 @@
 """A column of cells that are still text, and the ways in which it can be read."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -88,17 +85,6 @@ def sample(text: Array) -> Array:
             return few.drop_null()
         return sample(text.drop_null())
     return pa.concat_arrays([pa.array([], text.type), *chunks(text)]).drop_null()
-
-
-def in_parallel(function: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
-    """Map over columns, or pieces of a file, on all cores. Arrow's kernels release the GIL."""
-    return list(_workers(os.getpid()).map(function, *columns))
-
-
-@cache
-def _workers(process: int) -> ThreadPoolExecutor:
-    """New threads take a tenth of a load to warm up. A forked process has none of the old ones."""
-    return ThreadPoolExecutor(pa.cpu_count(), "reactifact-tables")
 
 
 def chunks(text: Array) -> list[Array]:

@@ -17,7 +17,6 @@ from reactifact_nb.tables.reading.cells import (
     Readings,
     blanked,
     every,
-    in_parallel,
     joined,
     matches,
     sample,
@@ -25,6 +24,7 @@ from reactifact_nb.tables.reading.cells import (
 )
 from reactifact_nb.tables.reading.options import ReadOptions
 from reactifact_nb.tables.reading.scanning import only_between
+from reactifact_nb.tables.reading.workers import in_parallel
 
 # Among text these are words (NA is Namibia); among numbers and dates they stand for no value.
 _NO_VALUE = ["null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "\N{EN DASH}"]

@@ -10,9 +10,10 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.csv
 
-from reactifact_nb.tables.reading.cells import Array, Content, in_parallel
+from reactifact_nb.tables.reading.cells import Array, Content
 from reactifact_nb.tables.reading.layout import EMPTY, tidied
 from reactifact_nb.tables.reading.scanning import count_of
+from reactifact_nb.tables.reading.workers import in_parallel
 
 Foresight: TypeAlias = Callable[[int, list[str]], pa.DataType | None]
 """Given a column's position and a few of its cells, the type to which all may be converted at once."""

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks, in_parallel
+from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks
 from reactifact_nb.tables.reading.numbers import read_numbers
 from reactifact_nb.tables.reading.scanning import may_be_framed
+from reactifact_nb.tables.reading.workers import in_parallel
 
 _SUBTOTALS = (
     *(f"sub{gap}tota{end}" for gap in ("", " ", "-") for end in ("l", "ls", "le", "al")),
