@@ -115,7 +115,7 @@ def _follow_pieces(engine: Engine, parent: Engine, name: str, own: Claim, edited
             value = with_fields(peeked(theirs), mine, name)
         else:
             value = _with_overrides(engine, parent, name, edited)
-        earlier, stored = node.value, rule.check(value)
+        earlier, stored = node.value, rule.check(value, node.value)
         engine.publish(node, stored, engine.recall)
         if own.piecewise and node.value is earlier is not stored:  # equal, but it may stem from a newer file
             engine.put(node, stored, engine.state[name][VERSION], None)

@@ -47,6 +47,11 @@ class FrameInput(Input):
         if not isinstance(frame, pd.DataFrame):
             raise InvalidValue(f"{self.name!r} cannot be {brief(frame)}: it should be a DataFrame")
         frame = self.accepted(Loaded(frame, repr(self.name), frame.index))
+        if isinstance(value, Version) and isinstance(replacing, Version):
+            # A scenario merges from its last edit, but history needs only the step from its last state.
+            step = replacing.followed_by(frame, self.schema, value.source, merged=True)
+            if step.parent is not None or not value.edits_key:  # a whole frame would forget former keys
+                return step
         like = value if isinstance(value, Version) else replacing
         like = like if isinstance(like, Version) else getattr(self, "default", None)
         if isinstance(like, Version):

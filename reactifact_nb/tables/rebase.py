@@ -32,7 +32,9 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConf
     frame, conflicts = merge_cells(base, new, renames.standing, key, renames.in_base)
     frame = with_uniform_keys(renames.in_place(frame), new, key)
     try:
-        merged = rule.check(rule.default.followed_by(frame, Schema(key, "unchecked"), rule.default))
+        merged = rule.check(
+            rule.default.followed_by(frame, Schema(key, "unchecked"), rule.default, merged=True)
+        )
     except InvalidValue as error:
         return rule.default, _all_edits(current, new, key, f"the edited table is refused: {error}")
     overruled = [

@@ -58,6 +58,11 @@ class Version(Sealed):
     def source(self) -> Version:
         return self._source or self
 
+    @property
+    def edits_key(self) -> bool:
+        """Whether this version's own patch gives a row another key."""
+        return any(self.peek().columns[at] in self.schema.key for _, at, _ in self.patch.cells)
+
     def peek(self) -> pd.DataFrame:
         frame: pd.DataFrame | None = self._value
         if frame is None and (table := self._indexed) is not None:
@@ -123,13 +128,19 @@ class Version(Sealed):
             self.parent._release()
         return child
 
-    def followed_by(self, frame: pd.DataFrame, schema: Schema, source: Version) -> Version:
-        """Return a version for someone else's frame that shares what it can with this one."""
+    def followed_by(
+        self, frame: pd.DataFrame, schema: Schema, source: Version, merged: bool = False
+    ) -> Version:
+        """Return a version for someone else's frame that shares what it can with this one.
+
+        In a `merged` frame another key is another row. A patch would say that it is the same one.
+        """
         own = self.peek()
         if not (own.columns.is_unique and own.columns.identical(frame.columns) and len(own) == len(frame)):
             return Version(isolate(frame, deep=True), schema, source)
         changed = [at for at, name in enumerate(own.columns) if not same(own[name], frame[name])]
-        if (patch := _small_patch(own, frame, changed)) is not None:
+        has_other_rows = merged and any(own.columns[at] in schema.key for at in changed)
+        if not has_other_rows and (patch := _small_patch(own, frame, changed)) is not None:
             child = self.edited(patch, source)
             if same(child.peek(), frame):  # a patch keeps no labels, and no finer points such as -0.0
                 child.schema = schema
@@ -217,7 +228,7 @@ class Version(Sealed):
             return frame
         source = theirs.source if unmoved else self.source
         whole = with_uniform_keys(rekeyed.restored(frame) if rekeyed else frame, model, key)
-        merged = self.followed_by(whole, Schema(key, "unchecked"), source)
+        merged = self.followed_by(whole, Schema(key, "unchecked"), source, merged=True)
         return merged.renamed_from(*rekeyed.earlier_keys(frame)) if rekeyed else merged
 
     def _keep(self) -> None:

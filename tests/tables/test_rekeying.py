@@ -120,3 +120,31 @@ def test_a_key_that_went_to_another_row_takes_no_edit_of_the_first(our_row):
     else:
         wb.merge("other")
         assert sorted(rows(wb)) == [["a", 7], ["b", 50], ["c", 3], ["old", 1]]
+
+
+def test_a_row_that_a_merge_put_in_anothers_place_is_not_taken_for_it():
+    wb, ours, theirs = forked(pd.DataFrame({"sku": range(500), "qty": 1}))
+    late = wb.branch("late")
+    theirs.delete(499)
+    theirs.add({"sku": 777, "qty": 1})
+    ours[0, "qty"] = 2
+    wb.merge("other")
+    late.table("t")[499, "qty"] = 9
+    with pytest.raises(MergeConflict, match=r"t\[499\]: one side deleted"):
+        wb.merge(late)
+
+
+def test_a_scenario_keeps_only_each_step_of_its_parent():
+    wb = Workbench()
+    parent, scenario = (
+        wb.table("t", pd.DataFrame({"sku": range(5_000), "qty": 1}), key="sku"),
+        wb.scenario("s"),
+    )
+    scenario.table("t").update({0: {"sku": -1, "qty": 9}})
+    for sku in range(1, 6):
+        parent[sku, "qty"] = 2
+        assert scenario["t"]["qty"].sum() == 5_008 + sku
+        assert scenario.engine.fact("t").patch.cells == ((sku, 1, 2),)
+    scenario.table("t")[-1, "qty"] = 1
+    parent[0, "qty"] = 7
+    assert scenario["t"].iloc[0].tolist() == [-1, 7]
