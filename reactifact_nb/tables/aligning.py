@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.tables.compare import positions_in
+from reactifact_nb.tables.compare import Positions, positions_in
 from reactifact_nb.tables.keys import Key, is_numbered
 from reactifact_nb.tables.names import matching
 
@@ -49,10 +49,13 @@ def in_their_order(
     in_base = positions_in(base, ours, key)
     if not _ascend(in_base[in_base >= 0]) or _ascend(_new_last(positions_in(base, theirs, key), len(base))):
         return merged
-    ordered = merged.take(
-        np.argsort(_new_last(positions_in(theirs, merged, key), len(theirs)), kind="stable")
-    )
-    return ordered.reset_index(drop=True) if is_numbered(merged) else ordered
+    return in_order_of(merged, positions_in(theirs, merged, key), len(theirs))
+
+
+def in_order_of(frame: pd.DataFrame, positions: Positions, length: int) -> pd.DataFrame:
+    """Order rows by their positions in a frame of this length. Those that it lacks (-1) go last."""
+    ordered = frame.take(np.argsort(_new_last(positions, length), kind="stable"))
+    return ordered.reset_index(drop=True) if is_numbered(frame) else ordered
 
 
 def _new_last(positions: Any, length: int) -> Any:

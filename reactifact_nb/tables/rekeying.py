@@ -74,8 +74,6 @@ def renamed_rows(base: pd.DataFrame, side: pd.DataFrame, former: FormerKeys, key
 
 def reused_key(frames: list[pd.DataFrame], former: list[FormerKeys], key: Key) -> Any:
     """Return a key that one side gave to another row, if the other side's changes could land on either."""
-    if not any(former):
-        return None
     base, *sides = [frame.set_axis(row_ids(frame, key)) for frame in frames]
 
     def changed(side: pd.DataFrame, id: Any) -> bool:

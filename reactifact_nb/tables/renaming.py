@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from reactifact_nb.tables.aligning import in_order_of
 from reactifact_nb.tables.compare import (
     Positions,
     absent_from,
@@ -15,7 +16,7 @@ from reactifact_nb.tables.compare import (
     positions_in,
 )
 from reactifact_nb.tables.conflicts import TAKEN, TableConflict, reason_for
-from reactifact_nb.tables.keys import Key, is_numbered, row_id, row_values
+from reactifact_nb.tables.keys import Key, row_id, row_values
 from reactifact_nb.tables.patch import Patch, patched
 from reactifact_nb.tables.rekeying import renamed_rows
 from reactifact_nb.tables.version import Version
@@ -51,7 +52,7 @@ class Renames:
 
     def deletions_taken(self) -> list[TableConflict]:
         """Note the deleted rows that the source has dropped too. Should one come back, that is reported."""
-        if not self._key:
+        if not self._key or not len(self._deleted):
             return []
         gone = np.flatnonzero(positions_in(self._new, self._deleted, self._key) < 0).tolist()
         rows = ((row_id(self._deleted, self._key, at), row_values(self._deleted, at)) for at in gone)
@@ -61,18 +62,21 @@ class Renames:
         """Move the renamed rows, which a merge puts last, to where the source has them."""
         if not len(self._kept):
             return merged
-        order = positions_in(self._new, merged, self._key)
-        places = positions_in(merged, self._after.take(self._kept), self._key)
-        order[places[places >= 0]] = self._in_new[self._kept[places >= 0]]
-        ordered = merged.take(np.argsort(np.where(order < 0, len(self._new), order), kind="stable"))
-        return ordered.reset_index(drop=True) if is_numbered(merged) else ordered
+        order, (kept, places) = positions_in(self._new, merged, self._key), self._kept_in(merged)
+        order[places] = self._in_new[kept]
+        return in_order_of(merged, order, len(self._new))
 
     def recorded_in(self, merged: Version) -> Version:
         """Return the same table with its renames as a patch, in which the next source finds them."""
         if not len(self._kept):
             return merged
-        places = positions_in(merged.peek(), self._after.take(self._kept), self._key)
-        return merged.renamed_from(places[places >= 0].tolist(), self._before.take(self._kept[places >= 0]))
+        kept, places = self._kept_in(merged.peek())
+        return merged.renamed_from(places.tolist(), self._before.take(kept))
+
+    def _kept_in(self, merged: pd.DataFrame) -> tuple[Positions, Positions]:
+        """Return which of the renames that stand are in `merged`, and where."""
+        places = positions_in(merged, self._after.take(self._kept), self._key)
+        return self._kept[places >= 0], places[places >= 0]
 
     def _set_aside(self, at: int) -> Iterator[TableConflict]:
         row, in_new = row_id(self._before, self._key, at), self._in_new[at]

@@ -215,13 +215,17 @@ class Version(Sealed):
             return self if replaced and we_moved else "rows moved, and without key= they can't be found again"
         if not key and added_differently(was, ours, other):
             return "both sides added rows, and without key= they can't be told apart"
-        former = [side.descent(base).former_keys(was, key) for side in (self, theirs)]
+        former = [side.descent(base).former_keys(was, key) for side in (self, theirs)] if key else []
+        rekeyed = None
         if any(former):
             before = base.descent(None).former_keys(was, key)
             former = [as_known_to(frames[0], before, traced, key) for traced in former]
-        if (twice := reused_key([was, ours, other], former, key)) is not None:
-            return f"the key {shown(twice)} went to another row, and the other side changed one of those rows"
-        rekeyed = Rekeyed([was, ours, other], former, key) if any(former) else None
+            if (twice := reused_key([was, ours, other], former, key)) is not None:
+                return (
+                    f"the key {shown(twice)} went to another row, "
+                    "and the other side changed one of those rows"
+                )
+            rekeyed = Rekeyed([was, ours, other], former, key)
         sides, by = (rekeyed.frames, ()) if rekeyed else ([was, ours, other], key)
         frame = settled_merge(name, sides, by, resolver)
         if isinstance(frame, str):

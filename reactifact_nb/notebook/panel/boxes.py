@@ -116,7 +116,7 @@ class Boxes:
             box["text"] = self._trouble(name, rule, hold) or text
         elif (earlier := self.before(name)) is not None and earlier is not record:
             box["change"] = change_between(earlier[VALUE], record[VALUE], unit)
-        is_behind = self.engine.project.refusals and refusal_of(self.engine, self.lookup, name)
+        is_behind = refusal_of(self.engine, self.lookup, name)
         box["flag"] = "file refused" if is_behind else flag_of(self.engine, self.lookup, name)
         if hold is None and not is_dropped(record[VALUE]) and _is_table(record[VALUE]):
             box["viewer"] = "table"

@@ -75,6 +75,11 @@ class Readings:
     values: dict[Any, Array] = field(default_factory=dict)
 
 
+def label_of(columns: Sequence[Cells], at: int) -> str:
+    """Return a row's first filled cell."""
+    return next(filter(None, (cells.spelled(at) for cells in columns)), "")
+
+
 def sample(text: Array) -> Array:
     """Return a few filled cells from all over a column."""
     if len(text) > _SAMPLE_SIZE:

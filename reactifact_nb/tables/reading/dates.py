@@ -25,7 +25,8 @@ from reactifact_nb.tables.reading.scanning import halved, holds
 
 MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _YEAR = r"(?:1[89]|2\d|99)\d\d"
-_TIME = r"(?:(?:,? |T)\d\d?:\d\d.*)?"
+_GAP = "(?:,? |T)"  # between a day and its time
+_TIME = rf"(?:{_GAP}\d\d?:\d\d.*)?"
 # The shape of a date, and the formats that it may be in. {0} and {1} are day and month, or the
 # other way round. Nobody writes the month first with points.
 _SPELLINGS = {
@@ -39,7 +40,8 @@ _SPELLINGS = {
     rf"{MONTH} \d\d?,? {_YEAR}": ["%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"],
 }
 _CLOCK = (
-    r"^(?:,? |T)(?P<hours>\d\d?):(?P<minutes>[0-5]\d)(?::(?P<seconds>(?:[0-5]?\d|60)(?:\.\d{1,9})?))?"
+    f"^{_GAP}"
+    r"(?P<hours>\d\d?):(?P<minutes>[0-5]\d)(?::(?P<seconds>(?:[0-5]?\d|60)(?:\.\d{1,9})?))?"
     r"(?:[\s\p{Z}]*(?P<half>[AaPp])[Mm])?$"
 )
 _ORDERS = {True: ("%d", "%m"), False: ("%m", "%d")}
@@ -111,7 +113,7 @@ def _day_lengths(text: Array) -> NDArray[np.int64]:
     lengths = np.asarray(pc.fill_null(pc.binary_length(text), 0))
     if not holds(text, ":"):
         return lengths
-    found = np.asarray(pc.fill_null(pc.find_substring_regex(text, r"(?:,? |T)\d\d?:"), -1))
+    found = np.asarray(pc.fill_null(pc.find_substring_regex(text, rf"{_GAP}\d\d?:"), -1))
     return np.where(found < 0, lengths, found)
 
 

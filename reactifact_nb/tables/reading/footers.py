@@ -1,13 +1,12 @@
 """The last rows of an invoice or a report, which start with a sum, whatever they are called."""
 
-import math
 import re
 from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from reactifact_nb.tables.reading.cells import Array, Cells
-from reactifact_nb.tables.reading.totals import SUBTOTAL, TOLERANCE, holds_numbers, is_like_total
+from reactifact_nb.tables.reading.cells import Array, Cells, label_of
+from reactifact_nb.tables.reading.totals import SUBTOTAL, holds_numbers, is_close, is_like_total
 
 _MOST_ROWS = 6  # such as the net amount, a discount, two taxes, shipping and the amount due
 _NET, _ALL = r"(?i)^net(?:to\w*)?\b", r"(?i)^all\b"
@@ -26,13 +25,13 @@ def footer_length(columns: Sequence[Cells], arrays: Sequence[Array]) -> int:
         return 0
     tails = [[one or 0 for one in column[-most:].to_pylist()] for column in amounts]
     wholes = [pc.sum(column[:-most]).as_py() or 0 for column in amounts]
-    labels = [next(filter(None, (cells.spelled(at) for cells in columns)), "") for at in range(-most, 0)]
+    labels = [label_of(columns, at) for at in range(-most, 0)]
     for at, label in enumerate(labels):
         count = most - at
         filled = [
             (whole + sum(tail[:at]), tail[at:]) for whole, tail in zip(wholes, tails, strict=True) if tail[at]
         ]
-        adds_up = bool(filled) and all(_is_close(above, own[0]) for above, own in filled)
+        adds_up = bool(filled) and all(is_close(above, own[0]) for above, own in filled)
         if adds_up and re.search(SUBTOTAL, label):  # unless more groups follow
             return 0 if any(re.search(SUBTOTAL, later) for later in labels[at + 1 :]) else count
         if not filled or length - count < 2:
@@ -47,13 +46,9 @@ def footer_length(columns: Sequence[Cells], arrays: Sequence[Array]) -> int:
     return 0
 
 
-def _is_close(one: float, other: float) -> bool:
-    return math.isclose(one, other, abs_tol=TOLERANCE)
-
-
 def _is_telling(footer: list[float], items: int) -> bool:
     """Tell whether a last sum has too many digits for chance, or others lead from it to an amount due."""
     if len(footer) == 1:
         digits = f"{abs(footer[0]):.2f}".replace(".", "").strip("0")
         return items > 2 and len(digits) >= _TELLING_DIGITS  # a third price is often that of the first two
-    return len(footer) > 2 and footer[0] >= 10 and _is_close(sum(footer[:-1]), footer[-1])
+    return len(footer) > 2 and footer[0] >= 10 and is_close(sum(footer[:-1]), footer[-1])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import fold, listed, shown
-from reactifact_nb.tables.reading.cells import Array, Cells, blanked
+from reactifact_nb.tables.reading.cells import Array, Cells, blanked, label_of
 from reactifact_nb.tables.reading.options import ReadOptions
 from reactifact_nb.tables.reading.scanning import has_odd_character, may_be_untidy
 from reactifact_nb.tables.reading.totals import TOTAL
@@ -162,7 +162,7 @@ def split_footer(columns: list[Cells], options: ReadOptions) -> tuple[list[Cells
 
 def refuse_footer(columns: list[Cells], what: str, count: int = 1) -> InvalidValue:
     """Make the error for so many last rows that may not be data."""
-    label = next(filter(None, (cells.spelled(-count) for cells in columns)))
+    label = label_of(columns, -count)
     rows = "the last row" if count == 1 else f"the last {count} rows"
     return InvalidValue(
         f"{columns[0].origin}, row {columns[0].rows[-count]}: {shown(label)} looks like {what} below the "

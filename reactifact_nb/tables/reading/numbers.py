@@ -116,11 +116,11 @@ def _undressed(text: Array) -> tuple[Array, Array]:
     unlike = pc.invert(pc.fill_null(matches(text, rf"\Q{before}\E{_DIGITS}\Q{after}\E"), False))
     others = text.filter(unlike)
     cut = pc.utf8_slice_codeunits(text, len(before), -len(after) or None) if before or after else text
+    units = pa.repeat(_units(model)[0], len(text))
     if not len(others):
-        return cut, pa.repeat(_units(model)[0], len(text))
-    return (
-        pc.replace_with_mask(cut, unlike, _bare(others)),
-        pc.replace_with_mask(pa.repeat(_units(model)[0], len(text)), unlike, _units(others)),
+        return cut, units
+    return pc.replace_with_mask(cut, unlike, _bare(others)), pc.replace_with_mask(
+        units, unlike, _units(others)
     )
 
 

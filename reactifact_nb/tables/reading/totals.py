@@ -18,16 +18,8 @@ from reactifact_nb.tables.reading.workers import in_parallel
 
 _SUBTOTALS = (
     *(f"sub{gap}tota{end}" for gap in ("", " ", "-") for end in ("l", "ls", "le", "al")),
-    *(
-        "sous total",
-        "sous-total",
-        "zwischensumme",
-        "zwischenergebnis",
-        "teilergebnis",
-        "小計",
-        "小计",
-        "소계",
-    ),
+    *("sous total", "sous-total", "zwischensumme", "zwischenergebnis", "teilergebnis"),
+    *("小計", "小计", "소계"),
 )
 _TOTALS = (
     *_SUBTOTALS,
@@ -48,13 +40,18 @@ _CASES = [case(word) for word in _TOTALS for case in (str.lower, str.capitalize,
 _FIRST_WORDS = (*_CASES, "all", "overall")
 _LAST_WORDS = tuple(word + colon for word in _CASES for colon in ("", ":"))
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
-TOLERANCE = 0.005
+_TOLERANCE = 0.005
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
 
 
 def is_like_total(label: str) -> bool:
     """Tell whether a total might have this label."""
     return any(re.search(end, label) for end in _LIKE_TOTAL)
+
+
+def is_close(one: float, other: float) -> bool:
+    """Tell whether two amounts agree to the cent."""
+    return math.isclose(one, other, abs_tol=_TOLERANCE)
 
 
 def adds_up(row: Sequence[str], arrays: Sequence[Array]) -> bool:
@@ -120,8 +117,8 @@ def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
         values[suspects + 1] = 0
         blocks = np.add.reduceat(values, edges[:-1] + 1)
         for side in (slice(-1), slice(1, None)):
-            telling = several[side] & (abs(own) > TOLERANCE)
-            sums = telling & (abs(blocks[side] - own) <= TOLERANCE)
+            telling = several[side] & (abs(own) > _TOLERANCE)
+            sums = telling & (abs(blocks[side] - own) <= _TOLERANCE)
             if sums.sum() >= telling.sum() * _BEYOND_CHANCE:
                 yield sums
 
@@ -145,5 +142,5 @@ def _is_sum(total: str, column: Array) -> bool:
     )
     expected = pc.sum(column).as_py() or 0
     return found is not None and any(
-        math.isclose(reading[0].as_py(), expected, abs_tol=TOLERANCE) for reading in found.values.values()
+        is_close(reading[0].as_py(), expected) for reading in found.values.values()
     )

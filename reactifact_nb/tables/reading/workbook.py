@@ -138,8 +138,12 @@ def _repeat_labels(rows: list[list[str]], merged: list[CellRange]) -> None:
         at = area.min_col - 1
         if at < len(first) and (not isinstance(first[at], Number) or not any(first[:at])):
             for row in filter(any, others):
-                row.extend([""] * (at + 1 - len(row)))
-                row[at] = first[at]
+                _put(row, at, first[at])
+
+
+def _put(row: list[str], at: int, text: str) -> None:
+    row.extend([""] * (at + 1 - len(row)))
+    row[at] = text
 
 
 def _has_zeros_for_results(data: Content) -> bool:
@@ -167,9 +171,7 @@ def _leave_out(origin: str, uncalculated: list[Any], rows: list[list[str]], opti
     """Refuse these cells, unless the options leave their rows out."""
     for cell in uncalculated:  # filled in, so that a row of nothing else still counts as one of the footer
         rows.extend([] for _ in range(cell.row - len(rows)))
-        row = rows[cell.row - 1]
-        row.extend([""] * (cell.column - len(row)))
-        row[cell.column - 1] = Number(0)
+        _put(rows[cell.row - 1], cell.column - 1, Number(0))
     skipped = set(options.skip)
     upwards = (
         number
