@@ -18,7 +18,7 @@ from ..errors import DefinitionError
 from ..redaction import redact
 from .budget import Budget
 from .deferred import DeferredToolGroup, Shelf
-from .failures import ModelError, safe_to_keep
+from .failures import safe_to_keep
 from .meter import Meter
 from .models import answer_settings, can_stream, chosen_model, identity
 from .plain import as_prompt
@@ -148,8 +148,8 @@ class LLM:
     async def _converse(self, agent: pydantic_ai.Agent[Any, Any], prompt: Any, run: Invocation | None) -> Any:
         setup = self._setup()
         model = infer_model(setup.model)
-        meter = Meter(run, setup.budget, setup.slots)
         watched = run is not None and bool(run.project.progress_observers) and can_stream(model)
+        meter = Meter(run, setup.budget, setup.slots, watched if setup.stream is None else setup.stream)
         async with model:
             result = await agent.run(
                 prompt,
@@ -159,13 +159,7 @@ class LLM:
                 ),
                 usage_limits=pydantic_ai.UsageLimits(request_limit=None),
                 capabilities=[meter],
-                event_stream_handler=meter.show_stream
-                if setup.stream or (setup.stream is None and watched)
-                else None,
+                event_stream_handler=meter.show_stream if meter.streamed else None,
                 infer_name=False,
             )
-        if result.response.finish_reason == "length":
-            raise ModelError(f"The answer of {self.name!r} was cut off. Raise max_tokens in its settings.")
-        if result.response.finish_reason == "content_filter":
-            raise ModelError(f"A content filter stopped the answer of {self.name!r}. Reword the prompt.")
         return result.output

@@ -31,6 +31,7 @@ from ..engine.capture import Invocation
 from ..errors import DefinitionError
 from ..redaction import SHORTEST_IN_DATA, redact
 from .budget import Budget
+from .endings import require_whole
 from .failures import ModelError, cause_of
 from .plain import as_json, is_array, spelled
 from .tools import ToolCall
@@ -50,6 +51,7 @@ class Meter(AbstractCapability[Any]):
     run: Invocation | None
     budget: Budget
     slots: asyncio.Semaphore
+    streamed: bool
     calls: int = 0
     tokens: int = 0
 
@@ -86,7 +88,8 @@ class Meter(AbstractCapability[Any]):
                 response = await handler(request_context)
                 content["gen_ai.output.messages"] = answer = _transcript([response])
                 facts |= _response_facts(response)
-        self._settle(response, estimate, len(answer) // CHARACTERS_A_TOKEN)
+                self._settle(response, estimate, len(answer) // CHARACTERS_A_TOKEN)
+                require_whole(response, model, self.streamed)
         return response
 
     async def after_model_request(

@@ -21,7 +21,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     counted: bool = True
-    finish: str = "stop"
+    finish: str | None = "stop"
 
 
 HANG = Reply()
@@ -85,7 +85,8 @@ class OpenAIServer:
         usage = (
             {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120} if reply.counted else None
         )
-        ending = {"index": 0, "finish_reason": "tool_calls" if calls else reply.finish}
+        finish = "tool_calls" if calls and reply.finish == "stop" else reply.finish
+        ending = {"index": 0, "finish_reason": finish}
         if not request.get("stream"):
             message = {"role": "assistant", "content": reply.text, "tool_calls": calls or None}
             whole = {**head, "object": "chat.completion", "choices": [{**ending, "message": message}]}
