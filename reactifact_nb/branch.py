@@ -73,7 +73,14 @@ class Branch:
     def _engine_of(self, branch: Branch | str) -> Engine:
         if not isinstance(branch, Branch | str):
             raise DefinitionError(f"Expected a branch or its name, not {brief(branch)}.")
-        return branch.engine if isinstance(branch, Branch) else branches.named(self.engine.project, branch)
+        if isinstance(branch, str):
+            return branches.named(self.engine.project, branch)
+        if branch.engine.project is not self.engine.project:
+            raise DefinitionError(
+                f"That {branch.name!r} belongs to another workbench, which shares no history with this one. "
+                "Make an alternative with wb.branch(name) or wb.scenario(name)."
+            )
+        return branch.engine
 
     @property
     def name(self) -> str:

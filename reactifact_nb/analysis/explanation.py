@@ -131,15 +131,16 @@ class _FieldsClash(Exception):
 
 
 def _side(engine: Engine, place: Any, allow_costly: bool) -> Side:
-    if isinstance(place, Integral | Past) and not isinstance(place, bool):
-        past = place if isinstance(place, Past) else Past(engine, int(place))
-        label, state, head = f"commit {past.head}", past.state, past.head
+    if isinstance(place, Integral) and not isinstance(place, bool):
+        place = Past(engine, int(place))
+    found = named(engine.project, place) if isinstance(place, str) else getattr(place, "engine", place)
+    if getattr(found, "project", None) is not engine.project:
+        raise InvalidValue(f"explain takes a branch or a commit of this workbench, not {brief(place)}.")
+    if isinstance(found, Past):
+        label, state, head = f"commit {found.head}", found.state, found.head
     else:
-        branch = named(engine.project, place) if isinstance(place, str) else getattr(place, "engine", place)
-        if getattr(branch, "project", None) is not engine.project:
-            raise InvalidValue(f"explain takes a branch or a commit of this workbench, not {brief(place)}.")
-        branch.ready()
-        label, state, head = branch.lane.name, branch.state.copy(), branch.head
+        found.ready()
+        label, state, head = found.lane.name, found.state.copy(), found.head
     return Side(label, state, engine.project.sandbox(state, head, allow_costly=allow_costly))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ..errors import DefinitionError, InvalidValue, MergeConflict, UnknownArtifact, suggest
+from ..errors import InvalidValue, MergeConflict, UnknownArtifact, suggest
 from ..state.history import INHERIT, KIND, LANE, SOURCE, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
 from ..state.merge import Resolver
@@ -65,8 +65,6 @@ def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, R
     """What merging would change. Open conflicts are left in `resolver`."""
     if resolver.prefer not in (None, "ours", "theirs"):
         raise InvalidValue(f'prefer must be "ours" or "theirs", not {resolver.prefer!r}.')
-    if other.project is not engine.project:
-        raise DefinitionError("Only branches of one workbench can be merged. Make one with wb.branch(name).")
     ours, theirs = clock(engine), clock(other)
     base, commits = _common_base(engine, ours, theirs)
     keys = {key: None for commit in commits for key in engine.history.delta(commit, other.head)}

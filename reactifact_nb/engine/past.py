@@ -32,7 +32,7 @@ class Past:
     """
 
     def __init__(self, engine: Engine, commit: int) -> None:
-        self._engine = engine
+        self._engine, self.project = engine, engine.project
         self.head = engine.history.checked(commit)
         self.state = engine.history.state_at(self.head, engine.state, engine.head)
 

@@ -7,11 +7,13 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+from pydantic import BaseModel
+
 from ..engine.core import Engine
 from ..engine.edits import artifact_names, declarations
 from ..engine.rules import AGENT, RULE, rule_at
 from ..state.merge import MISSING, differences
-from ..state.values import same_stored
+from ..state.values import Sealed, Stored, isolate, peeked, same_stored
 from .differences import shown
 
 
@@ -39,13 +41,27 @@ def compared_rows(engines: Sequence[Engine]) -> dict[str, list[Any]]:
 
 
 def _pieces(name: str, row: list[Any]) -> dict[str, list[Any]]:
-    """A row for each field or cell in which a branch differs from the first."""
-    pieces: dict[str, list[Any]] = {}
-    for position, value in enumerate(row[1:], start=1):
-        for id, first, other in differences(name, row[0], value):
-            if id != name:
-                pieces.setdefault(id, [first] * len(row))[position] = other
-    return pieces
+    """A row for each field or cell in which a branch differs from the first, with each branch's own value."""
+    first, *others = row
+    pieces = first.beside(name, others) if isinstance(first, Sealed) else None
+    if pieces is None:
+        ids = dict.fromkeys(
+            id for other in others for id, _, _ in differences(name, first, other) if id != name
+        )
+        pieces = {id: [_field(value, id.removeprefix(f"{name}.")) for value in row] for id in ids}
+    return {id: list(map(_piece_of, row, found)) for id, found in pieces.items()}
+
+
+def _field(stored: Stored, path: str) -> Any:
+    value = peeked(stored)
+    for name in path.split("."):
+        value = dict(value).get(name, MISSING) if isinstance(value, BaseModel) else MISSING
+    return value
+
+
+def _piece_of(whole: Stored, piece: Any) -> Any:
+    is_status = isinstance(whole, str)  # such as "<failed>", which goes for each piece too
+    return whole if is_status else piece if piece is MISSING else isolate(piece)
 
 
 def change(before: Any, after: Any) -> tuple[Any, float | None]:

@@ -74,6 +74,10 @@ class Sealed:
         """`(id, before, after)` for each changed piece, or None to show the value as a whole."""
         return None
 
+    def beside(self, name: str, others: list[Stored]) -> dict[str, list[Any]] | None:
+        """For each piece in which one of `others` differs, what this and each of them holds there."""
+        return None
+
     def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
         """Merge piece by piece with this as ours, or return NotImplemented to merge as usual."""
         return NotImplemented

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from reactifact_nb.state.merge import MISSING
 from reactifact_nb.tables.keys import Key, plain, row_id, row_ids, row_values
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -91,6 +92,17 @@ def cell_changes(before: pd.DataFrame, after: pd.DataFrame, key: Key = ()) -> It
 def cell(frame: pd.DataFrame, row: int, name: Hashable) -> Any:
     """Return a cell's value, or None if the frame lacks its row (-1) or its column."""
     return plain(frame[name].iat[row]) if row >= 0 and name in frame.columns else None
+
+
+def held_at(frame: pd.DataFrame, key: Key, places: list[tuple[Any, Hashable | None]]) -> list[Any]:
+    """Return the cell at each row and column, or with no column the row. What the frame lacks is MISSING."""
+    rows = pd.Index([row for row, _ in places], dtype=object, tupleize_cols=False)
+    ids = row_ids(frame, key).to_flat_index()
+    positions = ids.get_indexer(rows.infer_objects())
+    return [
+        MISSING if row < 0 else row_values(frame, row) if column is None else cell(frame, row, column)
+        for row, (_, column) in zip(positions.tolist(), places, strict=True)
+    ]
 
 
 def any_of(masks: dict[Hashable, Mask], length: int) -> Mask:

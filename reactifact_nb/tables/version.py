@@ -13,10 +13,10 @@ import pandas as pd
 
 from reactifact_nb.state.arrays import copy_on_write, protected
 from reactifact_nb.state.equality import same
-from reactifact_nb.state.merge import Resolver
-from reactifact_nb.state.values import Sealed, isolate, same_stored
+from reactifact_nb.state.merge import MISSING, Resolver
+from reactifact_nb.state.values import Sealed, Stored, isolate, peeked, same_stored
 from reactifact_nb.tables.aligning import with_uniform_keys, written_like
-from reactifact_nb.tables.compare import cell, cell_changes, comparable, differs
+from reactifact_nb.tables.compare import CellChange, cell, cell_changes, comparable, differs, held_at
 from reactifact_nb.tables.conflicts import UNMATCHED
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.keys import Key, plain
@@ -176,13 +176,33 @@ class Version(Sealed):
 
     def differences(self, name: str, after: Sealed) -> list[tuple[str, Any, Any]] | None:
         key = after.schema.key if isinstance(after, Version) else self.schema.key
-        frames = self.peek(), after.peek()
-        if not isinstance(frames[1], pd.DataFrame) or not comparable(key, *frames):
-            return None
-        changes = list(islice(cell_changes(*frames, key), _MOST_LISTED_CHANGES + 1))
-        if len(changes) > _MOST_LISTED_CHANGES:
+        if not (changes := self._listed_changes(after.peek(), key)):
             return None
         return [(cell_id(name, row, column), isolate(old), isolate(new)) for row, column, old, new in changes]
+
+    def beside(self, name: str, others: list[Stored]) -> dict[str, list[Any]]:
+        keys = {one.schema.key for one in (self, *others) if isinstance(one, Version)}
+        frames = [peeked(one) for one in (self, *others)]
+        if len(keys) > 1:
+            return {}
+        [key] = keys
+        changed = [peeked(other) for other in others if not same_stored(self, other)]
+        places = list(dict.fromkeys(one[:2] for frame in changed for one in self._listed_changes(frame, key)))
+        if not places:
+            return {}
+        columns = [
+            held_at(frame, key, places) if _has_named_cells(frame, key) else [MISSING] * len(places)
+            for frame in frames
+        ]
+        rows = zip(places, *columns, strict=True)
+        return {cell_id(name, *place): values for place, *values in rows}
+
+    def _listed_changes(self, after: Any, key: Key) -> list[CellChange]:
+        """Return no changes where the table can only be shown as a whole."""
+        if not _has_named_cells(self.peek(), key) or not _has_named_cells(after, key):
+            return []
+        changes = list(islice(cell_changes(self.peek(), after, key), _MOST_LISTED_CHANGES + 1))
+        return changes if len(changes) <= _MOST_LISTED_CHANGES else []
 
     def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
         if not isinstance(base, Version) or not isinstance(theirs, Version):
@@ -243,6 +263,10 @@ class Version(Sealed):
     def _release(self) -> None:
         if self.parent is not None:
             self._value = self._indexed = None
+
+
+def _has_named_cells(value: Any, key: Key) -> bool:
+    return isinstance(value, pd.DataFrame) and comparable(key, value)
 
 
 class Unmerged(Sealed):
