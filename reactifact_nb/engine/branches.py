@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import DefinitionError, UnknownArtifact
 from ..state.history import EDIT, Lane
+from ..state.instances import latest_among
 from ..state.records import Key
-from ..state.values import peeked, same_stored, seal
+from ..state.values import Sealed, classes_of, is_dropped, peeked, same_stored, seal
 from .claims import Claim, claim_key, claim_on
 from .core import Engine
 from .edits import assign_many, pin, split_path
 from .following import follow_keys
 from .inputs import Input
+from .redeclaring import has_old_class, is_edited, is_new_value
 from .rules import AGENT, ANSWER, PINNED, RULE, checked_name
+from .validation import field_of
 
 if TYPE_CHECKING:
     from .project import Project
@@ -72,7 +75,9 @@ def _declare_overrides(engine: Engine, overrides: Mapping[str, Any]) -> None:
     before = peeked(engine.fact(key)) or {}
     now = seal(dict(overrides), deep=True)
     changed = {
-        p: v for p, v in overrides.items() if p not in before or not same_stored(before[p], now.peek()[p])
+        path: value
+        for path, value in overrides.items()
+        if path not in before or _is_declared_anew(engine, path, engine.fact(key), now)
     }
     dropped = [path for path in before if path not in overrides]
     if not changed and not dropped:
@@ -85,6 +90,20 @@ def _declare_overrides(engine: Engine, overrides: Mapping[str, Any]) -> None:
     assign_many(engine, {path: value for path, value in changed.items() if path not in computed})
     for path in computed:
         pin(engine, path, changed[path])
+
+
+def _is_declared_anew(engine: Engine, path: str, before: Sealed, now: Sealed) -> bool:
+    """Whether an override has a new value. One that only its class has changed replaces no edit."""
+    was, value = seal(before.peek()[path]), seal(now.peek()[path])
+    if same_stored(was, value):
+        return False
+    if not has_old_class(before, latest_among(classes_of(now))) or is_new_value(was, value):
+        return True
+    name, field = split_path(engine, path)
+    current = engine.fact(name)
+    if field and not is_dropped(current):
+        current = seal(field_of(peeked(current), field, name))
+    return is_edited(was, value) and not is_edited(was, current)
 
 
 def reset(engine: Engine, path: str) -> None:

@@ -126,17 +126,18 @@ def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:
 
 def _take_declared_value(engine: Engine, rule: Input, old: Rule | None) -> None:
     node = engine.graph.node(rule.name)
-    if isinstance(old, Input) and rule.same_default(old) and node.hold is not ABSENT:
-        try:
+    earlier = old if isinstance(old, Input) and node.hold is not ABSENT else None
+    try:
+        if earlier is not None and rule.same_default(earlier):
             return rule.restore(engine, node, node.value)
-        except ValueError as error:
-            error.add_note("That is its edited value. Set one that fits first, or declare a new value.")
-            raise
+        value = rule.default if earlier is None else rule.carried_over(earlier, node.value)
+    except ValueError as error:
+        error.add_note("That is its edited value. Set one that fits first, or declare a new value.")
+        raise
     if old is not None or rule.created:
         engine.kind = CREATE if old is None else EDIT
     claim(engine, rule.name)
-    carried = rule.carried_over(old, node.value) if isinstance(old, Input) and node.hold is None else None
-    return engine.publish(node, rule.default if carried is None else carried)
+    return engine.publish(node, value)
 
 
 def _refuse_back_door(engine: Engine, key: tuple[str, ...]) -> None:

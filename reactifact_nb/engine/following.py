@@ -28,17 +28,15 @@ from ..state.records import (
     UNNUMBERED,
     VALUE,
     VERSION,
-    Hold,
     Key,
     Lookup,
     Record,
-    Status,
     fact,
 )
-from ..state.values import peeked, same_stored
+from ..state.values import Stored, peeked, same_stored
 from .claims import Claim, claim_key, claim_on
 from .inputs import Input
-from .rules import DEFINITIONS, RULE, rule_at
+from .rules import DEFINITIONS, RULE, Rule, rule_at
 from .transplant import BOOKKEEPING, declared, transplant
 from .validation import field_of, with_fields
 
@@ -121,7 +119,7 @@ def _follow_pieces(engine: Engine, parent: Engine, name: str, own: Claim, edited
             engine.put(node, stored, engine.state[name][VERSION], None)
     except ReactifactError as error:
         reason = InvalidValue(f"Its overrides no longer fit the value that it follows. {error}")
-        engine.withhold(node, Hold(Status.FAILED, name, reason))
+        engine.fail(node, reason)
 
 
 def _inherit(engine: Engine, main: Engine, since: int) -> None:
@@ -136,7 +134,8 @@ def _inherit(engine: Engine, main: Engine, since: int) -> None:
             taken[key] = record
             if isinstance(new, Input) and not claim_on(engine, key[1]) and _has_new_value(record, old, since):
                 declared_with = as_of(main.state.get, record[COMMIT])(key[1])
-                taken[key[1]] = _default_record(new, declared_with)
+                value = _carried_over(engine, old, new)
+                taken[key[1]] = _record_of(new.name, value, declared_with)
     if taken:
         engine.kind, engine.source, engine.action_base = INHERIT, main.head, engine.head
         engine.recall = (main.state.get,)
@@ -155,8 +154,17 @@ def _has_new_value(record: Record | None, old: Any, since: int) -> bool:
     return not isinstance(old, Input)
 
 
-def _default_record(rule: Input, near: Record | None) -> Record | None:
-    """The record in which main last held the declared value, so that the branch shares its version."""
-    while near is not None and not same_stored(near[VALUE], rule.default):
+def _carried_over(engine: Engine, old: Rule | None, new: Input) -> Stored:
+    """The edits that a branch was made with outlive a change of their class, as they do on main."""
+    current = engine.fact(new.name)
+    try:
+        return new.carried_over(old, current) if isinstance(old, Input) else new.default
+    except InvalidValue:
+        return current  # it fails on the branch, and is kept
+
+
+def _record_of(name: str, value: Stored, near: Record | None) -> Record:
+    """The record in which main last held a value, so that the branch shares its version."""
+    while near is not None and not same_stored(near[VALUE], value):
         near = near[PREVIOUS]
-    return near or (rule.name, rule.default, UNNUMBERED, None, None, None, -1)
+    return near or (name, value, UNNUMBERED, None, None, None, -1)

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
-from copy import copy
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from inspect import isclass
 from math import inf
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from ..errors import DefinitionError, InvalidValue, brief, suggest
 from ..state.digests import digest
-from ..state.equality import same_class
-from ..state.merge import Resolver, merge_values
-from ..state.records import ABSENT, Hold, Status
-from ..state.shapes import Shape, kinds_of, redefined, shape_of, type_name
-from ..state.values import Sealed, Stored, isolate, peeked, same_stored, seal, sealed_anew
+from ..state.instances import classes_named, latest_among, latest_annotation, refitted
+from ..state.records import ABSENT
+from ..state.shapes import Shape, kinds_of, shape_of, type_name
+from ..state.values import Sealed, Stored, classes_of, isolate, peeked, same_stored, seal, sealed_anew
 from .claims import claim
+from .redeclaring import has_old_class, is_new_value, up_to_date, with_edits
 from .rules import Rule
-from .validation import adapter_for, explain, revalidate_inside, revalidated
-from .variables import Variable, global_variable
+from .validation import adapter_for, explain, is_only_redefinition, revalidate_inside, revalidated
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -54,11 +50,6 @@ class Input(Rule):
     piecewise: ClassVar[bool] = False
     """Whether a scenario that edits it overrides only the pieces that it changed, such as cells."""
 
-    declared_as: Any = None
-    """The class that it was declared with, if that has been defined anew since."""
-    _class: Variable | None = None
-    """Held so that a new definition of its class is noticed."""
-
     def __init__(
         self,
         name: str,
@@ -80,8 +71,7 @@ class Input(Rule):
             cure = f"Use {hint}=." if hint else suggest(keyword, (*FIELD_KEYWORDS, "type", "unit"))
             raise DefinitionError(f"The input {name!r} has no option {keyword!r}. {cure}".strip())
         self.type: Any = _type_of(peeked(value)) if type is None else type
-        if isclass(self.type) and kinds_of(self.type) and self.type.__module__ in sys.modules:
-            self._class = global_variable(vars(sys.modules[self.type.__module__]), self.type.__qualname__)
+        self._declared_type = self.type
         self._low, self._high = self.field.get("ge", -inf), self.field.get("le", inf)
         inline = self.field.keys() <= _CHECKED_INLINE
         self._plain: tuple[Any, ...] = ()
@@ -111,7 +101,7 @@ class Input(Rule):
         return f"input({self.name!r}, {brief(peeked(self.default))}{''.join(spelled)})"
 
     def meaning(self) -> Any:
-        return (digest((self.type, self.field)), self.unit, self.group, self.created)
+        return (digest((self._declared_type, self.field)), self.unit, self.group, self.created)
 
     def equivalent(self, other: Rule | None) -> bool:
         return (
@@ -125,13 +115,19 @@ class Input(Rule):
         if type(value) in self._plain and self._low <= value <= self._high:
             return value
         private = value.peek() if isinstance(value, Sealed) else isolate(value, deep=True)
+        self._take_latest_type()
         try:
-            checked = self._validate(private)
+            checked = self._validate(refitted(private))
         except ValidationError as error:
             raise InvalidValue(f"{self.name!r} cannot be {brief(private)}: {explain(error)}") from None
         if isinstance(value, Sealed) and same_stored(checked, private):
             return value
         return sealed_anew(checked) if kinds_of(type(checked)) else seal(checked)
+
+    def _take_latest_type(self) -> None:
+        if (latest := latest_annotation(self.type)) is not self.type:
+            self.type = latest
+            vars(self).pop("adapter", None)
 
     def _validate(self, value: Any) -> Any:
         if isinstance(self.type, type) and kinds_of(self.type):
@@ -146,61 +142,41 @@ class Input(Rule):
         if isinstance(self.type, type) and issubclass(self.type, Enum):
             if type_name(type(value)) == type_name(self.type):
                 return value
-            return adapter_for(redefined(self.type)).validate_python(value)
+            return adapter_for(self.type).validate_python(value)
         # Between numbers pydantic's lax mode converts only what loses nothing, as 3.0 to 3.
         lax = is_number and self.type in NUMBERS and not self.field.get("strict")
-        return self.adapter.validate_python(revalidate_inside(value), strict=not lax)
+        value = revalidate_inside(value)
+        try:
+            return self.adapter.validate_python(value, strict=not lax)
+        except ValidationError as error:
+            if is_only_redefinition(error):  # a base class was defined again, and its subclass not yet
+                return value
+            raise
 
     def _validate_model(self, value: Any) -> Any:
         if kinds_of(self.type)[0] not in kinds_of(type(value)):
-            return redefined(self.type).model_validate(value)  # type: ignore[attr-defined]
-        return revalidated(value, redefined(type(value)))
+            return self.type.model_validate(value)
+        return revalidated(value)
 
     def conform(self, stored: Stored) -> Stored:
         """A value from an earlier declaration as this one stores it, or `InvalidValue`."""
-        if isinstance(stored, Sealed) and stored.outdated:
-            stored = Sealed(stored.peek())
-        value = peeked(stored)
-        another_class = (
-            isinstance(value, BaseModel) and isinstance(self.type, type) and type(value) is not self.type
-        )
-        if not another_class or type_name(type(value)) != type_name(self.type):
-            return self.check(stored)
+        latest = latest_among(classes_named(self.type) | classes_of(self.default))
         try:
-            return seal(revalidated(revalidated(isolate(value), self.type)))  # again, for the new defaults
-        except ValidationError as error:
-            raise InvalidValue(f"{self.name!r} cannot be {brief(value)}: {explain(error)}") from None
+            stored = up_to_date(stored, latest)
+        except InvalidValue as error:
+            raise InvalidValue(f"In {self.name!r}: {error}") from None
+        return self.check(stored)
 
-    def refreshed(self) -> Self:
-        """This input as one of its class's new definition, whose methods may give other results."""
-        if (
-            self._class is None
-            or redefined(self.type) is self.type
-            or same_class(self.type, redefined(self.type))
-        ):
-            return self
-        rule = copy(self)
-        vars(rule).pop("adapter", None)
-        rule.type, rule.declared_as = redefined(self.type), self.declared_as or self.type
+    def carried_over(self, earlier: Input, edited: Stored) -> Stored:
+        """What to hold in place of `edited`, now that another value is declared than `earlier` did."""
+        if not has_old_class(earlier.default, latest_among(classes_of(self.default))):
+            return self.default
         try:
-            rule.default = rule.conform(self.default)
-        except InvalidValue:
-            return self  # only a new declaration can say what it should hold
-        return rule
-
-    def carried_over(self, earlier: Input, edited: Stored) -> Stored | None:
-        """The declared model with the fields that the user had edited, if what changed is its class."""
-        was = earlier.declared_as or earlier.type
-        if self._class is None or not isinstance(was, type) or type_name(was) != type_name(self.type):
-            return None
-        try:
-            sides = self.conform(earlier.default), self.conform(edited), self.default
-            merged = (
-                None if same_class(was, self.type) else merge_values(self.name, *sides, Resolver("theirs"))
-            )
-            return None if merged is None else self.check(merged)
-        except InvalidValue:
-            return None
+            return self.conform(with_edits(earlier.default, edited, self.default))
+        except InvalidValue as error:
+            if is_new_value(earlier.default, self.default):
+                return self.default
+            raise InvalidValue(f"The edit of {self.name!r} cannot be kept. {error}") from None
 
     def same_default(self, earlier: Input) -> bool:
         """Whether `earlier` declared the same value, in which case the user's edit is kept."""
@@ -230,11 +206,9 @@ class Input(Rule):
         except InvalidValue as error:
             if not tolerant or node.hold is ABSENT:
                 raise
-            engine.withhold(node, Hold(Status.FAILED, self.name, error))
+            engine.fail(node, error)
         else:
-            engine.publish(node, value, known)
-            if isinstance(node.value, Sealed) and isinstance(value, Sealed) and node.value is not value:
-                node.value.renew(value)
+            engine.publish_renewed(node, value, known)
 
 
 def _type_of(value: Any) -> Any:

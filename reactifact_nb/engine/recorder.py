@@ -20,6 +20,7 @@ from ..state.records import (
     Record,
     RunLog,
     State,
+    Status,
     is_awaited,
 )
 from ..state.values import Sealed, Stored, same_stored
@@ -130,6 +131,12 @@ class Recorder:
             return self.adopt(node, record, None, run)
         return self.put(node, value, len(node.versions), None, run)
 
+    def publish_renewed(self, node: Node, value: Stored, known: Iterable[Lookup] = ()) -> None:
+        """Publish a value. An equal one that stays takes over its objects, whose classes may be newer."""
+        self.publish(node, value, known)
+        if isinstance(node.value, Sealed) and isinstance(value, Sealed) and node.value is not value:
+            node.value.renew(value)
+
     def adopt(
         self, node: Node, record: Record, hold: Hold | None = None, run: float | RunLog | None = None
     ) -> None:
@@ -144,6 +151,11 @@ class Recorder:
         if hold != node.hold or node.hold is ABSENT or run is not None:
             record = self.state.get(node.key)
             self.put(node, node.value, None if record is None else record[VERSION], hold, run)
+
+    def fail(self, node: Node, error: Exception) -> None:
+        """Mark a node as failed, unless it has failed in these very words already."""
+        if node.hold is None or node.hold.status is not Status.FAILED or str(node.hold.error) != str(error):
+            self.withhold(node, Hold(Status.FAILED, node.name, error))
 
     def fact(self, key: Key) -> Any:
         record = self.state.get(key)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..state.history import DEFINE
 from .edits import declarations
 from .inputs import Input
+from .refitting import refit_values
 from .rules import Rule
 from .variables import check_variables
 
@@ -31,6 +32,7 @@ def refresh_code(project: Project, thorough: bool = False) -> None:
         if changes != project.variable_changes:
             replace_rules(project, lambda rule: rule.refreshed())
             project.variable_changes = changes
+        refit_values(project)
 
 
 def replace_rules(project: Project, successor_of: Callable[[Rule], Rule]) -> None:

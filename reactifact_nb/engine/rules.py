@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
 
-from ..errors import DefinitionError, brief
+from ..errors import DefinitionError, InvalidValue, brief
 from ..state.records import ABSENT, Basis, Hold, Key, Lookup, Status, fact, is_awaited
 from ..state.values import Stored, same_stored
+from .redeclaring import up_to_date
 
 if TYPE_CHECKING:
     from .code import Code
@@ -141,7 +142,12 @@ class Pin(Rule):
     def update(self, engine: Engine, node: Node) -> None:
         engine.jobs.cancel(node.key)
         pinned_alike = (past for past in engine.recall if fact(past, (PINNED, node.name)) is self)
-        engine.publish(node, self.value, pinned_alike)
+        try:
+            value = up_to_date(self.value)
+        except InvalidValue as error:
+            engine.fail(node, InvalidValue(f"{node.name!r} is pinned. {error}"))
+        else:
+            engine.publish_renewed(node, value, pinned_alike)
 
     def assign(self, engine: Engine, node: Node, value: Any) -> None:
         raise DefinitionError(f"{node.name!r} is pinned. Change it with wb.pin({node.name!r}, value).")

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from ..errors import InvalidValue
+from ..state.instances import latest_among
 from ..state.merge import MISSING, OURS, THEIRS, Resolver, merge_values
 from ..state.records import UNNUMBERED, VALUE, VERSION, Key, Lookup, Record, fact
-from ..state.values import Sealed, is_dropped, peeked, same_stored, seal
+from ..state.values import Sealed, classes_of, is_dropped, peeked, same_stored, seal
 from .inputs import Input
 from .memory import CONTENTS, Contents, Memory, merge_contents
 from .outputs import Imported, Output
 from .questions import Answer
+from .redeclaring import up_to_date
 from .rules import AGENT, ANSWER, LINK, PINNED, RULE, RUN_OF, Pin, Rule, rule_at
 from .transplant import declared
 
@@ -136,6 +139,7 @@ class ThreeWay:
                 self.changes[RULE, name] = self.theirs((RULE, name))
         values = [self._value(state, name) for state in self.states]
         values[0] = MISSING if base is None else values[0]
+        values = [_with_latest_classes(rule, value) for value in values]
         open_conflicts = len(self.resolver.conflicts)
         merged = merge_values(name, values[0], values[1], values[2], self.resolver)
         if (
@@ -151,7 +155,7 @@ class ThreeWay:
             if merged is values[1] or merged is MISSING:
                 return
             checked = rule.check(merged)
-        if merged is values[2]:
+        if merged is values[2] is fact(self.theirs, name):
             self.changes[name] = self.theirs(name)
         else:
             self._take_value(name, checked)
@@ -193,6 +197,13 @@ class ThreeWay:
         assert isinstance(rule, Output)
         emission = fact(self.theirs, rule.run)
         return Imported(record, rule.agent, emission.basis[1], emission.links, emission.among)
+
+
+def _with_latest_classes(rule: Input, value: Any) -> Any:
+    """That a class has been defined again is a change of neither side."""
+    with suppress(InvalidValue):
+        return up_to_date(value, latest_among(classes_of(rule.default)))
+    return value
 
 
 def _same_fact(a: Any, b: Any) -> bool:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import lru_cache
 from operator import is_
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from ..errors import ContractError, InvalidValue, UnknownArtifact, brief, suggest
+from ..state.instances import latest_annotation, misfit, refitted
 from ..state.shapes import ATOMS, Shape, shape_of
 from ..state.values import isolate
 
@@ -47,27 +49,54 @@ def explain(error: ValidationError) -> str:
     return "; ".join(findings)
 
 
-def revalidated(model: BaseModel, cls: type[BaseModel] | None = None, /, **changes: Any) -> BaseModel:
-    """`model` validated anew, as `cls` and with `changes`. Assignment and `model_construct` skip checks."""
-    cls = cls or type(model)
+def revalidated(model: BaseModel, /, **changes: Any) -> BaseModel:
+    """`model` validated anew, with `changes`. Assignment and `model_construct` skip checks."""
+    cls = type(model)
     given, known = model.__dict__.copy(), cls.__pydantic_fields__
     if not (given.keys() <= known.keys() and ATOMS.issuperset(map(type, given.values()))):
         given = {name: revalidate_inside(value) for name, value in given.items() if name in known}
     if changes or model.__pydantic_extra__:
         given |= (model.__pydantic_extra__ or {}) | changes
-    validate = cls.__pydantic_validator__.validate_python
-    checked: BaseModel = validate(
-        given["root"] if cls.__pydantic_root_model__ else given, by_name=True, by_alias=False
-    )
+    try:
+        checked = _validated(cls, given)
+    except ValidationError:
+        if (stand_in := _with_latest_fields(cls)) is None:
+            raise
+        checked = _validated(stand_in, refitted(given))
+        object.__setattr__(checked, "__class__", cls)
     content = checked.__dict__
-    if cls is type(model) and not all(map(is_, content.values(), given.values())):
+    if not all(map(is_, content.values(), given.values())):
         # A validator that converts, say from euros to cents, has had its turn on these.
         for name, value in given.items():
             if type(value) in ATOMS and type(value) is type(content.get(name, ...)) and name not in changes:
                 content[name] = value
-    if checked.__pydantic_private__ is not None and cls is type(model):
+    if checked.__pydantic_private__ is not None:
         object.__setattr__(checked, "__pydantic_private__", model.__pydantic_private__)
     return checked
+
+
+def _validated(cls: type[BaseModel], given: dict[str, Any]) -> BaseModel:
+    content = given["root"] if cls.__pydantic_root_model__ else given
+    checked: BaseModel = cls.__pydantic_validator__.validate_python(content, by_name=True, by_alias=False)
+    return checked
+
+
+def _with_latest_fields(cls: type[BaseModel]) -> type[BaseModel] | None:
+    """A subclass to validate with, if the class of a field has been defined again since `cls` was."""
+    fields: dict[str, Any] = {
+        name: (latest, copy(field))
+        for name, field in cls.model_fields.items()
+        if (latest := latest_annotation(field.annotation)) is not field.annotation
+    }
+    return create_model(f"Latest{cls.__name__}", __base__=cls, **fields) if fields else None
+
+
+def validated_anew(value: Any) -> Any:
+    """A value whose classes were changed, with its models checked, or `InvalidValue`."""
+    try:
+        return revalidate_inside(value)
+    except ValidationError as error:
+        raise InvalidValue(f"The value {misfit(error.title, explain(error))}") from None
 
 
 def revalidate_inside(value: Any) -> Any:
@@ -84,6 +113,7 @@ def revalidate_inside(value: Any) -> Any:
 
 def with_fields(model: Any, changes: dict[str, Any], owner: str) -> BaseModel:
     """A copy of `model` with fields replaced, validated as a whole. `"a.b"` reaches a nested field."""
+    model = refitted(model)
     direct: dict[str, Any] = {}
     nested: dict[str, dict[str, Any]] = {}
     for path, value in changes.items():
@@ -92,7 +122,7 @@ def with_fields(model: Any, changes: dict[str, Any], owner: str) -> BaseModel:
         if rest:
             nested.setdefault(field, {})[rest] = value
         else:
-            direct[field] = isolate(value)
+            direct[field] = refitted(isolate(value))
     for field, inner in nested.items():
         direct[field] = with_fields(getattr(model, field), inner, f"{owner}.{field}")
     try:
@@ -107,7 +137,7 @@ def field_of(model: Any, path: str, owner: str) -> Any:
         fields = type(model).model_fields if isinstance(model, BaseModel) else {}
         if field not in fields:
             raise UnknownArtifact(f"{owner!r} has no field {field!r}. {suggest(field, fields)}".strip())
-        model, owner = getattr(model, field), f"{owner}.{field}"
+        model, owner = getattr(model, field, None), f"{owner}.{field}"
     return model
 
 
@@ -135,15 +165,19 @@ class Contract:
             converted = isinstance(self._validate(value, strict=True), BaseModel) and type(value) is dict
             problem = "it is a dict" if converted else None
         except ValidationError as error:
-            problem = None if all(map(_is_redefinition, error.errors())) else explain(error)
+            problem = None if is_only_redefinition(error) else explain(error)
         if problem is not None:
             wanted = self.annotation if get_args(self.annotation) else self.annotation.__name__
             raise ContractError(f"{edge()} must be {wanted}, but is {brief(value)}: {problem}")
         return value
 
 
-def _is_redefinition(finding: Any) -> bool:
+def is_only_redefinition(error: ValidationError) -> bool:
     """Whether a value was refused only because its class has been defined again."""
+    return all(map(_is_redefinition, error.errors()))
+
+
+def _is_redefinition(finding: Any) -> bool:
     context = finding.get("ctx", {})
     expected = str(context.get("class_name") or context.get("class")).rpartition(".")[2]
     return any(base.__name__ == expected for base in type(finding["input"]).__mro__)

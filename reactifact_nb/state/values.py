@@ -14,7 +14,19 @@ from pydantic import BaseModel
 
 from ..errors import InvalidValue
 from .equality import same, same_class
-from .shapes import ATOMS, MAX_DEPTH, Shape, attributes, by_class, kinds_of, parts, redefined, shape_of
+from .instances import classes_in
+from .shapes import (
+    ATOMS,
+    MAX_DEPTH,
+    Shape,
+    attributes,
+    by_class,
+    kinds_of,
+    parts,
+    redefined,
+    shape_of,
+    type_name,
+)
 
 if TYPE_CHECKING:
     from .merge import Resolver
@@ -38,6 +50,8 @@ class Sealed:
     outdated = False
     """Whether the value was stored under an earlier definition of its class."""
 
+    _classes: frozenset[type] | None = None
+
     def __init__(self, private: Any, copier: Copier | None = None) -> None:
         self._value = private
         self._copy = copier
@@ -54,6 +68,16 @@ class Sealed:
             self._copy = _copier(value)
         return self._copy(value)
 
+    def held_classes(self) -> frozenset[type]:
+        """The classes of the instances and enum members in the value."""
+        if self._classes is None and not self.dropped:
+            self._classes = classes_in(self.peek())
+        return self._classes or frozenset()
+
+    def class_names(self) -> set[str]:
+        """Their names, which a stored value knows without them."""
+        return set(map(type_name, self.held_classes()))
+
     def same(self, other: Sealed) -> bool:
         return same(self.peek(), other.peek())
 
@@ -68,7 +92,7 @@ class Sealed:
     def renew(self, equal: Sealed) -> None:
         """Take over an equal value's objects, which may be of classes that were defined again."""
         if type(self) is Sealed:
-            self._value = equal.peek()
+            self._value, self._classes = equal.peek(), None
 
     def differences(self, name: str, after: Sealed) -> list[tuple[str, Any, Any]] | None:
         """`(id, before, after)` for each changed piece, or None to show the value as a whole."""
@@ -113,6 +137,10 @@ def opened(stored: Stored) -> Any:
 
 def peeked(stored: Stored) -> Any:
     return stored.peek() if isinstance(stored, Sealed) else stored
+
+
+def classes_of(stored: Stored) -> frozenset[type]:
+    return stored.held_classes() if isinstance(stored, Sealed) else frozenset()
 
 
 def is_dropped(stored: Stored) -> bool:

@@ -53,7 +53,13 @@ class Loaded(Sealed):
         return not self.outdated and super().same(other)
 
     def renew(self, equal: Sealed) -> None:
-        self._value, self._decoded = equal.peek(), True
+        self._value, self._decoded, self._classes = equal.peek(), True, None
+
+    def held_classes(self) -> frozenset[type]:
+        return super().held_classes() if self.classes else frozenset()
+
+    def class_names(self) -> set[str]:
+        return {f"{module}.{name}" for _, module, name, _ in self.classes}
 
 
 class Extended(Loaded):
@@ -82,6 +88,10 @@ class Overrides(Sealed):
     def __init__(self, boxes: dict[str, Stored]) -> None:
         super().__init__(None)
         self.boxes = boxes
+
+    @property
+    def outdated(self) -> bool:  # type: ignore[override]
+        return any(isinstance(box, Sealed) and box.outdated for box in self.boxes.values())
 
     def peek(self) -> dict[str, Any]:
         values = self.boxes.copy()

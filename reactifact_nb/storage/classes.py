@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import is_dataclass
 from enum import Enum, Flag
 from functools import lru_cache
 from typing import Any, Final
@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from ..engine.validation import explain, revalidated
 from ..errors import InvalidValue, StorageError
 from ..state.digests import digest
-from ..state.shapes import attributes
+from ..state.instances import fields_of, instance_from, misfit, model_from
 
 BASES: Final[dict[str, type]] = {"model": BaseModel, "enum": Enum, "namedtuple": tuple, "dataclass": object}
 
@@ -70,56 +70,26 @@ def _newest_first(base: type) -> Iterator[type]:
 def content_of(value: Any) -> list[Any]:
     """The plain values that `instance` makes this one from."""
     if isinstance(value, BaseModel):
-        own = {name: value.__dict__[name] for name in type(value).model_fields if name in value.__dict__}
-        return [own, sorted(value.model_fields_set), value.__pydantic_extra__, value.__pydantic_private__]
+        given = sorted(value.model_fields_set)
+        return [fields_of(value), given, value.__pydantic_extra__, value.__pydantic_private__]
     if isinstance(value, Enum):
         return [value.value if isinstance(value, Flag) else value.name]
-    return [value._asdict() if isinstance(value, tuple) else attributes(value)]  # type: ignore[attr-defined]
+    return [fields_of(value)]
 
 
 def instance(cls: Any, content: list[Any], changed: bool) -> Any:
     """An instance of `cls`. It is checked only if the class has `changed`, since validators may convert."""
     try:
         if issubclass(cls, BaseModel):
-            model = _model(cls, *content)
+            model = model_from(cls, *content)
             return revalidated(model) if changed else model
         if issubclass(cls, Enum):
             return cls(content[0]) if issubclass(cls, Flag) else cls[content[0]]
-        if issubclass(cls, tuple):
-            return cls(**content[0]) if changed else tuple.__new__(cls, content[0].values())
-        return _dataclass(cls, content[0])
+        return instance_from(cls, content[0], changed)
     except ValidationError as error:
         problem = explain(error)
     except KeyError as error:
         problem = f"it has no member {error}"
     except (TypeError, ValueError, AttributeError) as error:
         problem = str(error)
-    raise Unfit(
-        f"The stored value no longer fits the class {cls.__qualname__}: {problem}. "
-        "Change the class back, or set a value that fits."
-    )
-
-
-def _model(cls: type[BaseModel], own: Any, given: Any, extra: Any, private: Any) -> BaseModel:
-    model = object.__new__(cls)
-    if cls.__private_attributes__:
-        private = (cls.model_construct(**own).__pydantic_private__ or {}) | (private or {})
-    object.__setattr__(model, "__dict__", own)
-    object.__setattr__(model, "__pydantic_fields_set__", set(given))
-    object.__setattr__(model, "__pydantic_extra__", extra)
-    object.__setattr__(model, "__pydantic_private__", private)
-    return model
-
-
-def _dataclass(cls: Any, content: dict[str, Any]) -> Any:
-    for field in fields(cls):
-        if field.name not in content and field.init:
-            if field.default is MISSING and field.default_factory is MISSING:
-                raise ValueError(f"it lacks the field {field.name!r}")
-            content[field.name] = (
-                field.default if field.default_factory is MISSING else field.default_factory()
-            )
-    made = object.__new__(cls)
-    for name, value in content.items():
-        object.__setattr__(made, name, value)
-    return made
+    raise Unfit(f"The stored value {misfit(cls.__qualname__, problem)}")

@@ -1,0 +1,54 @@
+"""Gives inputs and pins the classes that the notebook has now, once a cell has defined one again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from ..state.history import DEFINE
+from ..state.instances import latest_definitions
+from ..state.records import VALUE, fact
+from ..state.shapes import redefined
+from ..state.values import classes_of
+from .following import follow_keys
+from .inputs import Input
+from .rules import PINNED, rule_at
+
+if TYPE_CHECKING:
+    from .core import Engine
+    from .project import Project
+
+_fitted_to: WeakKeyDictionary[Project, list[type]] = WeakKeyDictionary()
+
+
+def refit_values(project: Project) -> None:
+    """The caller holds the lock."""
+    definitions = latest_definitions()
+    if definitions != _fitted_to.get(project, []):
+        for engine in list(project.engines.values()):
+            if _of_old_classes(engine):
+                engine.write(DEFINE, _refit)
+        _fitted_to[project] = definitions
+
+
+def _of_old_classes(engine: Engine) -> list[str]:
+    lookup, names = engine.state.get, []
+    for name, record in engine.state.items():
+        if isinstance(name, str):
+            pin = fact(lookup, (PINNED, name))
+            values = [record[VALUE]] if pin or isinstance(rule_at(lookup, name), Input) else []
+            values += [pin.value] if pin else []
+            if any(redefined(cls) is not cls for value in values for cls in classes_of(value)):
+                names.append(name)
+    return names
+
+
+def _refit(engine: Engine) -> None:
+    names = _of_old_classes(engine)
+    for node in map(engine.graph.node, names):
+        if isinstance(node.rule, Input):
+            node.rule.restore(engine, node, node.value, tolerant=True)
+        else:
+            engine.graph.revisit(node)
+    if engine.lane.follows is not None and (parent := engine.project.upstream(engine)) is not None:
+        follow_keys(engine, parent, names, engine.before())
