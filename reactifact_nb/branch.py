@@ -102,7 +102,7 @@ class Branch:
         1
         """
         with self.engine.reading() as engine:
-            return engine.head
+            return engine.shown_head
 
     @property
     def last_run(self) -> LastRun:

@@ -161,7 +161,7 @@ class Context(Branch):
     def _commit(self, version: int) -> int:
         if not (isinstance(version, int) and 0 <= version <= self.version):
             raise UnknownArtifact(f"There is no version {version!r}. Versions run from 0 to {self.version}.")
-        return next(islice(self.engine.history.line(self.head), self.version - version, None))
+        return next(islice(self.engine.history.shown_line(self.engine.head), self.version - version, None))
 
     def diff(self, v1: int, v2: int | None = None) -> pd.DataFrame:
         """What differs between two versions, the second being the current one by default.
@@ -187,7 +187,7 @@ class Context(Branch):
         >>> context.get("note").data
         'draft'
         """
-        self.engine.write(ROLLBACK, undo.rollback, self._commit(version))
+        self.engine.write(ROLLBACK, undo.rollback, self.engine.history.shown(self._commit(version)))
 
     def branch(self, name: str | None = None) -> Self:
         """An isolated fork, with the same artifacts and agents.

@@ -263,7 +263,8 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
 
     def _commit_of(self, place: int | Branch | str) -> int:
         if isinstance(place, Branch | str):
-            return self.of(self._engine_of(place)).head
+            with self._engine_of(place).reading() as engine:
+                return engine.head
         return self.engine.history.checked(place)
 
     def rollback(self, commit: int) -> None:
@@ -366,7 +367,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         return mimebundle(self)
 
     def __repr__(self) -> str:
-        return f"<Workbench {self.name!r} at commit {self.engine.head}>"
+        return f"<Workbench {self.name!r} at commit {self.engine.shown_head}>"
 
 
 def _input_rule(name: str, value: Any, kind: Any = None, unit: str | None = None, **field: Any) -> Input:

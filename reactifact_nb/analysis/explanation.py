@@ -137,7 +137,7 @@ def _side(engine: Engine, place: Any, allow_costly: bool) -> Side:
     if getattr(found, "project", None) is not engine.project:
         raise InvalidValue(f"explain takes a branch or a commit of this workbench, not {brief(place)}.")
     if isinstance(found, Past):
-        label, state, head = f"commit {found.head}", found.state, found.head
+        label, state, head = f"commit {found.head}", found.state, found.commit
     else:
         found.ready()
         label, state, head = found.lane.name, found.state.copy(), found.head

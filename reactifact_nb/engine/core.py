@@ -74,6 +74,11 @@ class Engine(Recorder):
         self.side_log: list[RunLog] = []
         """What the shortcut now running has printed or noted, if anything."""
 
+    @property
+    def shown_head(self) -> int:
+        """The head that users see, which Run All on an unchanged notebook does not move."""
+        return self.history.shown(self.head)
+
     def ready(self, touching: object = None) -> None:
         """Make the state current. The caller holds the lock."""
         project, run = self.project, current_run.get()
@@ -113,9 +118,11 @@ class Engine(Recorder):
                 self.propagate()
                 if log:
                     commit = (base, self.lane.id, self.kind, time(), tuple(log), action.get(), self.source)
-                    if self.history.journal is not None:
-                        self.history.journal.commit(number, commit)
+                    journal = self.history.journal
+                    is_repeat = journal is not None and journal.commit(number, commit)
                     commits.append(commit)
+                    if is_repeat:
+                        self.history.repeats.append(number)
                     self.lane.commits.append(number)
                     self.head = number
                     log.clear()

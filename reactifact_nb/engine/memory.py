@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 from ..state.digests import digest
 from ..state.history import FOLLOW, MERGE, REDO, ROLLBACK, UNDO
 from ..state.records import Key, fact
-from ..state.values import Sealed, Stored, peeked, seal
+from ..state.values import Sealed, Stored, is_dropped, peeked, seal
 from .catalogue import natural_order
 from .rules import PENDING, Rule, is_pending
 
@@ -51,7 +51,7 @@ class Memory(Rule):
     def install(self, engine: Engine, name: str) -> None:
         super().install(engine, name)
         node = engine.graph.node(name)
-        if node.value is None:
+        if node.value is None or (is_dropped(node.value) and not self.stored):
             engine.publish(node, self.initial)  # now, because its writers are visited before it
 
     def update(self, engine: Engine, node: Node) -> None:

@@ -33,13 +33,14 @@ class Past:
 
     def __init__(self, engine: Engine, commit: int) -> None:
         self._engine, self.project = engine, engine.project
-        self.head = engine.history.checked(commit)
-        self.state = engine.history.state_at(self.head, engine.state, engine.head)
+        self.commit = engine.history.checked(commit)
+        self.head = engine.history.shown(self.commit)
+        self.state = engine.history.state_at(self.commit, engine.state, engine.head)
 
     @cached_property
     def _sandbox(self) -> Engine:
         with self._engine.project.lock:
-            sandbox = self._engine.project.sandbox(self.state, self.head)
+            sandbox = self._engine.project.sandbox(self.state, self.commit)
         sandbox.project.around_run = self._refuse_old_code
         return sandbox
 

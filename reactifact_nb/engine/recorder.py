@@ -7,6 +7,7 @@ from heapq import heappush
 from typing import Any
 
 from ..state.history import History, as_of
+from ..state.omitted import Omitted
 from ..state.records import (
     ABSENT,
     KEY,
@@ -127,8 +128,11 @@ class Recorder:
             if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
                 return self.adopt(node, record, None, run)
         record = self.state.get(node.key)
-        if record is not None and record[VERSION] is not None and same_stored(record[VALUE], value):
-            return self.adopt(node, record, None, run)
+        if record is not None and record[VERSION] is not None:
+            old, rule = record[VALUE], node.rule
+            is_back = type(old) is Omitted and rule is not None and old.take_back(value, rule.fingerprint)
+            if is_back or same_stored(old, value):
+                return self.adopt(node, record, None, run)
         return self.put(node, value, len(node.versions), None, run)
 
     def publish_renewed(self, node: Node, value: Stored, known: Iterable[Lookup] = ()) -> None:

@@ -123,7 +123,8 @@ def _finished(engine: Engine) -> Iterator[tuple[RecordedRun, Record, dict[Key, R
         state.update((record[KEY], record) for record in changes)
         for record in changes:
             log, key, hold = run_log(record), record[KEY], record[HOLD]
-            if log is None or (hold is not None and hold.status is not Status.FAILED):
+            finished = hold is None or hold.status is Status.FAILED
+            if log is None or not finished or engine.history.is_repeat(number):
                 continue
             emission = None if isinstance(key, str) or hold is not None else record[VALUE]
             basis = hold.last.basis if hold is not None and hold.last else emission and emission.basis
@@ -131,7 +132,16 @@ def _finished(engine: Engine) -> Iterator[tuple[RecordedRun, Record, dict[Key, R
             ids = () if hold is not None else emission.outputs if emission else [name_of(key)]
             emitted = {id: state[id][VERSION] for id in ids if id in state}
             saw, error = dict(emission.saw if emission else ()), hold and hold.error
-            run = RecordedRun(number, name_of(key), read, saw, emitted, error, log.attempts, log.seconds)
+            run = RecordedRun(
+                engine.history.shown(number),
+                name_of(key),
+                read,
+                saw,
+                emitted,
+                error,
+                log.attempts,
+                log.seconds,
+            )
             rule = engine.fact((RULE, key) if isinstance(key, str) else (AGENT, key[1]))
             when = getattr(getattr(rule, "options", None), "when", None)
             extra = (*getattr(rule, "needs", ()), *([when] if isinstance(when, str) else ()))

@@ -50,8 +50,8 @@ def message(history: History, number: int) -> str:
         while history.commits[source][KIND] in (UNDO, REDO):
             source = history.commits[source][SOURCE] or 0
         return f"{kind} {message(history, source)}"
-    if kind == ROLLBACK:
-        return f"roll back to {source}"
+    if source is not None and kind == ROLLBACK:
+        return f"roll back to {history.shown(source)}"
     keys = [record[KEY] for record in commit[CHANGES]]
     declared = [key[1] for key in keys if isinstance(key, tuple) and key[0] in (*DEFINITIONS, PINNED)]
     ran = [name_of(record[KEY]) for record in commit[CHANGES] if record[RUN] is not None]
@@ -64,7 +64,9 @@ def parents(history: History, number: int) -> list[int]:
     """The commit before it and, for a merge, the one that it brought in."""
     commit = history.commits[number]
     merged = commit[SOURCE] if commit[KIND] in (MERGE, FOLLOW) else None
-    return [parent for parent in (commit[PARENT], merged) if parent is not None and parent >= 0]
+    return [
+        history.original(parent) for parent in (commit[PARENT], merged) if parent is not None and parent >= 0
+    ]
 
 
 def _edit(record: Record) -> str:

@@ -25,10 +25,10 @@ from .exporting import Report
 
 def history(engine: Engine) -> pd.DataFrame:
     log = engine.history
-    numbers = list(log.line(engine.head))[::-1]
+    numbers = list(log.shown_line(engine.head))[::-1]
     rows = [
         (
-            commit[PARENT] if number else None,
+            log.shown(commit[PARENT]) if number else None,
             log.lanes[commit[LANE]].name,
             commit[KIND],
             message(log, number),
@@ -39,7 +39,7 @@ def history(engine: Engine) -> pd.DataFrame:
         for commit in [log.commits[number]]
     ]
     columns = ["parent", "branch", "kind", "message", "ran", "time"]
-    frame = Report(rows, index=pd.Index(numbers, name="commit"), columns=columns)
+    frame = Report(rows, index=pd.Index(list(map(log.shown, numbers)), name="commit"), columns=columns)
     return frame.assign(
         parent=frame["parent"].astype("Int64"), time=pd.to_datetime(frame["time"], unit="s", utc=True)
     )

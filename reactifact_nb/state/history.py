@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -64,7 +64,8 @@ class Lane:
 class Journal(Protocol):
     """Is told of each change before it takes effect, and refuses it by raising."""
 
-    def commit(self, number: int, commit: Commit) -> None: ...
+    def commit(self, number: int, commit: Commit) -> bool:
+        """Returns whether it is a repeat."""
 
     def lane(self, lane: Lane) -> None: ...
 
@@ -76,6 +77,11 @@ class History:
         self.versions: defaultdict[Key, list[Record]] = defaultdict(list)
         """For each artifact, the record that first held each version. Its position is the version."""
         self.journal: Journal | None = None
+        self.repeats: list[int] = []
+        """In order, the commits that only arrive again at what is on record, as those after reopening do.
+
+        Users do not see them, and number the others without gaps. `shown` and `checked` translate.
+        """
 
     def scratch(self) -> History:
         """A copy that can grow without touching this one."""
@@ -85,12 +91,28 @@ class History:
         copy.versions.update((key, records.copy()) for key, records in self.versions.items())
         return copy
 
-    def checked(self, commit: object) -> int:
-        if isinstance(commit, Integral) and 0 <= int(commit) < len(self.commits):
-            return int(commit)
-        raise UnknownArtifact(
-            f"There is no commit {commit!r}. Commits run from 0 to {len(self.commits) - 1}."
-        )
+    def is_repeat(self, commit: int) -> bool:
+        return bisect_left(self.repeats, commit) < bisect_right(self.repeats, commit)
+
+    def original(self, commit: int) -> int:
+        """The commit itself or, for a repeat, the last one before it on its line that is none."""
+        return next(self.shown_line(commit))
+
+    def shown(self, commit: int) -> int:
+        """The number that users know a commit by."""
+        commit = self.original(commit)
+        return commit - bisect_left(self.repeats, commit)
+
+    def checked(self, shown: object) -> int:
+        """The commit that users know by this number."""
+        repeats, count = self.repeats, len(self.commits) - len(self.repeats)
+        if isinstance(shown, Integral) and 0 <= (number := int(shown)) < count:
+            return number + bisect_right(range(len(repeats)), number, key=lambda at: repeats[at] - at)
+        raise UnknownArtifact(f"There is no commit {shown!r}. Commits run from 0 to {count - 1}.")
+
+    def shown_line(self, commit: int) -> Iterator[int]:
+        """The `line` without its repeats."""
+        return (each for each in self.line(commit) if not self.is_repeat(each))
 
     def line(self, commit: int, after: int = -1) -> Iterator[int]:
         """`commit` and its ancestors, newest first, down to but without `after`."""
@@ -99,11 +121,12 @@ class History:
             commit = self.commits[commit][PARENT]
 
     def depth(self, commit: int) -> int:
-        """How many commits lead to this one."""
+        """How many commits lead to this one, without repeats."""
         depth = 0
         while commit:
             lane = self.lanes[self.commits[commit][LANE]]
             depth += bisect_right(lane.commits, commit)
+            depth -= sum(each <= commit and self.commits[each][LANE] == lane.id for each in self.repeats)
             commit = lane.origin
         return depth
 

@@ -16,7 +16,7 @@ class Steps:
     def catch_up(self, history: History, lane: Lane) -> Steps:
         for number in lane.commits[self._read :]:
             commit = history.commits[number]
-            if commit[KIND] in STEPS:
+            if commit[KIND] in STEPS and not history.is_repeat(number):
                 self.done.append(number)
                 self.undone.clear()
             elif commit[KIND] == UNDO:

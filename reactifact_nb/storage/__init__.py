@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
+import time
 import weakref
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
+from typing import Final
 
+from ..engine.agent_rules import AgentRule
+from ..engine.core import Engine
+from ..engine.edits import declarations
+from ..engine.formulas import Formula
 from ..engine.project import Project
+from ..errors import ReactifactError
 from .file import LogFile
 from .loading import load
 from .objects import Rebuild
 
 __all__ = ["close_project", "open_project"]
+
+FOLLOWING_SECONDS: Final = 2.0
+"""After this long, closing leaves the remaining branches to catch up when they are next used."""
 
 _opening = threading.Lock()
 _open: weakref.WeakKeyDictionary[Project, LogFile] = weakref.WeakKeyDictionary()
@@ -38,7 +50,7 @@ def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> P
             file.close()
             raise
         _open[project] = file
-        weakref.finalize(project, file.close)
+        weakref.finalize(project, file.close).atexit = False  # `_close_all` has more to do then
         return project
 
 
@@ -51,7 +63,37 @@ def close_project(project: Project) -> None:
     False
     """
     with project.lock:
-        if (file := _open.pop(project, None)) is not None:
+        if (file := _open.get(project)) is None:
+            return
+        try:
+            if file.has_grown and file.is_current():
+                _finish_following(project)
+                project.sources[LogFile]()
+        finally:
+            del _open[project]
             for engine in project.engines.values():
                 engine.jobs.cancel_all()
             file.close()
+
+
+def _finish_following(project: Project) -> None:
+    """Let branches take the last edits now, or the next kernel would change the file just by reading them."""
+    deadline = time.monotonic() + FOLLOWING_SECONDS
+    for engine in list(project.engines.values()):
+        if engine.lagging and time.monotonic() < deadline and not _may_cost(engine):
+            with suppress(ReactifactError):
+                engine.ready()
+
+
+def _may_cost(engine: Engine | None) -> bool:
+    """Whether catching up could start a costly run, there or on a branch that it follows."""
+    if engine is None:
+        return False
+    tasks = (rule for rule in declarations(engine).values() if isinstance(rule, Formula | AgentRule))
+    return any(task.options.costly for task in tasks) or _may_cost(engine.project.upstream(engine))
+
+
+@atexit.register
+def _close_all() -> None:
+    for project in list(_open):
+        close_project(project)

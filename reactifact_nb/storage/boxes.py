@@ -102,14 +102,6 @@ class Overrides(Sealed):
         return values
 
 
-def omitted(kinds: list[str]) -> Sealed:
-    """Stands for a value that was not written."""
-    box = Sealed(None)
-    box.kinds = tuple(kinds)
-    box.drop()
-    return box
-
-
 def why_unavailable(box: Sealed) -> str:
     try:
         box.peek()

@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 from zlib import crc32
 
 from ..errors import StorageError
+from . import database
+from .database import APPLICATION, EMPTY, SCHEMA, Damage, Mark, pragma
 
-FORMAT: Final = 1
-APPLICATION: Final = b"rfx\0"
-SCHEMA: Final = (
-    "CREATE TABLE log (number INTEGER PRIMARY KEY, checksum INTEGER, entry TEXT, arrow BLOB)",
-    "CREATE TABLE head (number INTEGER, checksum INTEGER)",
-)
+FORMAT: Final = 2
 SETTLE_SECONDS: Final = 0.5
 """How long an entry may stay in SQLite's write-ahead log only, where a copy of the file would miss it."""
 SETTLE_BYTES: Final = 16 * 2**20
@@ -27,25 +26,46 @@ _PAGE_BYTES: Final = 4096
 _DAMAGE: Final = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
+class Stamp(NamedTuple):
+    """What the file system says of a file. While it stays the same, there is no need to look inside."""
+
+    identity: tuple[int, int] | None = None
+    size: int = 0
+    times: tuple[int, int] | None = None
+
+    @classmethod
+    def of(cls, path: Path) -> Stamp:
+        try:
+            about = path.stat()
+        except OSError:
+            return cls()
+        return cls((about.st_dev, about.st_ino), about.st_size, (about.st_mtime_ns, about.st_ctime_ns))
+
+
 class LogFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.head = (0, 0)
-        """The number and the checksum of the last entry."""
         self.closed = False
+        self.has_grown = False
+        """Whether an entry has been written since opening."""
         self._guard = threading.RLock()
         self._owner = os.getpid()
         self._connections: list[sqlite3.Connection] = []
         self._lock_path: Path | None = None
-        self._unsettled = 0
+        self._deferred: deque[tuple[Mark, str, bytes | bytearray]] = deque()
+        self._written = EMPTY
+        self._settled: Mark | None = EMPTY
+        """The last entry that is in the file itself, and not only in the log. None once it is overwritten."""
+        self._unsettled_bytes = 0
+        self._at_rest = True
+        """Whether nothing was written since the file was last left complete, for others to copy."""
+        self._prepared = False
         self._timer: threading.Timer | None = None
         try:
             with self._explained("opened"):
                 self._check_header()
                 self._lock()
-                self._db = self._connect(path)
-                self._create_or_check()
-                self._stamp = self._stamp_now()
+                self._open()
         except BaseException:
             self.close()
             raise
@@ -69,18 +89,22 @@ class LogFile:
             raise StorageError(
                 f"{self.path} is not a workbench file, or its start is damaged. Use another path."
             )
-        if (version := int.from_bytes(header[60:64])) > FORMAT:
+        self._check_format(int.from_bytes(header[60:64]))
+
+    def _check_format(self, version: int) -> None:
+        if version > FORMAT:
             raise StorageError(
                 f"{self.path} has format {version}, which is newer than format {FORMAT} of this "
                 "reactifact_nb. Upgrade reactifact_nb to open it."
             )
 
-    def _connect(self, path: Path) -> sqlite3.Connection:
-        db = sqlite3.connect(path, timeout=0.2, isolation_level=None, check_same_thread=False)
-        self._connections.append(db)
-        db.text_factory = bytes
-        db.execute("PRAGMA locking_mode = EXCLUSIVE")
-        return db
+    def _connect(self, path: Path, alone: bool = False) -> sqlite3.Connection:
+        self._connections.append(database.connect(path, alone=alone))
+        return self._connections[-1]
+
+    def _reconnect(self) -> None:
+        self._connections.pop().close()
+        self._db, self._prepared = self._connect(self.path), False
 
     def _lock(self) -> None:
         # A process loses its lock on a file when any of its code closes that file, as a backup copy does.
@@ -88,62 +112,87 @@ class LogFile:
         self._connect(path).executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         self._lock_path = path
 
-    def _create_or_check(self) -> None:
-        db = self._db
-        if db.execute("PRAGMA page_count").fetchone() == (0,):
+    def _open(self) -> None:
+        logs = database.logs_beside(self.path)
+        recovers = bool(logs) and database.is_continued_by(self.path, logs)
+        self._stale_logs = [] if recovers else logs
+        """Logs of some other state of the file. They stay, unread, until the first entry is written."""
+        if not Stamp.of(self.path).size:
+            self._remove_stale_logs()
+        db = self._db = self._connect(self.path, alone=bool(self._stale_logs))
+        if pragma(db, "page_count") == 0:
             marks = f"PRAGMA application_id = {int.from_bytes(APPLICATION)}; PRAGMA user_version = {FORMAT}"
             db.executescript(f"BEGIN; {marks}; {'; '.join(SCHEMA)}; INSERT INTO head VALUES (0, 0); COMMIT")
-        if [sql for (sql,) in db.execute("SELECT sql FROM sqlite_master")] != [s.encode() for s in SCHEMA]:
-            raise self.damaged("its tables are not those of a workbench")
-        if db.execute("PRAGMA integrity_check(1)").fetchall() != [(b"ok",)]:
-            raise self.damaged("its pages do not fit together")
+        elif recovers:
+            self._check_format(pragma(db, "user_version"))
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        self._stamp = Stamp.of(self.path)
+
+    def _remove_stale_logs(self) -> None:
+        while self._stale_logs:
+            self._stale_logs[-1].unlink(missing_ok=True)
+            self._stale_logs.pop()
+
+    def _prepare_to_write(self) -> None:
+        with self._explained("written"):
+            if self._stale_logs:
+                self._remove_stale_logs()
+                self._reconnect()
+            self._db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0"
+            )
+            if pragma(self._db, "user_version") < FORMAT:
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
+            self._stamp, self._prepared = Stamp.of(self.path), True
 
     def entries(self) -> Iterator[bytes]:
         """Each entry in order. Exhaust this before trusting any, and before adding one."""
         with self._explained("read"):
-            recorded = self._db.execute("SELECT number, checksum FROM head").fetchall()
-            reached = recorded == [self.head]
-            for number, checksum, entry, arrow in self._db.execute("SELECT * FROM log ORDER BY number"):
-                whole = isinstance(entry, bytes) and isinstance(arrow, bytes)
-                if not whole or (number, checksum) != self._after(entry, arrow):
-                    raise self.damaged(f"entry {self.head[0] + 1} fails its checksum")
-                self.head = (number, checksum)
-                reached = reached or recorded == [self.head]
+            for mark, entry in database.entries(self._db):
+                self._written = self._settled = mark
                 yield entry
-            if not reached:
-                raise self.damaged("its last entries are missing")
 
-    def begin_writing(self) -> None:
-        with self._explained("opened"):
-            self._db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;"
-                "BEGIN EXCLUSIVE; COMMIT"
-            )
-            self._stamp = self._stamp_now()
+    @property
+    def head(self) -> Mark:
+        """The last entry, written or deferred."""
+        return self._deferred[-1][0] if self._deferred else self._written
 
-    def _after(self, entry: bytes, arrow: bytes | bytearray) -> tuple[int, int]:
-        return self.head[0] + 1, crc32(arrow, crc32(entry, self.head[1]))
+    def defer(self, entry: str, arrow: bytes | bytearray = b"") -> None:
+        """Add an entry that is written only if another is appended after it."""
+        with self._guard:
+            self._deferred.append((database.after(self.head, entry.encode(), arrow), entry, arrow))
 
     def append(self, entry: str, arrow: bytes | bytearray = b"") -> None:
         """Add an entry. Once this returns, it outlives the process."""
         with self._guard:
             if not self.is_current():
                 raise self._out_of_reach()
-            head = self._after(entry.encode(), arrow)
-            self._unsettled += _PAGE_BYTES + len(entry) + len(arrow)
-            try:
-                # After an interrupt between these two lines, the next entry takes this one's place.
-                self._db.execute("REPLACE INTO log VALUES (?, ?, ?, ?)", (*head, entry, arrow))
-                self.head = head
-            except (sqlite3.Error, OverflowError) as error:
-                self.settle()  # this gives back the space that the attempt took
-                raise self._failure("written", error) from error
-            if self._unsettled > SETTLE_BYTES:
-                self.settle("RESTART")  # more is coming, so the log keeps its space
+            if not self._prepared:
+                self._prepare_to_write()
+            while self._deferred:
+                self._write(*self._deferred[0])
+                self._deferred.popleft()
+            self._write(database.after(self._written, entry.encode(), arrow), entry, arrow)
+            if self._at_rest:
+                # Else a backup that is put back would have the file's very bytes, and pass for a touch.
+                self._checkpoint()
+                self._at_rest = False
+            elif self._unsettled_bytes > SETTLE_BYTES:
+                self._checkpoint("RESTART")  # more is coming, so the log keeps its space
             if self._timer is None:
                 self._timer = threading.Timer(SETTLE_SECONDS, self._settle_late)
                 self._timer.daemon = True
                 self._timer.start()
+
+    def _write(self, mark: Mark, entry: str, arrow: bytes | bytearray) -> None:
+        self._unsettled_bytes += _PAGE_BYTES + len(entry) + len(arrow)
+        try:
+            # After an interrupt between these two lines, the next entry takes this one's place.
+            self._db.execute("REPLACE INTO log VALUES (?, ?, ?, ?)", (*mark, entry, arrow))
+            self._written, self.has_grown = mark, True
+        except (sqlite3.Error, OverflowError) as error:
+            self._checkpoint()  # this gives back the space that the attempt took
+            raise self._failure("written", error) from error
 
     def read_arrow(self, number: int, start: int, size: int, checksum: int) -> bytes:
         with self._guard, self._explained("read"):
@@ -161,45 +210,59 @@ class LogFile:
             self._timer = None
             self.settle()
 
-    def settle(self, mode: str = "TRUNCATE") -> None:
-        """Move the write-ahead log into the file. If that fails, the log still holds every entry."""
+    def settle(self) -> None:
+        """Make the file complete by itself. If that fails, the write-ahead log still holds every entry."""
         with self._guard:
-            if self.closed or self._owner != os.getpid() or not self._unsettled:
-                return
-            now = self._stamp_now()
-            in_place = now[:2] == self._stamp[:2]
-            if in_place and now != self._stamp:
-                # Something else was copied over the file, which our pages would damage.
-                with suppress(OSError):
-                    os.truncate(f"{self.path}-wal", 0)
-                return
-            try:
-                with suppress(sqlite3.Error):
-                    self._db.execute("UPDATE head SET number = ?, checksum = ?", self.head)
-                with suppress(sqlite3.Error):
-                    self._db.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
-                    self._unsettled = 0 if mode == "TRUNCATE" else 1
-            finally:
-                self._stamp = self._stamp_now() if in_place else self._stamp
+            self._checkpoint()
+            self._at_rest = True
 
-    def _stamp_now(self) -> tuple[int, ...]:
+    def _checkpoint(self, mode: str = "TRUNCATE") -> None:
+        if self.closed or self._owner != os.getpid() or not self._unsettled_bytes:
+            return
+        in_place = self.is_current()
+        if not in_place and Stamp.of(self.path).identity == self._stamp.identity:
+            # Something else was copied over the file, which our pages would damage.
+            with suppress(OSError):
+                os.truncate(f"{self.path}-wal", 0)
+            self._settled = None
+            return
         try:
-            about = self.path.stat()
-        except OSError:
-            return ()
-        return about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns
+            with suppress(sqlite3.Error):
+                self._db.execute("UPDATE head SET number = ?, checksum = ?", self._written)
+            with suppress(sqlite3.Error):
+                self._db.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
+                self._settled, self._unsettled_bytes = self._written, 0 if mode == "TRUNCATE" else 1
+        finally:
+            if in_place:
+                with suppress(OSError):
+                    # A file system's own clock is coarse, and could give another's write the same time.
+                    os.utime(self.path, ns=(time.time_ns(),) * 2)
+                self._stamp = Stamp.of(self.path)
 
     def is_current(self) -> bool:
-        """Whether this process has the file open, and nothing else has touched it."""
+        """Whether this process has the file open, and the file holds what this process left in it."""
         with self._guard:
-            return not self.closed and self._owner == os.getpid() and self._stamp == self._stamp_now()
+            if self.closed or self._owner != os.getpid():
+                return False
+            now = Stamp.of(self.path)
+            if now != self._stamp:
+                if now.size != self._stamp.size or not self._has_our_content():
+                    return False
+                if now.identity != self._stamp.identity and not self._stale_logs:
+                    self._reconnect()  # to the copy that took its place, as syncing tools make one
+                self._stamp = now
+            return True
+
+    def _has_our_content(self) -> bool:
+        with suppress(sqlite3.Error), closing(database.connect(self.path, alone=True)) as db:
+            # A VACUUM keeps the entries but moves them to other pages, and raises this number.
+            same_pages = pragma(db, "schema_version") == pragma(self._db, "schema_version")
+            return same_pages and (database.marks(db) or [])[-1:] == [self._settled]
+        return False
 
     def is_at(self, path: Path) -> bool:
         """Whether `path` leads to this file, under whatever name."""
-        with suppress(OSError):
-            about = path.stat()
-            return path == self.path or (about.st_dev, about.st_ino) == self._stamp[:2]
-        return path == self.path
+        return path == self.path or Stamp.of(path).identity == self._stamp.identity
 
     def _out_of_reach(self) -> StorageError:
         if self._owner != os.getpid():
@@ -230,6 +293,8 @@ class LogFile:
             yield
         except (sqlite3.Error, OSError) as error:
             raise self._failure(done, error) from error
+        except Damage as finding:
+            raise self.damaged(finding) from None
         except UnicodeDecodeError as error:  # SQLite quotes a damaged schema in its message
             raise self.damaged("its tables cannot be read") from error
 

@@ -89,9 +89,9 @@ class ForgottenMemory(Memory):
         self.update(engine, engine.graph.node(name))
 
     def update(self, engine: Engine, node: Node) -> None:
-        if node.value is not None or node.hold is None or node.hold.error is None:
+        if node.hold is None or node.hold.error is None:
             error = ArtifactError(f"The memory {node.name!r} is not stored. Run its cell.", node.name)
-            engine.put(node, None, None, Hold(Status.STALE, node.name, error))
+            engine.withhold(node, Hold(Status.STALE, node.name, error))
 
     def assign(self, engine: Engine, node: Node, value: Any) -> None:
         raise InvalidValue(f"The memory {node.name!r} is not declared yet. Run its cell first.")

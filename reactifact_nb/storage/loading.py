@@ -34,11 +34,10 @@ def load(file: LogFile, rebuild: Rebuild | None) -> Project:
     finally:
         if collecting:
             gc.enable()
-    file.begin_writing()
     if file.head[0] == 0:
         journal.commit(0, project.history.commits[0])
     project.history.journal = journal
-    project.sources[LogFile] = file.settle  # after each cell, so that the next one can copy the file
+    project.sources[LogFile] = journal.settle  # after each cell, so that the next one can copy the file
     return project
 
 
@@ -48,14 +47,20 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
     lanes = {0: Lane(0, "main", 0)}
     trees: dict[int, Tree] = {}
     cached: dict[str, Tree] = {}
+    digests: dict[str, str] = {}
     for text in file.entries():
         entry = json.loads(text)
         if "lane" in entry:
             lanes[entry["lane"][0]] = Lane(*entry["lane"])
+        elif "digests" in entry:
+            digests.update(entry["digests"])
         else:
-            commits[entry["commit"][0]] = (entry["commit"], entry["records"])
+            commits[entry["commit"][0]] = (entry["commit"], entry["records"], "repeat" in entry)
         trees.update((int(number), tree) for number, tree in entry.get("objects", {}).items())
         cached.update(entry.get("cache", ()))
+    for number, digest in digests.items():
+        if (tree := trees[int(number)])[0] == "omitted":
+            tree.append(digest)
     objects, history = Objects(file, trees, rebuild), History()
     history.lanes = [lanes[id] for id in range(len(lanes))]
     project = Project(history, _play(history, commits, objects) if commits else None)
@@ -66,7 +71,7 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
 
 def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[int, State]:
     """Fill `history`, and return the state of each live lane."""
-    last = {commit[2]: number for number, (commit, _) in sorted(commits.items())}
+    last = {commit[2]: number for number, (commit, *_) in sorted(commits.items())}
     forks = defaultdict(list)
     for lane in history.lanes[1:]:
         if lane.id in last or not lane.deleted:
@@ -74,7 +79,7 @@ def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[i
     states: dict[int, State] = {0: {}}
     history.commits.clear()
     for number in range(len(commits)):
-        (_, parent, id, kind, time, step, source), trees = commits.pop(number)
+        (_, parent, id, kind, time, step, source), trees, is_repeat = commits.pop(number)
         lane, state, records = history.lanes[id], states[id], []
         if parent != (lane.head if number else -1):
             raise ValueError(f"commit {number} does not follow its parent")
@@ -89,6 +94,8 @@ def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[i
         history.commits.append((parent, id, kind, time, tuple(records), step, source))
         if number:
             lane.commits.append(number)
+        if is_repeat:
+            history.repeats.append(number)
         for fork in forks.get(number, ()):
             states[fork] = state.copy()
         if lane.deleted and last[id] == number:

@@ -12,8 +12,9 @@ from ..engine.memory import Contents
 from ..engine.outputs import Output
 from ..engine.questions import Answer
 from ..engine.rules import Rule
+from ..state.omitted import Omitted
 from ..state.values import Sealed
-from .boxes import Extended, Loaded, Overrides, omitted
+from .boxes import Extended, Loaded, Overrides
 from .classes import Unfit
 from .dormant import Declared, DormantAgent, DormantFormula
 from .facts import is_whole
@@ -61,8 +62,8 @@ class Objects:
                 return self._object(number)
             case ["value", kinds, classes, content]:
                 return Loaded(self.file, kinds, classes, content)
-            case ["omitted", kinds]:
-                return omitted(kinds)
+            case ["omitted", kinds, *digest]:
+                return Omitted(kinds, *digest)
             case ["text", content]:
                 return self.decode(content)
             case ["extended", start, added]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count
 from operator import is_
 from typing import TYPE_CHECKING, Any, Final
@@ -17,11 +18,13 @@ from ..errors import StorageError
 from ..redaction import redact
 from ..state.budget import SMALLEST_DROPPED
 from ..state.history import Commit, Lane
+from ..state.omitted import result_digest
 from ..state.records import ABSENT, HOLD, KEY, PREVIOUS, RUN, VALUE, VERSION, Hold, Key, Record, RunLog
 from ..state.values import Sealed, Stored
 from . import classes, facts
 from .dormant import Declared
 from .file import LogFile
+from .repeats import is_repeat, is_transient
 from .values import Encoder, Secret, Tree, Unstorable
 
 if TYPE_CHECKING:
@@ -52,12 +55,14 @@ class Journal:
         self, file: LogFile, project: Project, known: Known, declared: Declared, cache: Cache
     ) -> None:
         self.file, self.project, self.known, self.declared, self.cache = file, project, known, declared, cache
+        self._undigested: dict[Sealed, str] = {}
+        """Results that were left out since the last `settle`, each with its artifact's name."""
         self.numbers = count(1 + max((number for number, _, _ in known.values()), default=0))
 
     def lane(self, lane: Lane) -> None:
         self.file.append(_dumps({"lane": [lane.id, lane.name, lane.origin, lane.follows, lane.deleted]}))
 
-    def commit(self, number: int, commit: Commit) -> None:
+    def commit(self, number: int, commit: Commit) -> bool:
         parent, lane, kind, time, records, step, source = commit
         entry = Entry(self, self.project.engines[lane])
         content: dict[str, Any] = {
@@ -68,9 +73,29 @@ class Journal:
             content["cache"] = {key: entry.result(self.cache[key][0]) for key in cached}
         if entry.objects:
             content["objects"] = entry.objects
-        self.file.append(_dumps(content), entry.arrow)
+        if repeats := is_repeat(entry.engine, commit):
+            self.file.defer(_dumps(content | {"repeat": True}), entry.arrow)
+        else:
+            self.file.append(_dumps(content), entry.arrow)
+            self._undigested |= entry.left_out
         self.known.update(entry.known)
         del self.cache.unwritten[: len(cached)]
+        return repeats
+
+    def settle(self) -> None:
+        """Leave the file complete. Hashing large results has waited for this, to keep a drag quick."""
+        if self._undigested:
+            with self.project.lock, suppress(StorageError):  # without digests they only get new versions
+                if digests := dict(self._digests()):
+                    self.file.append(_dumps({"digests": digests}))
+                self._undigested.clear()
+        self.file.settle()
+
+    def _digests(self) -> Iterator[tuple[int, str]]:
+        for box, name in self._undigested.items():
+            showing = (engine for engine in self.project.engines.values() if engine.fact(name) is box)
+            if not box.dropped and (engine := next(showing, None)) is not None:
+                yield self.known[id(box)][0], result_digest(box, engine.fact((RULE, name)).fingerprint)
 
 
 class Entry:
@@ -81,6 +106,7 @@ class Entry:
         self.arrow = bytearray()
         self.objects: dict[int, Tree] = {}
         self.known: Known = {}
+        self.left_out: dict[Sealed, str] = {}
 
     def record(self, record: Record) -> Tree:
         key, value, hold, run = record[KEY], record[VALUE], record[HOLD], record[RUN]
@@ -98,19 +124,25 @@ class Entry:
     def _artifact(self, name: str, value: Stored) -> Tree:
         if value is None:
             return None
-        rule = self.engine.fact((RULE, name))
-        if isinstance(rule, Input):
+        if isinstance(self.engine.fact((RULE, name)), Input):
             return self.value(value)
-        if self.is_transient(name):
-            return ["omitted", []]
-        options = getattr(rule, "options", None)
-        if options is None or options.cache or options.costly or not isinstance(value, Sealed):
+        if not isinstance(value, Sealed):
             return self.optional(value)
-        is_new_and_small = self.find(value) is None and not value.dropped and value.nbytes < SMALLEST_DROPPED
-        return self.optional(value) if is_new_and_small else self._omitted(value)
+        tree = self.optional(value) if self._is_worth_storing(name, value) else self._omitted(value)
+        if (known := self.find(value)) and not known[2]:
+            self.left_out[value] = name
+        return tree
+
+    def _is_worth_storing(self, name: str, result: Sealed) -> bool:
+        if self.is_transient(name):
+            return False
+        options = getattr(self.engine.fact((RULE, name)), "options", None)
+        if options is None or options.cache or options.costly:
+            return True
+        return self.find(result) is None and not result.dropped and result.nbytes < SMALLEST_DROPPED
 
     def is_transient(self, name: str) -> bool:
-        return not getattr(self.engine.fact((RULE, name)), "stored", True)
+        return is_transient(self.engine, name)
 
     def _fact(self, record: Record) -> Tree:
         key, value = record[KEY], record[VALUE]

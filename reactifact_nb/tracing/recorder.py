@@ -76,7 +76,7 @@ class Recorder:
         edited = list(islice(_edited_inputs(engine, commit[CHANGES]), LISTED_INPUTS))
         facts = {
             "workbench.branch": engine.lane.name,
-            "workbench.commit": number,
+            "workbench.commit": engine.history.shown(number),
             "workbench.edited": [record[KEY] for record in edited],
             "workbench.formulas_untraced": max(0, edit.formulas - MAX_FORMULA_SPANS) or None,
         }

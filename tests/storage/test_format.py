@@ -46,7 +46,7 @@ def test_sqlite_json_and_arrow_are_enough_to_read_a_file(wb, path):
     wb.close()
     assert [file.name for file in path.parent.iterdir()] == [path.name]
     with closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
         rows = db.execute("SELECT checksum, entry, arrow FROM log ORDER BY number").fetchall()
     assert rows[1][0] == crc32(rows[1][1].encode() + rows[1][2], rows[0][0])
     assert [record[0] for record in json.loads(rows[1][1])["records"]] == [["rule", "weights"], "weights"]

@@ -65,7 +65,7 @@ def run_sql(path, statement):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "format 2, which is newer"),
+        ("PRAGMA user_version = 3", "format 3, which is newer"),
         ("PRAGMA application_id = 0", "not a workbench file"),
         ("DELETE FROM log WHERE number = 2", "last entries are missing"),
         ("UPDATE log SET entry = replace(entry, '1234', '1235')", "entry 2 fails its checksum"),

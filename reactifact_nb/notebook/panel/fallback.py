@@ -21,7 +21,7 @@ def table_of(engine: Engine, outline: Outline) -> str:
     """The caller holds the lock."""
     boxes = Boxes(engine, engine.state.get, outline, engine.state.get)
     rows = [boxes.describe(id) for id in islice(outline.places, MOST_ROWS)]
-    caption = f"{engine.lane.name}, as of commit {engine.head}"
+    caption = f"{engine.lane.name}, as of commit {engine.shown_head}"
     if len(outline.places) > MOST_ROWS:
         caption += f": {MOST_ROWS} of {len(outline.places):,} nodes"
     lines = (

@@ -44,7 +44,7 @@ def fork(session: Session, name: Text, follows: bool) -> None:
         if follows and session.past is None:
             session.show(branches.scenario(session.engine, name, {}))
         else:
-            session.show(branches.fork(session.engine, name, session.commit))
+            session.show(branches.fork(session.engine, name, session.shown.head))
 
 
 @handler("rename")

@@ -83,7 +83,7 @@ class Session:
 
     @property
     def commit(self) -> int:
-        return self.engine.head if self.past is None else self.past.head
+        return self.engine.head if self.past is None else self.past.commit
 
     @contextmanager
     def looking(self) -> Iterator[Boxes]:
@@ -196,7 +196,7 @@ class Session:
                 {"name": lane.name, "follows": None if lane.follows is None else lanes[lane.follows].name}
                 for lane in (each.lane for each in self._project.engines.values())
             ],
-            "commit": engine.head,
+            "commit": engine.shown_head,
             "past": None if self.past is None else self.past.head,
             "canUndo": undo.can_undo(engine),
             "canRedo": undo.can_redo(engine),

@@ -37,7 +37,7 @@ def _actions(engine: Engine, since: int = -1) -> Iterator[tuple[int, LastRun]]:
 
 
 def _edits(engine: Engine, since: int) -> list[tuple[int, LastRun]]:
-    actions = reversed(list(_actions(engine, since)))
+    actions = reversed(list(_actions(engine, engine.history.checked(since))))
     return [(number, run) for number, run in actions if engine.history.commits[number][KIND] in (EDIT, PIN)]
 
 

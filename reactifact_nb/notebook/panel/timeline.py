@@ -68,9 +68,7 @@ def rows_from(history: History, heads: set[int], count: int) -> tuple[list[Row],
             break
         number = -heappop(pending)
         commit, later = history.commits[number], children.pop(number)
-        follows = (
-            len(later) == 1 and number not in heads and history.commits[later[0].first][PARENT] == number
-        )
+        follows = len(later) == 1 and number not in heads and parents(history, later[0].first)[0] == number
         if follows and (later[0].takes(history, commit) or _is_mid_drag(history, later[0], commit)):
             row = later[0]
         elif len(rows) == count:
@@ -91,7 +89,9 @@ def _is_mid_drag(history: History, row: Row, commit: Commit) -> bool:
     """Whether a commit of late results lies between two edits of one step."""
     if commit[KIND] != RESULTS or commit[LANE] != history.commits[row.first][LANE]:
         return False
-    action = next(each for each in history.line(commit[PARENT]) if history.commits[each][KIND] != RESULTS)
+    action = next(
+        each for each in history.shown_line(commit[PARENT]) if history.commits[each][KIND] != RESULTS
+    )
     return row.takes(history, history.commits[action])
 
 
@@ -100,12 +100,12 @@ def history(session: Session, count: Annotated[int, Field(ge=1, le=100_000)] = 1
     with session.looking() as boxes:
         log, heads = session.engine.history, defaultdict(list)
         for engine in session.engine.project.engines.values():
-            heads[engine.head].append(engine.lane.name)
+            heads[log.original(engine.head)].append(engine.lane.name)
         rows, more = rows_from(log, set(heads), count)
         commits = [
             {
-                "id": row.last,
-                "parents": _parents(log, row.first),
+                "id": log.shown(row.last),
+                "parents": list(map(log.shown, _parents(log, row.first))),
                 "message": title(log, row.actions[::-1] or [row.last], boxes.lookup),
                 "time": log.commits[row.last][TIME],
                 "heads": heads.get(row.last, []),
