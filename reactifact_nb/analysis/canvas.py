@@ -102,6 +102,33 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+class Span:
+    """Where some numbers stand on an axis. An infinite one stands a gap beyond all the rest."""
+
+    def __init__(self, numbers: Any) -> None:
+        numbers = np.asarray(numbers, float)
+        self.finite = numbers[np.isfinite(numbers)]
+        self.low, self.high = (self.finite.min(), self.finite.max()) if len(self.finite) else (0.0, 0.0)
+        self.gap = (self.high - self.low or abs(self.high) or 1) / 4
+        self.infinities = [end for end in (-np.inf, np.inf) if (numbers == end).any()]
+
+    def places(self, numbers: Any) -> Any:
+        return np.clip(numbers, self.low - self.gap, self.high + self.gap)
+
+    def label(self, axis: Any) -> None:
+        """Give each infinity a tick, and none to the gap before it, which stands for no number."""
+        if not self.infinities:
+            return
+        round_numbers = axis.get_major_locator().tick_values(self.low, self.high)
+        ticks = [x for x in round_numbers if self.low <= x <= self.high]
+        if self.low == self.high:
+            ticks = self.finite[:1].tolist()
+        labels = axis.get_major_formatter().format_ticks(ticks)
+        axis.set_ticks(
+            [*ticks, *self.places(self.infinities)], [*labels, *map(format_number, self.infinities)]
+        )
+
+
 class Canvas:
     def __init__(self, units: Mapping[str, str | None], dark: bool, width: float) -> None:
         self.units, self.width = units, width

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from ..formatting import clip
-from .canvas import SIZE, Canvas
+from .canvas import SIZE, Canvas, Span
 from .results import as_floats
 
 if TYPE_CHECKING:
@@ -30,11 +30,15 @@ def draw_tornado(canvas: Canvas, tornado: Tornado) -> None:
     if np.isnan(ends).all() or len(tornado.unvaried) == len(tornado.table):
         return canvas.nothing(title, tornado.summary)
     [base] = as_floats([tornado.base])
-    centre = float(np.nanmean(ends)) if np.isnan(base) else base
+    title += ", which has no value now" * bool(np.isnan(base))
+    span = Span([*ends.flat, base])
     ax = canvas.axes(title, 125 + _ROW_PIXELS * len(table))
     ax.use_sticky_edges = False
     texts = []
-    for row, (name, pair) in enumerate(zip(table.index, ends, strict=True)):
+    for row, (name, pair) in enumerate(zip(table.index, span.places(ends), strict=True)):
+        # Without a base, each row is one bar from end to end, in two halves.
+        known = [base] if not np.isnan(base) else pair[~np.isnan(pair)]
+        centre = float(np.mean(span.places(known))) if len(known) else span.low
         if name in tornado.unvaried:
             note = "not varied: give it a range"
             texts.append(canvas.write(ax, note, (centre, row), (4, 0), color=colours.muted, size=SIZE - 0.5))
@@ -52,11 +56,12 @@ def draw_tornado(canvas: Canvas, tornado: Tornado) -> None:
             style = {"color": colours.muted, "size": SIZE - 0.5 - shares_side}
             texts.append(canvas.write(ax, text, (centre + reach, y), (4 * side, 0), **style))
     if not np.isnan(base):
-        ax.axvline(base, color=colours.text, linewidth=1)
+        ax.axvline(span.places(base), color=colours.text, linewidth=1)
         now = f"now {canvas.worded(output, tornado.base)}"
-        canvas.write(ax, now, (base, 1), (0, 3), xycoords=("data", "axes fraction"))
+        canvas.write(ax, now, (span.places(base), 1), (0, 3), xycoords=("data", "axes fraction"))
     canvas.rows(ax, list(table.index))
     canvas.scale(ax.xaxis, output)
+    span.label(ax.xaxis)
     canvas.legend(
         [Patch(color=colours.series[1]), Patch(color=colours.series[0])], ["input low", "input high"]
     )
@@ -67,6 +72,7 @@ def draw_goal(canvas: Canvas, found: GoalSeek) -> None:
     output, target, by, within = found.goal
     colours, curve = canvas.colours, found.curve
     xs, ys = as_floats(curve[by]), as_floats(curve[output])
+    ys[np.isinf(ys)] = np.nan  # the line breaks there
     wanted = canvas.worded(output, target)
     ax = canvas.axes(f"Where {output} is {wanted}" if found.roots else f"{output} does not reach {wanted}")
     marks = [float(x) for x in (*found.roots, *(jump[0] for jump in found.jumps))]
@@ -81,7 +87,7 @@ def draw_goal(canvas: Canvas, found: GoalSeek) -> None:
         np.insert(xs, breaks, np.nan), np.insert(ys, breaks, np.nan), color=colours.series[0], linewidth=2
     )
     ax.axhline(float(target), color=colours.neutral, linewidth=1, linestyle="--")
-    if found.jumps:
+    if found.jumps and not np.isnan(ys).all():
         _ignore_poles(ax, xs, ys, float(target))
     box = {"facecolor": colours.paper, "edgecolor": "none", "alpha": 0.85, "pad": 1.5}
     ax.plot(

@@ -120,13 +120,13 @@ def _is_finite(value: Any) -> bool:
         return False
 
 
-def numbers_in(path: str, value: Any) -> Iterator[str]:
+def numbers_in(path: str, value: Any, finite: bool = True) -> Iterator[str]:
     """`path` if it is a number, or else those of its fields that are."""
-    if _is_finite(value):
+    if _is_finite(value) if finite else is_number(value):
         yield path
     elif isinstance(value, BaseModel):
         for field in type(value).model_fields:
-            yield from numbers_in(f"{path}.{field}", getattr(value, field))
+            yield from numbers_in(f"{path}.{field}", getattr(value, field), finite)
 
 
 def finite_numbers(given: Any, counts: tuple[int, ...], expected: str) -> list[Any]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from math import ceil, floor, isfinite, nan
+from itertools import pairwise
+from math import ceil, floor, isfinite, isinf, nan
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -17,7 +18,7 @@ from ..state.history import DEFINE, EDIT
 from .columns import as_cells, as_list, for_table
 from .domains import Domain, domain_of, finite_numbers
 from .evaluator import Evaluator, check_settable, evaluator_for, frozen, units_of
-from .results import Result
+from .results import Result, as_floats
 from .roots import Search, rounding_noise
 from .running import run
 from .tornado import require_numbers
@@ -100,7 +101,7 @@ class GoalSeek(Result):
         """Every value found, ascending. A stretch on which the target is met counts with its two ends."""
         self.spans = [(place(a), place(b)) for a, b in search.spans]
         """Those stretches."""
-        self.jumps = [(place(a), place(b)) for a, b in search.jumps]
+        self.jumps = sorted([*((place(a), place(b)) for a, b in search.jumps), *self._leaps_to_infinity()])
         """Neighbouring values between which the output steps over the target."""
         on_target = any(start <= self.current <= end for start, end in self.spans)
         nearest = min(self.roots, key=lambda root: abs(float(root) - float(self.current)), default=None)
@@ -112,6 +113,16 @@ class GoalSeek(Result):
     def curve(self) -> pd.DataFrame:
         """The output at every value that was tried."""
         return self._rows(sorted(x for x in self._tried if self.within[0] <= x <= self.within[1]))
+
+    def _leaps_to_infinity(self) -> list[tuple[Any, Any]]:
+        """The solver keeps clear of infinite outputs, so it does not see these jumps."""
+        xs = sorted(self._tried)
+        misses = as_floats([self._tried[x] for x in xs]) - float(self.goal.target)
+        return [
+            places
+            for places, (a, b) in zip(pairwise(xs), pairwise(misses), strict=True)
+            if (isinf(a) or isinf(b)) and (a < 0 < b or b < 0 < a)
+        ]
 
     def _rows(self, values: list[Any]) -> pd.DataFrame:
         outputs = for_table([self._tried[value] for value in values])
@@ -144,6 +155,8 @@ class GoalSeek(Result):
             return f"{finding} It also {self._nearest_jump()}." if self.jumps else finding
         low, high = (self._worded(by, end) for end in self.within)
         finding = f"{output} cannot reach {wanted} with {by} from {low} to {high}"
+        if self._failures:
+            finding += f", where it fails for {len(self._failures):,} of the values tried"
         if self.jumps:
             return f"{finding}. It {self._nearest_jump()}."
         misses = {x: abs(miss) for x, y in self._tried.items() if isfinite(miss := _difference(y, target))}
@@ -151,7 +164,8 @@ class GoalSeek(Result):
             return f"{finding}."
         best = min(misses, key=misses.__getitem__)
         nearest, _ = _told_apart([self._tried[best], target], self.units.get(output))
-        return f"{finding}. The nearest is {nearest}, at {self._worded(by, best)}."
+        effort = f"{len(self._tried):,} values were tried."
+        return f"{finding}. The nearest is {nearest}, at {self._worded(by, best)}. {effort}"
 
     def _nearest_jump(self) -> str:
         output, target, by, _ = self.goal

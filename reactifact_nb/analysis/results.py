@@ -109,13 +109,18 @@ class Points(Result):
             notes.append(f"{len(self.errors):,} of {done:,} points failed, first: {self.errors.iloc[0]}")
         return " ".join(notes)
 
+    def _without_number(self, output: str) -> str:
+        """A note on the points that did not fail, and yet gave NaN, None or text."""
+        gaps = np.isnan(self._numbers(output)) & ~self.table.index.isin(self.errors.index)
+        return f"{gaps.sum():,} of {len(gaps):,} points gave no number." if gaps.any() else ""
+
     def _output(self, output: str | None) -> str:
         if output is not None and output not in self.outputs:
             raise UnknownArtifact(f"{output!r} was not computed. The outputs are {self.outputs}.")
         return self.outputs[0] if output is None else output
 
     def _numbers(self, name: str) -> Any:
-        """A column as floats, with NaN wherever it has no finite number."""
+        """A column as floats, with NaN wherever it has no number."""
         return as_floats(self.table[name])
 
 
@@ -127,15 +132,28 @@ def add_errors(table: pd.DataFrame, errors: pd.Series[str]) -> None:
 
 
 def as_floats(cells: Any) -> Any:
+    """Cells as floats, with NaN for each that is no number. Infinity is one."""
     if getattr(cells, "dtype", np.dtype(object)).kind in "fib":
-        numbers = np.asarray(cells, np.float64)
-    else:
-        numbers = np.array([_as_float(cell) for cell in cells], np.float64)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+        return np.array(cells, np.float64)
+    return np.array([_as_float(cell) for cell in cells], np.float64)
 
 
 def _as_float(value: Any) -> float:
     try:
         return np.nan if isinstance(value, str | bytes) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except OverflowError:
+        return np.inf if value > 0 else -np.inf
+    except (TypeError, ValueError):
         return np.nan
+
+
+def quantiles(sample: Any, levels: Sequence[float]) -> Any:
+    """Percentiles. Beside an infinite number there is nothing to interpolate, so the nearest one stands."""
+    with np.errstate(invalid="ignore"):
+        found = np.percentile(sample, levels)
+    is_finite = np.isfinite(found)
+    return (
+        found
+        if is_finite.all()
+        else np.where(is_finite, found, np.percentile(sample, levels, method="nearest"))
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..formatting import clip
 from .canvas import SIZE, Canvas
-from .results import as_floats
+from .results import as_floats, quantiles
 
 if TYPE_CHECKING:
     from .simulation import Simulation
@@ -16,17 +16,17 @@ if TYPE_CHECKING:
 
 def draw_simulation(canvas: Canvas, simulation: Simulation, output: str, above: Any, below: Any) -> None:
     numbers = as_floats(simulation.table[output])
-    sample, colours = numbers[~np.isnan(numbers)], canvas.colours
+    sample, finite, colours = numbers[~np.isnan(numbers)], numbers[np.isfinite(numbers)], canvas.colours
     title = f"{output} in {len(sample):,} draws"
-    if not len(sample):
-        return canvas.nothing(title, simulation.describe(output))
+    if not len(finite):
+        return canvas.nothing(title, simulation.describe(output, above=above, below=below))
     if len(sample) < simulation.planned:
         title = f"{output} in {len(sample):,} of {simulation.planned:,} draws"
     limits = {side: float(x) for side, x in (("above", above), ("below", below)) if x is not None}
     if limits:
         chance, sides = simulation._worded_chance(output, above, below)
         title = f"{output}: {chance} chance {sides}"
-    drivers = simulation.drivers(output).head(8)
+    drivers = simulation._drivers(output).head(8)
     if len(drivers) < 2:
         ax = canvas.axes(title)
     else:
@@ -35,19 +35,23 @@ def draw_simulation(canvas: Canvas, simulation: Simulation, output: str, above: 
         beside: dict[str, Any] = {"ncols": 2, "width_ratios": [3.2, 1]}
         ax, side = canvas.axes(title, **(stacked if canvas.narrow else beside))
         _drivers(canvas, side, drivers)
-    edges = _bin_edges(sample, list(limits.values()))
-    counts = np.histogram(np.clip(sample, edges[0], edges[-1]), edges)[0]
+    if len(finite) < len(numbers):
+        gaps = len(numbers) - len(sample)
+        rest = [simulation._worded_infinities(output), gaps and f"no number in {gaps:,} of {len(numbers):,}"]
+        note = f"Not drawn: {'; '.join(map(str, filter(None, rest)))}"
+        ax.set_title(note, loc="left", size=SIZE, color=colours.text, wrap=True)
+    edges = _bin_edges(finite, list(limits.values()))
+    counts = np.histogram(np.clip(finite, edges[0], edges[-1]), edges)[0]
     middles = (edges[:-1] + edges[1:]) / 2
     marked = (middles > limits.get("above", -np.inf)) & (middles < limits.get("below", np.inf)) & bool(limits)
     ax.bar(middles, counts, np.diff(edges) * 0.9, color=[colours.series[int(mark)] for mark in marked])
     ax.set_yticks([])
     ax.set_ylim(0, counts.max() * 1.32)
     frame, box = ("data", "axes fraction"), {"facecolor": colours.paper, "edgecolor": "none", "pad": 1}
-    levels = dict(
-        zip(
-            np.percentile(sample, [5, 95, 50]), (("5 %", 0.84), ("95 %", 0.84), ("median", 0.93)), strict=True
-        )
+    marks = zip(
+        quantiles(sample, [5, 95, 50]), (("5 %", 0.84), ("95 %", 0.84), ("median", 0.93)), strict=True
     )
+    levels = {value: mark for value, mark in marks if np.isfinite(value)}
     texts = []
     for value, (label, height) in levels.items():
         ax.axvline(value, ymax=height - 0.01, color=colours.muted, linewidth=0.8, linestyle="--")

@@ -41,7 +41,7 @@ class Sweep(Points):
         finding = f"{output} at {len(self.table):,} points."
         if not np.isnan(numbers).all():
             least, most = self._at(np.nanargmin(numbers)), self._at(np.nanargmax(numbers))
-            finding = f"{output} runs from {least} to {most}."
+            finding = f"{output} runs from {least} to {most}. {self._without_number(output)}".strip()
         return f"{finding} {self._caveats()}".strip()
 
     def _at(self, row: Any) -> str:

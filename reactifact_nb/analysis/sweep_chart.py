@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
 from ..formatting import clip
-from .canvas import SIZE, Canvas, Ticks, plain
+from .canvas import SIZE, Canvas, Span, Ticks, plain
 from .results import as_floats
 
 if TYPE_CHECKING:
@@ -50,14 +50,15 @@ def draw_sweep(canvas: Canvas, sweep: Sweep, outputs: Sequence[str]) -> None:
         return _lines(canvas, title, x, output, series)
     if len(others) > 1:
         title = f"{output} by {x} and {others[0]}, averaged over {', '.join(others[1:])}"
-    values = np.ma.masked_invalid(as_floats(table[output])[grid]).mean(axis=1)
+    with np.errstate(invalid="ignore"):  # an average has no value if one of its points has none
+        values = as_floats(table[output])[grid].mean(axis=1)
     return _heat_map(
         canvas, title, output, values, table[x].iloc[grid[0, 0]], table[others[0]].iloc[grid[:, 0, 0]]
     )
 
 
 def _is_numeric(column: Any) -> bool:
-    return column.dtype != bool and not np.isnan(as_floats(column.iloc[:1_000])).any()
+    return column.dtype != bool and bool(np.isfinite(as_floats(column.iloc[:1_000])).all())
 
 
 def _name_some(canvas: Canvas, axis: Any, column: Any, most: int) -> None:
@@ -87,14 +88,15 @@ def _lines(canvas: Canvas, title: str, x: str, output: str, series: Sequence[tup
     places = _across(canvas, ax, series[0][1])
     order = np.argsort(places, kind="stable")
     marker = "o" if len(places) <= 40 else None
+    heights = [as_floats(values)[order] for _, _, values in series]
+    span = Span(heights)
     lines = [
-        ax.plot(
-            places[order], as_floats(values)[order], color=colour, linewidth=2, marker=marker, markersize=4
-        )[0]
-        for (_, _, values), colour in zip(series, canvas.colours.series, strict=False)
+        ax.plot(places[order], span.places(ys), color=colour, linewidth=2, marker=marker, markersize=4)[0]
+        for ys, colour in zip(heights, canvas.colours.series, strict=False)
     ]
     canvas.scale(ax.yaxis, output, label=len(series) == 1 or series[0][0] != output)
-    if ax.dataLim.y0 < 0 < ax.dataLim.y1:
+    span.label(ax.yaxis)
+    if span.low < 0 < span.high:
         ax.axhline(0, color=canvas.colours.neutral, linewidth=0.8, zorder=1)
     if len(series) > 1:
         canvas.legend(lines, [label for label, _, _ in series])
@@ -103,10 +105,12 @@ def _lines(canvas: Canvas, title: str, x: str, output: str, series: Sequence[tup
 def _bars(canvas: Canvas, table: Any, x: str, output: str) -> None:
     ax = canvas.axes(f"{output} by {x}", 90 + 30 * len(table))
     numbers = as_floats(table[output])
-    lengths = np.nan_to_num(numbers)
+    span = Span([0, *numbers])
+    lengths = np.nan_to_num(span.places(numbers))
     ax.barh(range(len(table)), lengths, 0.62, color=canvas.colours.series[0])
     canvas.rows(ax, [canvas.worded(x, value) for value in table[x]])
     canvas.scale(ax.xaxis, output)
+    span.label(ax.xaxis)
     words = [
         "no value" if np.isnan(n) else canvas.worded(output, v)
         for n, v in zip(numbers, table[output], strict=True)
@@ -119,20 +123,22 @@ def _dots(canvas: Canvas, table: Any, title: str, x: str, shade: str, output: st
     ax = canvas.axes(title)
     table = table.iloc[:: -(-len(table) // _MOST_DOTS)]
     places, size = _across(canvas, ax, table[x]), 28 if len(table) < 300 else 5
+    span = Span(numbers := as_floats(table[output]))
+    heights = span.places(numbers)
     if _is_numeric(table[shade]):
-        dots = ax.scatter(
-            places, as_floats(table[output]), size, as_floats(table[shade]), cmap=_ramp(canvas), linewidths=0
-        )
+        dots = ax.scatter(places, heights, size, as_floats(table[shade]), cmap=_ramp(canvas), linewidths=0)
         _colour_bar(canvas, ax, dots, shade)
     else:
-        ax.scatter(places, as_floats(table[output]), size, canvas.colours.series[0], linewidths=0)
+        ax.scatter(places, heights, size, canvas.colours.series[0], linewidths=0)
     canvas.scale(ax.yaxis, output)
+    span.label(ax.yaxis)
 
 
 def _heat_map(canvas: Canvas, title: str, output: str, values: Any, across: Any, up: Any) -> None:
     ax = canvas.axes(title, 370)
-    colours = canvas.colours
-    image = ax.imshow(values, cmap=_ramp(canvas), origin="lower", aspect="auto", interpolation="nearest")
+    colours, span = canvas.colours, Span(values)
+    shades = np.ma.masked_invalid(span.places(values))
+    image = ax.imshow(shades, cmap=_ramp(canvas), origin="lower", aspect="auto", interpolation="nearest")
     _name_some(canvas, ax.xaxis, across, int(canvas.width / 75))
     _name_some(canvas, ax.yaxis, up, 11)
     rows, columns = values.shape
@@ -140,19 +146,19 @@ def _heat_map(canvas: Canvas, title: str, output: str, values: Any, across: Any,
         {
             at: canvas.worded(output, values[at])
             for at in np.ndindex(rows, columns)
-            if values[at] is not np.ma.masked
+            if shades[at] is not np.ma.masked
         }
         if rows <= 12 and columns <= 12
         else {}
     )
     if cells and columns * (6.6 * max(map(len, cells.values())) + 10) < canvas.width - 90:
         for (row, column), text in cells.items():
-            ink = colours.paper if image.norm(values[row, column]) > 0.5 else colours.text
+            ink = colours.paper if image.norm(shades[row, column]) > 0.5 else colours.text
             canvas.write(ax, text, (column, row), (0, 0), color=ink, size=SIZE - 1)
     else:
-        _colour_bar(canvas, ax, image, output)
-        if min(rows, columns) > 12 and values.min() < 0 < values.max():
-            ax.contour(values, [0], colors=colours.series[1], linewidths=1.6, linestyles="--")
+        span.label(_colour_bar(canvas, ax, image, output))
+        if min(rows, columns) > 12 and span.low < 0 < span.high:
+            ax.contour(shades, [0], colors=colours.series[1], linewidths=1.6, linestyles="--")
 
 
 def _ramp(canvas: Canvas) -> Colormap:
@@ -160,8 +166,9 @@ def _ramp(canvas: Canvas) -> Colormap:
     return LinearSegmentedColormap.from_list("ramp", canvas.colours.ramp)
 
 
-def _colour_bar(canvas: Canvas, ax: Any, shaded: Any, name: str) -> None:
+def _colour_bar(canvas: Canvas, ax: Any, shaded: Any, name: str) -> Any:
     bar: Any = canvas.figure.colorbar(shaded, ax=ax, aspect=28, pad=0.02)
     bar.outline.set_visible(False)
     bar.ax.tick_params(length=0, labelsize=SIZE, labelcolor=canvas.colours.muted)
     canvas.scale(bar.ax.yaxis, name, grid=False)
+    return bar.ax.yaxis

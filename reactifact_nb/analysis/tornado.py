@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..engine.inputs import Input
 from ..errors import ArtifactError, InvalidValue, brief
-from ..formatting import is_number
+from ..formatting import as_decimal, is_number
 from ..state.equality import same
 from ..state.values import isolate, peeked
 from .columns import KEEP, as_list, for_table
@@ -21,6 +22,8 @@ from .running import Outcome, check_size, run, warn
 if TYPE_CHECKING:
     from ..engine.core import Engine
     from .canvas import Canvas
+
+_MOST_NAMED = 3
 
 
 class Tornado(Result):
@@ -47,6 +50,8 @@ class Tornado(Result):
         rows = range(len(values)) if outcome.rows is None else outcome.rows.tolist()
         found = dict(zip(rows, values, strict=True))
         errors = {rows[at]: message for at, message in outcome.errors.items()}
+        errors = {row: f"It is {brief(x)}." for row, x in found.items() if not _is_ordered(x)} | errors
+        self._base_error = errors.get(0)
         self.base = found.get(0)
         """The output as the model stands."""
         self.interrupted = outcome.rows is not None
@@ -55,10 +60,7 @@ class Tornado(Result):
         pairs = [(found[low], found[high]) for low, high in ends.values()]
         self.unvaried = [name for name in ends if name in unvaried]
         """The inputs that were given no range and have none of their own, as at 0 ± 10 %."""
-        swings = [
-            abs(high - low) if is_number(low) and is_number(high) and name not in unvaried else None
-            for name, (low, high) in zip(ends, pairs, strict=True)
-        ]
+        swings = [None if name in unvaried else _swing(*pair) for name, pair in zip(ends, pairs, strict=True)]
         columns = {"low": [pair[0] for pair in pairs], "high": [pair[1] for pair in pairs], "swing": swings}
         table = pd.DataFrame(
             {k: for_table(v) for k, v in columns.items()}, pd.Index(list(ends), name="input")
@@ -73,15 +75,30 @@ class Tornado(Result):
 
     @property
     def summary(self) -> str:
-        swings, finding = self.table["swing"].dropna(), f"No input moves {self.output} in these ranges."
-        if len(swings) and swings.iloc[0]:
-            finding = (
-                f"{swings.index[0]} moves {self.output} most, by {self._worded(self.output, swings.iloc[0])}."
+        return f"{self._finding()} {self._caveats()}".strip()
+
+    def _finding(self) -> str:
+        output, table = self.output, self.table.dropna(subset="swing")
+        if table.empty:
+            return ""
+        if (endless := table[table["swing"] == inf]).size:  # none of them moves it more than another
+            return " ".join(
+                f"{name} takes {output} from {self._worded(output, low)} to {self._worded(output, high)}."
+                for name, low, high in endless[["low", "high"]].head(_MOST_NAMED).itertuples()
             )
-        return f"{finding if len(swings) else ''} {self._caveats()}".strip()
+        if widest := table["swing"].iloc[0]:
+            return f"{table.index[0]} moves {output} most, by {self._worded(output, widest)}."
+        has_width = [not same(*self.ranges[name]) for name in table.index]
+        if (table["low"][has_width] != self.base).any():
+            return f"{output} is the same at both ends of each range, but not as the model stands."
+        return f"No {'other ' * bool(len(self.errors))}input moves {output} in these ranges."
 
     def _caveats(self) -> str:
         notes = [f"Interrupted after {len(self.table)} of {len(self.ranges)} inputs."] * self.interrupted
+        if self._base_error:
+            notes.append(f"{self.output} has no value as the model stands: {self._base_error}")
+        elif self.base in (inf, -inf):
+            notes.append(f"As the model stands, {self.output} is {self._worded(self.output, self.base)}.")
         if len(self.errors):
             notes.append(f"An end failed for {', '.join(self.errors.index)}: {self.errors.iloc[0]}")
         if self.unvaried:
@@ -95,6 +112,19 @@ class Tornado(Result):
         from .charts import draw_tornado
 
         draw_tornado(canvas, self)
+
+
+def _is_ordered(value: Any) -> bool:
+    """Whether a value is a number other than NaN."""
+    return is_number(value) and not as_decimal(value).is_nan()
+
+
+def _swing(low: Any, high: Any) -> Any:
+    if not _is_ordered(low) or not _is_ordered(high):
+        return None
+    if low == high and abs(low) == inf:
+        return 0
+    return inf if inf in (abs(low), abs(high)) else abs(high - low)
 
 
 def tornado(

@@ -61,7 +61,7 @@ def choices(session: Session, output: str | None = None) -> Json:
         outputs = [
             path
             for node in computed[:MOST_CHOICES]
-            for path in numbers_in(node.name, 0 if node.value is None else peeked(node.value))
+            for path in numbers_in(node.name, 0 if node.value is None else peeked(node.value), finite=False)
         ]
         if not outputs:
             return {"outputs": [], "output": "", "unit": "", "inputs": []}
