@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import sys
-from ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from dis import get_instructions
-from functools import cache, lru_cache
+from functools import cache
 from threading import get_ident
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -18,14 +16,15 @@ from IPython.core.getipython import get_ipython
 
 from ..engine.core import action
 from ..errors import ReactifactError
+from ..state.authors import new_step
+from .lead_ins import LeadIns
 from .origins import Removal
 from .resident import Resident
+from .runs import Runs, names_in
 
 if TYPE_CHECKING:
     from ..branch import Branch
     from ..engine.project import Project
-
-_STORES = ("STORE_NAME", "STORE_GLOBAL")
 
 
 @dataclass(eq=False)
@@ -37,11 +36,14 @@ class Cell:
     source: str
     info: object = None
     """What IPython knows the run by. None for the run that made the first workbench."""
-    step: str = field(default_factory=lambda: uuid4().hex)
+    step: str = field(init=False)
     """Stamps the cell's commits as one undo step."""
     thread: int = field(default_factory=get_ident)
     request: Any = None
     """The kernel message that asked for the run."""
+
+    def __post_init__(self) -> None:
+        self.step = new_step(self.id, self.source)
 
 
 class Notebook:
@@ -54,12 +56,13 @@ class Notebook:
         self._cleanups: dict[str, list[Callable[[], None]]] = {}
         self._sources: dict[str | None, str] = {}
         """What each cell held when it last ran, the most recent last."""
+        history = shell.history_manager.input_hist_raw if shell.history_manager else [""]
+        self.lead_ins = LeadIns(Runs(shell.transform_cell, history[:-1]), self.sets)
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
         request = getattr(shell, "parent_header", None) or {}
-        self._begin(
-            Cell(request.get("metadata", {}).get("cellId"), request.get("content", {}).get("code", ""))
-        )
+        source = request.get("content", {}).get("code", history[-1])
+        self._begin(Cell(request.get("metadata", {}).get("cellId"), source))
 
     @property
     def residents(self) -> list[Resident]:
@@ -102,7 +105,7 @@ class Notebook:
 
     def sets(self, id: str | None, name: str) -> bool:
         """Whether a cell, as it last ran, assigns or defines a variable."""
-        return id in self._sources and name in _assigned(self.shell.transform_cell, self._sources[id])
+        return id in self._sources and name in names_in(self.shell.transform_cell, self._sources[id]).assigned
 
     def last_to_set(self, name: str) -> str | None:
         return next((id for id in reversed(self._sources) if self.sets(id, name)), None)
@@ -141,6 +144,9 @@ class Notebook:
         self._sources[cell.id] = cell.source
         action.set(cell.step)
         self._clean_up(cell.id)
+        led = self.lead_ins.begin(cell.id, cell.source)
+        for resident in self.residents:
+            resident.begin_cell(led)
 
     def _after_cell(self, result: Any) -> None:
         cell = self.running
@@ -155,7 +161,10 @@ class Notebook:
                     with _errors_shown():
                         _announce(resident.origins.drop_ghosts(cell), ", which this cell no longer defines.")
                 with _errors_shown():
+                    resident.declare_variables()
+                with _errors_shown():
                     resident.project.sync()
+                resident.tell_replaced(cell.step)
                 resident.handed.find_variables(cell.id)
                 with _errors_shown():
                     resident.refresh()
@@ -177,15 +186,6 @@ def current_notebook() -> Notebook | None:
 
 
 _notebook_of = cache(Notebook)
-
-
-@lru_cache(maxsize=1024)
-def _assigned(as_python: Callable[[str], str], source: str) -> frozenset[str]:
-    try:
-        code = compile(as_python(source), "", "exec", PyCF_ALLOW_TOP_LEVEL_AWAIT)
-    except (SyntaxError, ValueError):
-        return frozenset()
-    return frozenset(step.argval for step in get_instructions(code) if step.opname in _STORES)
 
 
 @contextmanager

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ..engine import refreshing
 from .handed import HandedFunctions
 from .origins import Origins
+from .replaced import replaced_edits
 from .watch import Watcher
 
 if TYPE_CHECKING:
@@ -30,6 +33,9 @@ class Resident:
         self.origins = Origins(notebook, project)
         self.handed = HandedFunctions(notebook, project)
         self.watchers: dict[Engine, Watcher] = {}
+        self.declarers: dict[str, Watcher | None] = {}
+        """Who last declared each name in this kernel: a watcher, or None for other code."""
+        self._commits_told = len(project.history.commits)
         self.views: dict[View, None] = {}
         self._just_opened = False
         self._opened_by: Cell | None = None
@@ -39,19 +45,34 @@ class Resident:
     def _declared(self, engine: Engine, key: tuple[str, ...]) -> None:
         self.origins.note(engine, key)
         self.handed.note(engine.fact(key))
+        self.declarers[key[1]] = None
 
     def open(self, root: Branch) -> None:
         """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""
         self.root, self.replaced, self._just_opened = root, False, True
         self._opened_by = self.notebook.cell
-        for watcher in self.watchers.values():
-            watcher.reopen()
 
     def watcher(self, engine: Engine) -> Watcher:
         self.replaced = False
         if engine not in self.watchers:
             self.watchers[engine] = Watcher(self, engine)
         return self.watchers[engine]
+
+    def begin_cell(self, led: Collection[str]) -> None:
+        for watcher in self.watchers.values():
+            watcher.begin_cell(led)
+
+    def declare_variables(self) -> None:
+        for watcher in self.watchers.values():
+            watcher.end_cell()
+
+    def tell_replaced(self, step: str) -> None:
+        """Say which edits by hand the cell with this undo step has replaced."""
+        if self._commits_told < len(self.project.history.commits):
+            with self.project.lock:
+                since, self._commits_told = self._commits_told, len(self.project.history.commits)
+                for notice in replaced_edits(self.project, step, since):
+                    print(notice, file=sys.stderr)
 
     def check_names(self) -> None:
         """Let go of a workbench that has lost its variable, although outputs and widgets still hold it."""

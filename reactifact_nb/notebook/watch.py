@@ -1,4 +1,8 @@
-"""Keeps notebook variables and inputs of the same name in step, in both directions."""
+"""Keeps notebook variables and inputs of the same name in step, in both directions.
+
+The value that `watch` finds is a declaration. So the cells that lead up to it have the variable *on loan*:
+to them it is a plain one, as after a restart, and what they make of it is declared. Elsewhere it is an edit.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +10,32 @@ import sys
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from operator import is_
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..engine import edits
+from ..engine import edits, watched
 from ..engine.inputs import Input
 from ..engine.rules import RULE
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief, suggest
 from ..state.history import EDIT
-from ..state.records import HOLD, VALUE, VERSION
+from ..state.records import HOLD, VERSION
 from ..state.shapes import Shape, shape_of
 from ..state.snapshots import Snapshot
-from ..state.values import opened, same_stored
+from ..state.values import Stored, is_dropped, opened, same_stored
+from .runs import Run
 
 if TYPE_CHECKING:
     from ..engine.core import Engine
     from ..workbench import Workbench
     from .resident import Resident
+
+
+class Assignment(NamedTuple):
+    """An edit of a variable, which a `watch` may yet show to have been its declaration."""
+
+    run: Run
+    replaced: Stored
+    on_loan: bool
+    """Whether the value came from a cell that leads up to the `watch`."""
 
 
 @dataclass(slots=True)
@@ -30,17 +44,27 @@ class Agreement:
 
     variable: Snapshot
     version: int | None
+    assignment: Assignment | None = None
 
 
 class Watcher:
     """The watched variables of one branch."""
+
+    _workbench: Workbench
 
     def __init__(self, resident: Resident, engine: Engine) -> None:
         self.resident = resident
         self.engine = engine
         self.namespace: dict[str, Any] = resident.notebook.shell.user_ns
         self.variables: dict[str, Agreement] = {}
-        self._reopened: set[str] = set()
+        self._lead_ins = resident.notebook.lead_ins
+        self._led: set[str] = set()
+        """The variables whose `watch` the running cell leads up to."""
+        self._under_way: set[str] = set()
+        """Those for which such cells have been running one after another."""
+        self._lent: set[str] = set()
+        self._returned: set[str] = set()
+        """Those that were still on loan when another cell began."""
         self._head = -1
         """The commit whose values the variables were last given."""
         self._committing = False
@@ -50,40 +74,132 @@ class Watcher:
         self._stop: Callable[[], None] = lambda: None
 
     def watch(self, workbench: Workbench, names: Iterable[str]) -> None:
-        new = [name for name in dict.fromkeys(names) if name not in self.variables or name in self._reopened]
+        self._workbench, names = workbench, list(dict.fromkeys(names))
         with self.engine.project.lock:
             self.engine.ready()
+            new = [name for name in names if name not in self.variables or not self._exists(name)]
             for name in new:
                 self._refuse_unfit(name)
             for resident in self.resident.notebook.residents:
                 for watcher in resident.watchers.values():
                     watcher.unwatch(new)
-            assigned = {name: self.namespace[name] for name in new if name in self.namespace}
-            declared = [name for name in assigned if self._is_declared(name)]
-            if missing := {name: value for name, value in assigned.items() if name not in declared}:
-                workbench.inputs(**missing)
-            if changed := {name: assigned[name] for name in declared if self._is_news(name, assigned[name])}:
-                workbench.set(**changed)
+            found = [name for name in names if self._finds(name)]
+            assignments = {name: self._assignment(name) for name in found}
+            self._led.difference_update(names)
+            self._under_way.difference_update(names)
+            self._declare(found, [name for name in found if assignments[name]])
             if new and not self.variables:
                 self._stop = self.engine.project.observe(self._committed, eager=self.engine)
-            for name in new:
-                self._agree(name, keep=name in assigned and self._holds(name, assigned[name]))
+            for name in dict.fromkeys([*new, *found]):
+                assignment = assignments.get(name)
+                self._lead_ins.learn(name, name in found, assignment and assignment.run)
+                self._agree(name, keep=name in found and self._holds(name))
             self.engine.project.watched.update(new)
             self._index()
 
     def unwatch(self, names: Collection[str]) -> None:
         with self.engine.project.lock:
             for name in self.variables.keys() & names:
-                del self.variables[name]
-                self._reopened.discard(name)
+                agreed = self.variables.pop(name)
+                if name not in self._lent:
+                    self._lead_ins.leave(name, agreed.variable)
                 self.engine.project.watched.discard(name)
+            for each in (self._led, self._under_way, self._lent):
+                each.difference_update(names)
             self._index()
             if not self.variables:
                 self._stop()
 
-    def reopen(self) -> None:
-        """The next `watch` of each variable counts as the first again, as it would after a restart."""
-        self._reopened = set(self.variables)
+    def begin_cell(self, led: Collection[str]) -> None:
+        """`led` names the variables whose `watch` the cell leads up to."""
+        if not (led or self._under_way):
+            return
+        with self.engine.project.lock:
+            self._led = {name for name in led if name in self.variables and self._version(name) is not None}
+            self._returned = self._lent - self._led
+            self._lent &= self._led
+            self._under_way &= self._led
+            names = self._lead_ins.runs.names(self._lead_ins.runs.current)
+            for name in self._led - self._lent:
+                if name in self._under_way or (name in names.assigned and name not in names.used):
+                    self._lend(name)
+            self._index()
+
+    def _lend(self, name: str) -> None:
+        """Give a variable its declared value, so that any other that it holds later is a new one."""
+        declared = watched.declared_value(self.engine, name)
+        if not (is_dropped(declared) or same_stored(declared, self.engine.fact(name))):
+            self._give(name, declared)
+            self.variables[name] = Agreement(Snapshot(self.namespace[name]), self._version(name))
+        self._lent.add(name)
+        self._under_way.add(name)
+
+    def end_cell(self) -> None:
+        """Declare what the cell made of its variables, unless a later cell is still to work on that."""
+        if not self._led:
+            return
+        with self.engine.project.lock:
+            self._lend_touched()
+            self._led.clear()
+            finished = [name for name in self._lent if self._is_finished(name)]
+            changed = [name for name in finished if name in self.namespace and self._is_touched(name)]
+            edited = [name for name in changed if (edit := self._assignment(name)) and edit.on_loan]
+            try:
+                self._declare(changed, edited)
+            finally:
+                self._lent.difference_update(finished)
+                for name in finished:
+                    self._agree(name, keep=self._holds(name))
+                self._index()
+
+    def _lend_touched(self) -> None:
+        touched = {name for name in self._led if self._is_touched(name)}
+        self._lent |= touched
+        self._under_way |= touched
+
+    def _is_finished(self, name: str) -> bool:
+        if name not in self.namespace or not self._is_touched(name):
+            return True
+        return not self._lead_ins.is_unfinished(name, Snapshot(self.namespace[name]).mutable)
+
+    def _finds(self, name: str) -> bool:
+        """Whether a variable holds a value that the code before this `watch` gave it."""
+        if name not in self.namespace:
+            return False
+        if name not in self.variables:
+            return not (self._exists(name) and self._lead_ins.is_left_over(name, self.namespace[name]))
+        if name in self._lent or self._is_touched(name):
+            return True
+        edit = self._assignment(name)
+        return edit is not None and (
+            edit.run is self._lead_ins.runs.current or self._lead_ins.leads_here(name)
+        )
+
+    def _assignment(self, name: str) -> Assignment | None:
+        """The assignment that gave the input its present value, if one did."""
+        agreed = self.variables.get(name)
+        return agreed.assignment if agreed and agreed.version == self._version(name) else None
+
+    def _declare(self, names: Collection[str], edited: Collection[str]) -> None:
+        """Declare the variables' values. Those that were taken for an edit give back what they replaced."""
+        values = {name: self.namespace[name] for name in names}
+        replaced = {name: edit.replaced for name in edited if (edit := self._assignment(name))}
+        declarers, tied = self.resident.declarers, self.variables.keys() & names
+        own = [name for name in names if not self._exists(name) or declarers.get(name, self) is self]
+        self._lent |= tied
+        try:
+            if replaced:
+                self.engine.write(EDIT, edits.assign_many, replaced)
+            if others := {name: value for name, value in values.items() if name not in own}:
+                self.engine.write(EDIT, watched.declare_values, others)
+            if own:
+                self._workbench.inputs(**{name: values[name] for name in own})
+                declarers.update(dict.fromkeys(own, self))
+        except InvalidValue as error:
+            self._put_back(tied, error)
+            raise
+        finally:
+            self._lent -= tied
 
     def _refuse_unfit(self, name: str) -> None:
         if not (isinstance(name, str) and name.isidentifier()):
@@ -103,17 +219,17 @@ class Watcher:
                 if reader.code is not None:
                     reader.code.refuse_watched(key[1], (name,))
 
-    def _is_declared(self, name: str) -> bool:
-        key = (RULE, name)
-        return self.engine.fact(key) is not None and self.resident.origins.knows(self.engine, key)
-
-    def _is_news(self, name: str, value: Any) -> bool:
-        """A value that the input has had before must not replace the edits made since."""
-        stored = self.engine.fact((RULE, name)).check(value)
-        return not any(same_stored(record[VALUE], stored) for record in self.engine.history.versions[name])
-
-    def _holds(self, name: str, value: Any) -> bool:
-        return same_stored(self.engine.fact(name), self.engine.fact((RULE, name)).check(value))
+    def _holds(self, name: str) -> bool:
+        """Whether the input has the variable's value, or none to give it."""
+        if self._version(name) is None:
+            return True
+        current = self.engine.fact(name)
+        try:
+            return same_stored(
+                current, self.engine.fact((RULE, name)).check(self.namespace.get(name), current)
+            )
+        except InvalidValue:
+            return False
 
     def sync(self) -> None:
         """Commit the variables that were assigned or mutated, all or none, and update the others."""
@@ -132,13 +248,14 @@ class Watcher:
         return all(map(is_, values, self._values)) and all(each.matches(each.value) for each in self._mutable)
 
     def _commit(self) -> None:
-        touched = [name for name in self.variables if self._is_touched(name)]
+        self._lend_touched()
+        touched = [name for name in self.variables if name not in self._lent and self._is_touched(name)]
         changed = {}
         for name in touched:
             version = self._version(name)
             if version is None or name not in self.namespace:
                 self._agree(name, keep=True)
-            elif version == self.variables[name].version:
+            elif version == self.variables[name].version or name in self._returned:
                 changed[name] = self.namespace[name]
             else:
                 # The cell began with the old value, so the only serial order has the other edit last.
@@ -149,6 +266,8 @@ class Watcher:
 
     def _edit(self, changed: dict[str, Any]) -> None:
         versions: dict[str, int | None] = {}
+        assignments = {name: self._next_assignment(name) for name in changed}
+        self._returned.difference_update(changed)
 
         def assign(engine: Engine) -> None:
             edits.assign_many(engine, changed)
@@ -158,15 +277,26 @@ class Watcher:
         try:
             self.engine.write(EDIT, assign)
         except InvalidValue as error:
-            for name in changed:
-                self._agree(name, keep=False)
-            error.add_note(f"So {', '.join(changed)} went back to the last good value.")
+            self._put_back(changed, error)
             raise
         finally:
             self._committing = False
         # The variables keep their objects, so that other names for them go on working.
         for name, value in changed.items():
-            self.variables[name] = Agreement(Snapshot(value), versions[name])
+            self.variables[name] = Agreement(Snapshot(value), versions[name], assignments[name])
+
+    def _next_assignment(self, name: str) -> Assignment:
+        run, last = self._lead_ins.runs.current, self._assignment(name)
+        if last is not None and last.run is run:
+            return last
+        return Assignment(run, self.engine.fact(name), name in self._returned)
+
+    def _put_back(self, names: Collection[str], error: InvalidValue) -> None:
+        for name in names:
+            self._agree(name, keep=False)
+        self._index()
+        if names:
+            error.add_note(f"So {', '.join(names)} went back to the last good value.")
 
     def _committed(self, engine: Engine, commit: int) -> None:
         if engine is self.engine and not self._committing:
@@ -183,7 +313,7 @@ class Watcher:
             behind = [
                 name
                 for name, agreed in self.variables.items()
-                if name in state and state[name][VERSION] != agreed.version
+                if name in state and state[name][VERSION] != agreed.version and name not in self._lent
             ]
             for name in behind:
                 self._agree(name, keep=self._version(name) is None)
@@ -193,18 +323,23 @@ class Watcher:
     def _is_touched(self, name: str) -> bool:
         return not self.variables[name].variable.matches(self.namespace.get(name))
 
+    def _exists(self, name: str) -> bool:
+        return isinstance(self.engine.fact((RULE, name)), Input)
+
     def _version(self, name: str) -> int | None:
         """None while there is no such input, as after its deletion."""
         record = self.engine.state.get(name)
-        is_input = record and record[HOLD] is None and isinstance(self.engine.fact((RULE, name)), Input)
-        return record[VERSION] if record and is_input else None
+        return record[VERSION] if record and record[HOLD] is None and self._exists(name) else None
 
     def _agree(self, name: str, keep: bool) -> None:
         if not keep:
-            value = opened(self.engine.fact(name))
-            # The model's arrays are read-only, but mutating a watched variable is a way to edit.
-            self.namespace[name] = value.copy() if shape_of(type(value)) is Shape.ARRAY else value
+            self._give(name, self.engine.fact(name))
         self.variables[name] = Agreement(Snapshot(self.namespace.get(name)), self._version(name))
+
+    def _give(self, name: str, stored: Stored) -> None:
+        value = opened(stored)
+        # The model's arrays are read-only, but mutating a watched variable is a way to edit.
+        self.namespace[name] = value.copy() if shape_of(type(value)) is Shape.ARRAY else value
 
     def _index(self) -> None:
         snapshots = [agreed.variable for agreed in self.variables.values()]

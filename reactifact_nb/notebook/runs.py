@@ -1,0 +1,66 @@
+"""The cells that have run, and which variables their code assigns and uses."""
+
+from __future__ import annotations
+
+from ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
+from collections.abc import Callable, Iterable
+from dis import get_instructions
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+_STORES = ("STORE_NAME", "STORE_GLOBAL")
+
+
+class Names(NamedTuple):
+    assigned: frozenset[str] = frozenset()
+    used: frozenset[str] = frozenset()
+
+
+class Run(NamedTuple):
+    """One run of a cell."""
+
+    id: str | None
+    source: str
+    number: int
+
+    def is_of_cell(self, other: Run) -> bool:
+        """Whether both are runs of one cell. Without ids, only the text can tell."""
+        return self.id == other.id if self.id and other.id else self.source == other.source
+
+
+class Runs:
+    def __init__(self, as_python: Callable[[str], str], earlier: Iterable[str]) -> None:
+        """`earlier` has the text of the cells that ran before the first workbench, whose ids are unknown."""
+        self._as_python = as_python
+        self._numbers = count()
+        self._latest: dict[str, Run] = {}
+        """The last run of each cell, oldest first."""
+        for source in earlier:
+            self.begin(None, source)
+
+    def begin(self, id: str | None, source: str) -> None:
+        self.current = run = Run(id, source.strip(), next(self._numbers))
+        self._latest.pop(run.source, None)
+        self._latest.pop(id or run.source, None)
+        self._latest[id or run.source] = run
+
+    def since(self, number: int) -> list[Run]:
+        """The last run of each cell, from the one with this number up to the current one."""
+        return [run for run in self._latest.values() if run.number >= number]
+
+    def names(self, run: Run) -> Names:
+        return names_in(self._as_python, run.source)
+
+
+@lru_cache(maxsize=1024)
+def names_in(as_python: Callable[[str], str], source: str) -> Names:
+    try:
+        code = compile(as_python(source), "", "exec", PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except (SyntaxError, ValueError):
+        return Names()
+    steps = [step for step in get_instructions(code) if step.opname.endswith(("_NAME", "_GLOBAL"))]
+    return Names(
+        frozenset(step.argval for step in steps if step.opname in _STORES),
+        frozenset(step.argval for step in steps if step.opname.startswith("LOAD")),
+    )
