@@ -186,11 +186,11 @@ def described(error: BaseException | None) -> str:
 
 def brief(value: object) -> str:
     """A value as it fits in a message."""
-    from reprlib import Repr
+    from .redaction import Shortener
 
     if hasattr(type(value), "columns") and hasattr(value, "shape"):
         return "a table of " + " × ".join(f"{size:,}" for size in value.shape)
-    shortener = Repr()
+    shortener = Shortener()
     shortener.maxstring = shortener.maxother = 80
     try:
         text = " ".join(shortener.repr(value).split())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import reprlib
 from collections.abc import Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -14,11 +13,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from .redaction import Shortener, before_cutting
+
 LONGEST = 120
 """The characters of a one-line value."""
 
 CURRENCIES = ("$", "€", "£", "¥", "₹")
-_short = reprlib.Repr()
+_short = Shortener()
 _short.maxlevel, _short.maxstring, _short.maxother = 2, 40, 60
 
 
@@ -118,6 +119,7 @@ def clip(text: str, longest: int = LONGEST) -> str:
     >>> clip("abcdef", 4)
     'abc…'
     """
+    text = before_cutting(text, longest)
     short = text if len(text) <= longest else text[: longest - 1] + "…"
     return short if short.isascii() else short.encode(errors="replace").decode()
 
@@ -128,7 +130,7 @@ def _worded(value: Any, unit: str | None, depth: int) -> str:
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, str):
-        return value[: LONGEST + 1] or '""'
+        return clip(value) or '""'
     if isinstance(value, date | time | timedelta):
         return str(value)
     shape = getattr(value, "shape", None)

@@ -1,33 +1,90 @@
-"""Keeps keys and tokens out of text that is stored, shown or exported."""
+"""Knows which texts are secrets. All that is stored or exported passes through its `masker`."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping
-from logging import Logger
+from functools import lru_cache
+from pathlib import Path
+from reprlib import Repr
 from types import ModuleType
-from typing import Any, Final
+from typing import Any, TypeVar, cast
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from pydantic import SecretStr
 
-MASK: Final = "[hidden]"
-SHORTEST: Final = 6
-SHORTEST_IN_DATA: Final = 16
-"""Local servers take words such as `ollama` for a key, and an answer may well use the same word."""
+from .masking import SHORTEST, Masker, is_telling, looks_random, passwords_in
+
+T = TypeVar("T")
 
 _CLIENT_DEPTH = 5
-_SECRET_WORD = "(?:key|token|secret|passw(?:or)?d|credentials?|auth(?:orization)?|cookie|sig)"
-_SECRET_NAME = re.compile(f"{_SECRET_WORD}$", re.I)
+_LONGEST_SECRET = 4_000
+_SECRET_WORD = "(?:key|token|secret|passw(?:or)?d|_pass|_pwd|credentials?|auth(?:orization)?|cookie|sig)"
+_SECRET_NAME = re.compile(rf"{_SECRET_WORD}_?\d*$", re.I)
+_OTHER_KEY = re.compile(r"(?<!api)(?<!api_)(?<!secret_)(?<!access_)(?<!private_)key_?\d*$", re.I)
+"""Such as SORT_KEY, whose value has to show that it is a secret."""
+_PASSWORD = re.compile(r"(?:secret|pass|passw(?:or)?d|pwd)_?\d*$", re.I)
 _SPELLED_OUT = re.compile(
     rf"""{_SECRET_WORD}["'\]]{{0,2}}(?:: ?str)? ?[:=] ?(?:SecretStr\()?[rb]?["']([^\s"']+)["']""", re.I
 )
 _SCHEME = r"(?:Bearer|Basic) +"
-_CREDENTIALS = re.compile(rf"\b({_SCHEME})(?=[\w.~+/-]*[\d=])[\w.~+/=-]{{8,}}|(://)[^/\s:@]*:[^/\s@]+(?=@)")
 _known: set[str] = set()
-_typed: set[str] = set()
-"""What looked like a key in code. That is a guess, so data keeps it."""
+_guessed: set[str] = set()
+"""What only looked like a key, in code or in the environment. Data keeps it."""
+
+
+def masker() -> Masker:
+    """What hides the secrets that are known by now. It reads the environment, so get one for a whole job."""
+    _conceal_environment(tuple(os.environ.items()))
+    return _masker_of(frozenset(_known), frozenset(_guessed))
+
+
+@lru_cache(maxsize=1)
+def _masker_of(known: frozenset[str], guessed: frozenset[str]) -> Masker:
+    keys = set(filter(is_telling, known))
+    return Masker(keys, (word for word in (known | guessed) - keys if len(word) >= SHORTEST))
+
+
+@lru_cache(maxsize=1)
+def _conceal_environment(variables: tuple[tuple[str, str], ...]) -> None:
+    for name, value in variables:
+        _known.update(map(unquote, passwords_in(value)))
+        if not is_secret(name) or _is_path(value):
+            continue
+        is_ordinary = (value.isalpha() or value.isdigit()) and not is_telling(value)
+        if looks_random(value) or _PASSWORD.search(name) or not (is_ordinary or _OTHER_KEY.search(name)):
+            conceal(value)
+        elif not is_ordinary and any(map(str.isdigit, value)):
+            _guessed.add(value)
+
+
+def _is_path(text: str) -> bool:
+    """Whether a variable only says where a key is kept. A key in base64 may begin with a slash too."""
+    return Path(text).is_absolute() and os.access(text, os.F_OK)
+
+
+def before_cutting(text: str, longest: int) -> str:
+    """A text that is about to be cut to its ends, without secrets. Half of one may not be recognised."""
+    if len(text) <= longest:
+        return text
+    reach = longest + _LONGEST_SECRET
+    return masker().data(text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}")
+
+
+class Shortener(Repr):
+    """Makes short reprs that never cut through a secret."""
+
+    def repr_str(self, x: str, level: int) -> str:
+        return super().repr_str(before_cutting(x, self.maxstring - 2), level)
+
+    def repr_instance(self, x: Any, level: int) -> str:
+        try:
+            text = before_cutting(repr(x), self.maxother)
+        except Exception:
+            return super().repr_instance(x, level)
+        end = (self.maxother - 3) // 2
+        return text if len(text) <= self.maxother else f"{text[:end]}...{text[-end:]}"
 
 
 def conceal(secret: object) -> None:
@@ -39,6 +96,8 @@ def conceal(secret: object) -> None:
 
 def conceal_within(client: object) -> None:
     """Conceal the keys that a library's client holds. Each keeps them under other names, at other depths."""
+    from logging import Logger  # which is slow to import
+
     seen = {id(client)}
     level = [client]
     for _ in range(_CLIENT_DEPTH):
@@ -95,24 +154,15 @@ def redact_source(code: str) -> str:
     'fetch(api_key="[hidden]", key="sku")'
     """
     for found in _SPELLED_OUT.finditer(code):
-        if found[0].lower().startswith("passw") or (
-            len(found[1]) >= SHORTEST_IN_DATA and any(map(str.isdigit, found[1]))
-        ):
-            _typed.add(found[1])
+        if found[0].lower().startswith("passw") or (len(found[1]) >= 16 and any(map(str.isdigit, found[1]))):
+            _guessed.add(found[1])
     return redact(code)
 
 
-def redact(text: str, shortest: int = SHORTEST) -> str:
-    """`text` without concealed keys, keys of the environment, and whatever is spelled as a credential.
+def redact(content: T) -> T:
+    """Text, or JSON, without concealed keys, keys of the environment, and what is spelled as a credential.
 
-    >>> redact("refused: Bearer eyJhbGci0iJ9.e30")
-    'refused: Bearer [hidden]'
+    >>> redact({"error": "refused: Bearer eyJhbGci0iJ9.e30"})
+    {'error': 'refused: Bearer [hidden]'}
     """
-    secrets = [*_known, *(value for name, value in os.environ.items() if is_secret(name))]
-    secrets += _typed if shortest <= SHORTEST else ()
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= shortest:
-            text = text.replace(secret, MASK)
-    return (
-        text if shortest > SHORTEST else _CREDENTIALS.sub(lambda found: (found[1] or found[2]) + MASK, text)
-    )
+    return cast(T, masker().prose(content))

@@ -108,7 +108,8 @@ class Span:
     def __init__(self, numbers: Any) -> None:
         numbers = np.asarray(numbers, float)
         self.finite = numbers[np.isfinite(numbers)]
-        self.low, self.high = (self.finite.min(), self.finite.max()) if len(self.finite) else (0.0, 0.0)
+        known = self.finite if len(self.finite) else np.zeros(1)
+        self.low, self.high = float(known.min()), float(known.max())
         self.gap = (self.high - self.low or abs(self.high) or 1) / 4
         self.infinities = [end for end in (-np.inf, np.inf) if (numbers == end).any()]
 

@@ -29,7 +29,7 @@ from pydantic_ai.models.instrumented import InstrumentationSettings
 from ..engine.agents import current_effects
 from ..engine.capture import Invocation
 from ..errors import DefinitionError
-from ..redaction import SHORTEST_IN_DATA, redact
+from ..redaction import masker, redact
 from .budget import Budget
 from .endings import require_whole
 from .failures import ModelError, cause_of
@@ -146,7 +146,7 @@ class Meter(AbstractCapability[Any]):
         try:
             with self._step(f"execute_tool {name}", facts, content):
                 result = await handler(args)
-                content["gen_ai.tool.call.result"] = text = redact(as_json(result), SHORTEST_IN_DATA)
+                content["gen_ai.tool.call.result"] = text = masker().without_keys(as_json(result))
         except (ModelRetry, ToolRetryError, ToolFailed, ToolFailedError) as complaint:
             _cite(ToolCall(tool=name, arguments=arguments, error=redact(str(complaint))))
             raise
@@ -194,9 +194,9 @@ def _response_facts(response: ModelResponse) -> dict[str, Any]:
 
 def _without_keys(part: Any) -> Any:
     if isinstance(part, TextPart):
-        return replace(part, content=redact(part.content, SHORTEST_IN_DATA))
+        return replace(part, content=masker().without_keys(part.content))
     if isinstance(part, ToolCallPart) and part.args:
         spelling = part.args if isinstance(part.args, str) else as_json(part.args)
-        hidden = redact(spelling, SHORTEST_IN_DATA)
+        hidden = masker().without_keys(spelling)
         return part if hidden == spelling else replace(part, args=hidden)
     return part

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ..redaction import redact
 from ..state.values import peeked
 from .panel.pacing import Pacer
 from .sharing.saved import PANEL
@@ -56,4 +57,4 @@ class Caption(PathView):
 
     def _current(self) -> str:
         said = self.obstacle() or self.worded(self.part(peeked(self.engine.fact(self.name))))
-        return f"{self.path}: {said}"
+        return redact(f"{self.path}: {said}")

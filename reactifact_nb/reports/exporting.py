@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from numbers import Number
 from typing import Any
 
 import pandas as pd
 
 from ..formatting import format_value
+from ..redaction import masker
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Report(pd.DataFrame):
-    """`to_csv` and `to_excel` never write a cell that a spreadsheet would run as a formula."""
+    """`to_csv` and `to_excel` never write a secret, nor a cell that a spreadsheet would run as a formula."""
 
     @property
     def _constructor(self) -> type[Report]:
@@ -29,15 +31,27 @@ class Report(pd.DataFrame):
         return self._summarised()._repr_html_()  # type: ignore[operator]
 
     def _summarised(self) -> pd.DataFrame:
-        plain = pd.DataFrame(self).copy(deep=False)
+        return self._public(_by_size)
+
+    def _public(self, worded: Callable[[Any], Any] = lambda cell: cell) -> pd.DataFrame:
+        """A plain frame without secrets. Only a cell that holds one turns into text."""
+        secrets = masker()
+
+        def hidden(cell: Any) -> Any:
+            if cell is None or isinstance(cell, Number):
+                return cell
+            return secrets.data(text) if secrets.finds(text := str(cell)) else cell
+
+        plain = pd.DataFrame(self).rename(index=hidden, columns=hidden)
         for at, (_, column) in enumerate(self.items()):
-            if column.dtype == object:
-                plain.isetitem(at, pd.Series(map(_by_size, column), column.index, object))  # type: ignore[arg-type]
+            if column.dtype.kind in "OU":
+                cells = pd.Series([hidden(worded(cell)) for cell in column], plain.index, object)
+                plain.isetitem(at, cells)  # type: ignore[arg-type]
         return plain
 
     def to_csv(self, *args: Any, **kwargs: Any) -> Any:
         """CSV has no types, so such text gets the leading apostrophe that spreadsheets use to mark text."""
-        plain = pd.DataFrame(self).astype(object).map(_as_text)
+        plain = self._public().astype(object).map(_as_text)
         return plain.rename(index=_as_text, columns=_as_text).to_csv(*args, **kwargs)
 
     def to_excel(self, excel_writer: Any, *, sheet_name: str = "Sheet1", **kwargs: Any) -> None:  # type: ignore[misc]
@@ -49,7 +63,7 @@ class Report(pd.DataFrame):
             raise ValueError(
                 'To keep text from becoming formulas, use pd.ExcelWriter(path, engine="openpyxl").'
             )
-        plain = pd.DataFrame(self).astype(object).map(_without_zone)
+        plain = self._public().astype(object).map(_without_zone)
         plain.to_excel(excel_writer, sheet_name=sheet_name, **kwargs)
         for row in excel_writer.sheets[sheet_name].iter_rows():
             for cell in row:

@@ -15,7 +15,6 @@ from ..engine.capture import Invocation
 from ..engine.core import Engine
 from ..engine.project import Project
 from ..engine.rules import RULE
-from ..redaction import redact
 from ..state.history import CHANGES, KIND, RESULTS
 from ..state.records import HOLD, KEY, VALUE, Record
 from ..state.values import peeked
@@ -126,9 +125,7 @@ class Recorder:
                 yield span
             except Exception as error:
                 facts["error.type"] = type(error).__name__
-                span.set_status(
-                    StatusCode.ERROR, redact(str(error)) if self._tracer.capture_content else None
-                )
+                span.set_status(StatusCode.ERROR, str(error) if self._tracer.capture_content else None)
                 raise
             except BaseException:
                 facts["workbench.cancelled"] = True
@@ -139,7 +136,7 @@ class Recorder:
     def _describe(self, span: Span, facts: Mapping[str, Any], content: Mapping[str, Any]) -> None:
         span.set_attributes({name: value for name, value in facts.items() if value not in (None, [])})
         if self._tracer.capture_content:
-            span.set_attributes({name: redact(text)[:LONGEST_CONTENT] for name, text in content.items()})
+            span.set_attributes({name: text[:LONGEST_CONTENT] for name, text in content.items()})
 
 
 def _edited_inputs(engine: Engine, changes: Iterable[Record]) -> Iterator[Record]:

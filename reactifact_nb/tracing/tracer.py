@@ -13,11 +13,12 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.resources import SERVICE_NAME, Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
+from opentelemetry.trace import Status
 from pydantic import SecretStr
 
 from ..engine.project import Project
 from ..errors import DefinitionError
-from ..redaction import public_part, public_url, revealed
+from ..redaction import masker, public_part, public_url, revealed
 from .recorder import Recorder
 
 TRACES_PATH: Final = "/v1/traces"
@@ -84,7 +85,7 @@ class _Exporter(OTLPSpanExporter):
         self.lost = self._warned = False
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        result = super().export(spans)
+        result = super().export(_without_secrets(spans))
         if result is not SpanExportResult.SUCCESS:
             self.lost = True
             if not self._warned:
@@ -94,6 +95,25 @@ class _Exporter(OTLPSpanExporter):
                     public_url(self._endpoint),
                 )
         return result
+
+
+def _without_secrets(spans: Sequence[ReadableSpan]) -> list[ReadableSpan]:
+    hide = masker().prose
+    return [
+        ReadableSpan(
+            hide(span.name),
+            span.context,
+            span.parent,
+            span.resource,
+            hide(dict(span.attributes or {})),
+            kind=span.kind,
+            status=Status(span.status.status_code, hide(span.status.description)),
+            start_time=span.start_time,
+            end_time=span.end_time,
+            instrumentation_scope=span.instrumentation_scope,
+        )
+        for span in spans
+    ]
 
 
 def _traces_address(endpoint: str) -> str:

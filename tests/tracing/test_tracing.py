@@ -80,6 +80,17 @@ def test_an_edit_is_a_trace_of_what_it_ran(collector):
     assert collector.resource["service.name"] == "reactifact_nb"
 
 
+def test_a_key_is_hidden_in_names_as_in_content(collector, monkeypatch):
+    monkeypatch.setenv("VENDOR_API_KEY", key := "vk-31d9a7c4e85b02f6")
+    tracer = OTLPTracer(endpoint=collector.url, capture_content=True)
+    wb = Workbench(tracer=tracer)
+    wb.input(f"use {key}", key)
+    wb.formula(f"call {key}", int, consumes=[f"use {key}"])
+    assert tracer.flush()
+    assert "[hidden]" in collector.named("invoke_agent call [hidden]")[0].raw.status.message
+    assert key.encode() not in collector.bytes
+
+
 def test_model_and_tool_calls_follow_the_genai_conventions(collector, server):
     tracer = OTLPTracer(endpoint=collector.url)
     server.says("First.", call("rate", currency="EUR"), "Second.")

@@ -6,6 +6,7 @@ from html import escape
 from itertools import islice
 
 from ...engine.core import Engine
+from ...reports.public import public
 from .boxes import Boxes
 from .outline import Outline
 
@@ -24,6 +25,7 @@ def table_of(engine: Engine, outline: Outline) -> str:
     caption = f"{engine.lane.name}, as of commit {engine.shown_head}"
     if len(outline.places) > MOST_ROWS:
         caption += f": {MOST_ROWS} of {len(outline.places):,} nodes"
+    rows, caption = public((rows, caption), [engine], [row["id"] for row in rows])
     lines = (
         (
             row["id"],

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...engine.core import Engine
 from ...formatting import clip
+from ...reports.public import public
 from ..panel.boxes import Boxes
 from ..panel.outline import Outline
 from ..panel.requests import Json
@@ -29,13 +30,14 @@ _MERMAID_SYNTAX = re.compile(r"[^\w .,]|(?<!\d)[.,]|[.,](?!\d)|(?<![^\W_])_|_(?!
 
 
 def graph_of(engine: Engine, outline: Outline) -> Json:
-    """A branch's whole graph, as the panel is sent it. The caller holds the lock."""
+    """A branch's whole graph, as the panel is sent it but for secrets. The caller holds the lock."""
     boxes = Boxes(engine, engine.state.get, outline, engine.state.get)
-    return {
+    graph = {
         "nodes": [boxes.describe(id) for id in outline.places],
         "edges": outline.edges_within(outline.places),
         "groups": outline.groups_of(outline.places.values()),
     }
+    return public(graph, [engine], outline.places)
 
 
 def one_line(text: str) -> str:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from ...engine import settling
 from ...errors import InvalidValue
+from ...reports.public import public
 from ..panel import assets, fallback
 from .diagrams import one_line
 from .recording import record
@@ -33,10 +34,14 @@ def export(workbench: Workbench, path: Path, title: str | None, code: bool) -> P
         raise InvalidValue(f"There is no folder {str(path.parent)!r} to write {path.name!r} in.")
     _await_results(workbench)
     with workbench.engine.reading() as engine:
-        recording, table = record(workbench, code), fallback.table(engine)
+        engines = list(engine.project.engines.values())
+        names = {name for each in engines for name in each.state}
+        content = record(workbench, code), path.stem if title is None else title
+        recording, title = public(content, engines, names)
+        table = fallback.table(engine)
     script = assets.read("offline.js")
     page = Template(files(__package__).joinpath("page.html").read_text("utf-8")).substitute(
-        title=escape(one_line(path.stem if title is None else title)),
+        title=escape(one_line(title)),
         date=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         table=table,
         recording=_packed(json.dumps(recording).encode()),

@@ -37,6 +37,13 @@ def record(workbench: Workbench, code: bool) -> Json:
     return {"parts": parts, "branches": branches, "history": history, "past": past, "compare": compare}
 
 
+def _first_rows(frame: Any) -> str:
+    from ...reports.exporting import Report
+
+    text: str = Report(frame.head(TABLE_ROWS)).to_string(max_cols=TABLE_COLUMNS, max_colwidth=40)
+    return text
+
+
 class _Recorder:
     def __init__(self, workbench: Workbench, code: bool) -> None:
         self.parts: dict[str, int] = {}
@@ -77,6 +84,6 @@ class _Recorder:
         texts = [(label, text) for label, text in details["texts"] if self._code or label in _RESULTS]
         if node.get("viewer") == "table":
             frame = self.session.workbench.artifact(node["id"]).data
-            rows = frame.head(TABLE_ROWS).to_string(max_cols=TABLE_COLUMNS, max_colwidth=40)
+            rows = _first_rows(frame)
             texts.insert(0, ("First rows", clip(rows, LONGEST_TEXT)))
         return details | {"texts": texts}
