@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import html
 import sys
+from contextlib import suppress
+from datetime import date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
 from math import isclose, isfinite
 from time import monotonic
 from typing import TYPE_CHECKING, Any, ClassVar
 from uuid import uuid4
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 import ipywidgets
 from traitlets import HasTraits, TraitError, Unicode
@@ -22,10 +24,13 @@ from ..engine.rules import RULE
 from ..engine.validation import field_of
 from ..errors import DefinitionError, ReactifactError, brief, suggest
 from ..formatting import as_decimal, format_value, is_number
+from ..state.equality import same
 from ..state.history import EDIT
 from ..state.values import opened, peeked
 from .captions import caption_displays, stop_captioning
 from .cells import current_notebook
+from .limits import LIMITS, borrow, is_at_bound, is_changing_limits, keep, parts, stretch
+from .sliders import steady, without_noise
 from .views import UPDATING, PathView
 
 if TYPE_CHECKING:
@@ -34,8 +39,8 @@ if TYPE_CHECKING:
 DRAG_PAUSE = 1.5
 """Sliders do not report being let go, so a rest of this many seconds ends a drag."""
 
-_borrowed: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
-"""The user's own values of the traits that bindings have changed, by widget or layout."""
+LARGEST_EXACT = 2**53
+"""A browser rounds whole numbers beyond this."""
 
 
 def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: bool = True) -> Binding:
@@ -51,7 +56,7 @@ def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: 
         _refuse_readers(engine, {id(widget): name})
         if earlier := Binding.all.get((id(widget), trait)):
             earlier.release()
-        _borrow(widget, disabled=None)
+        borrow(widget, disabled=None)
         return Binding(engine, path, widget, trait, ends_with_cell)
 
 
@@ -72,8 +77,16 @@ class Binding(PathView):
         self._showing = self._editing = False
         self._drag: tuple[str, str | None, float] = ("", None, -DRAG_PAUSE)
         """The undo step of the last move, the cell that made it, and when it ended."""
+        self._problem: str | None = None
+        self._held = getattr(widget, trait)
+        """The widget's value as last seen, which tells whether news of another is still to come."""
+        self._limits = [] if trait in LIMITS else [each for each in LIMITS if widget.has_trait(each)]
+        self._bounds = [each for each in self._limits if each != "options"]
         self.all[id(widget), trait] = self
+        steady(widget)
         widget.observe(self._moved, trait)
+        for limit in self._limits:
+            widget.observe(self._limited, limit)
         widget.observe(self._closed, "comm")
         super().__init__(engine, path, ends_with_cell=ends_with_cell)
         self._update_bound()
@@ -104,7 +117,7 @@ class Binding(PathView):
                 setattr(self.widget, self.trait, self._escaped(problem))
             self._mark(refusal or problem)
         finally:
-            self._showing = False
+            self._showing, self._held = False, getattr(self.widget, self.trait)
 
     @property
     def _takes_text(self) -> bool:
@@ -118,38 +131,50 @@ class Binding(PathView):
         shown = value
         if not isinstance(value, str) and self._takes_text:
             shown = self._escaped(self.worded(value))
+        elif isinstance(value, time):  # a picker stays empty if it is given less than a millisecond
+            shown = value.replace(microsecond=value.microsecond // 1000 * 1000)
         try:
-            if is_number(shown) and not as_decimal(shown).is_finite():
+            if any(is_number(each) and not as_decimal(each).is_finite() for each in parts(shown)):
                 raise ValueError  # JSON has no such number
-            if is_number(shown) and self._input is not None and not self._editing:
-                self._make_room(shown)
+            self._make_room(shown)
             setattr(self.widget, self.trait, shown)
-            held = getattr(self.widget, self.trait)
-            if self._input is None or not (is_number(shown) and is_number(held)) or isclose(held, shown):
+            if self._input is None or _shows(getattr(self.widget, self.trait), shown):
                 return None
         except (TraitError, TypeError, ValueError, OverflowError):
-            pass
+            self._select_nothing()
         return f"{self.path!r} is {format_value(value)}, which this widget cannot show."
 
-    def _make_room(self, number: Any) -> None:
-        """Stretch a slider for as long as the value lies outside it."""
-        widget = self.widget
-        if self.trait == "value" and is_number(getattr(widget, "max", None)) and not hasattr(widget, "base"):
-            own = {"min": widget.min, "max": widget.max, **_borrowed.get(widget, {})}
-            _borrow(widget, min=number if number < own["min"] else None)
-            _borrow(widget, max=number if number > own["max"] else None)
+    def _make_room(self, value: Any) -> None:
+        """Stretch the widget for as long as the value lies outside it, but not under a person's hand."""
+        if self.trait == "value" and self._input is not None and not self._editing:
+            free = [each for each in self._bounds if (id(self.widget), each) not in self.all]
+            with suppress(TypeError):  # such as None, for a date that may be left out
+                stretch(self.widget, value, free)
+
+    def _select_nothing(self) -> None:
+        """An option that is not the value would mislead, and could not be picked."""
+        if "options" in self._limits:
+            with suppress(TraitError, TypeError):  # a slider is always at one of its options
+                self.widget.index = () if isinstance(self.widget.index, tuple) else None
 
     def _mark(self, problem: str | None) -> None:
         """Frame the widget, with the reason as its tooltip, while it does not show a good, fresh value."""
+        self._problem = problem
+        if problem is None and (of_value := self.all.get((id(self.widget), "value"))):
+            problem = of_value._problem  # the bindings of one widget share its frame
         if isinstance(self.widget, ipywidgets.DOMWidget):
             frame = "1px dashed gray" if problem == UPDATING else "2px solid var(--jp-error-color1, red)"
-            _borrow(self.widget, tooltip=problem)
-            _borrow(self.widget.layout, border_bottom=problem and frame)
+            borrow(self.widget, tooltip=problem)
+            borrow(self.widget.layout, border_bottom=problem and frame)
 
     def _moved(self, change: Any) -> None:
         project = self.engine.project
         with project.lock:
-            if self._showing or self.released:
+            is_overtaken = not same(change["new"], getattr(self.widget, self.trait))
+            if self._showing or self.released or is_overtaken:
+                return
+            self._held = change["new"]
+            if self._limits and is_changing_limits(self.widget):
                 return
             refusal, self._editing = None, True
             try:
@@ -164,6 +189,18 @@ class Binding(PathView):
                 self._editing = False
                 if notebook := current_notebook():
                     notebook.acknowledge_widget()
+
+    def _limited(self, change: Any) -> None:
+        """Show the model's value again, which new bounds or options may have pushed aside."""
+        with self.engine.project.lock:
+            if self._showing or self.released:
+                return
+            keep(self.widget, change["name"])
+            value = getattr(self.widget, self.trait)
+            # Under hold_trait_notifications, code may have assigned a value along with the bounds.
+            is_assigned = not same(value, self._held) and len(self._bounds) == 2
+            if not is_assigned or is_at_bound(self.widget, value):
+                self.show()
 
     def _edit(self, value: Any) -> None:
         step, cell, ended = self._drag
@@ -184,22 +221,15 @@ class Binding(PathView):
         declared = self.part(peeked(self._input.default))
         if isinstance(value, tuple):
             kind = type(declared) if type(declared) in (list, set, frozenset) else tuple
-            return kind(map(self._on_step, value))
-        value = self._on_step(value)
+            return kind(without_noise(self.widget, each) for each in value)
+        if isinstance(value, date | time):
+            return _completed(value, self.part(peeked(self.engine.fact(self.name))))
+        value = without_noise(self.widget, value)
         if not (is_number(value) and is_number(declared) and isfinite(value)):
             return value
         if isinstance(declared, Decimal | Fraction):
             return type(declared)(as_decimal(value))
         return type(declared)(value) if type(declared)(value) == value else value
-
-    def _on_step(self, value: Any) -> Any:
-        """0.55 for 0.5500000000000002. A value that is really between two steps stays as it is."""
-        step, start = getattr(self.widget, "step", None), getattr(self.widget, "min", 0)
-        if not (isinstance(value, float) and isfinite(value) and step):
-            return value
-        nearest = float(as_decimal(start) + round((value - start) / step) * as_decimal(step))
-        largest = max(abs(value), abs(start), abs(getattr(self.widget, "max", 0)))
-        return nearest if abs(nearest - value) <= largest * 1e-14 else value
 
     def _closed(self, change: Any) -> None:
         if change["new"] is None:
@@ -209,20 +239,34 @@ class Binding(PathView):
         del self.all[id(self.widget), self.trait]
         self._update_bound()
         self.widget.unobserve(self._moved, self.trait)
+        for limit in self._limits:
+            self.widget.unobserve(self._limited, limit)
         self.widget.unobserve(self._closed, "comm")
         self._mark(None)
         if self.trait == "value":
             stop_captioning(self.widget)
             if self.widget.has_trait("disabled"):
-                _borrow(self.widget, disabled=True)
+                borrow(self.widget, disabled=True)
 
 
-def _borrow(widget: Any, **traits: Any) -> None:
-    """Set traits for a while. None gives a trait its own value back."""
-    own = _borrowed.setdefault(widget, {})
-    for trait, value in traits.items():
-        if value is not None:
-            own.setdefault(trait, getattr(widget, trait))
-            setattr(widget, trait, value)
-        elif trait in own:
-            setattr(widget, trait, own.pop(trait))
+def _shows(held: Any, value: Any) -> bool:
+    """Whether a widget that was given a value has kept it as it is."""
+    if isinstance(held, str) and isinstance(value, str):
+        return held == value
+    pairs = zip(parts(held), parts(value), strict=False)
+    return all(
+        isclose(one, other) and not (isinstance(other, int) and abs(other) > LARGEST_EXACT)
+        for one, other in pairs
+        if is_number(one) and is_number(other)
+    )
+
+
+def _completed(picked: date | time, current: Any) -> date | time:
+    """What a picker gave, with what it does not show of the current value: its zone, or its time of day."""
+    if isinstance(current, datetime) and type(picked) is date:
+        return datetime.combine(picked, current.timetz())
+    zone = getattr(current, "tzinfo", None)
+    if zone is None or not isinstance(picked, datetime | time):
+        return picked
+    is_aware = isinstance(picked, datetime) and picked.tzinfo is not None
+    return picked.astimezone(zone) if is_aware else picked.replace(tzinfo=zone)  # type: ignore[union-attr]

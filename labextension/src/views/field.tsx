@@ -9,14 +9,17 @@ export interface FieldProps {
   errorId?: string;
   /** Called on each keystroke. */
   onDraft(text: string): void;
-  /** Called on Enter, on a choice, and on leaving the field. */
-  onCommit(text: string): void;
+  /** Called on a choice, and on a step. */
+  onChoose(text: string): void;
+  /** Called on Enter, and on leaving the field, whether or not anything was typed. */
+  onDone?(text: string): void;
 }
 
 const PLAIN_NUMBER = /^-?\d{1,15}(\.\d*)?$/;
 
 /** The native input that fits a control. */
-export function Field({ id, control, text, disabled, errorId, onDraft, onCommit }: FieldProps) {
+export function Field(props: FieldProps) {
+  const { id, control, text, disabled, errorId, onDraft, onChoose, onDone } = props;
   const shared = { id, disabled, "aria-invalid": !!errorId, "aria-describedby": errorId };
   if (control.kind === "bool") {
     return (
@@ -25,7 +28,7 @@ export function Field({ id, control, text, disabled, errorId, onDraft, onCommit 
         type="checkbox"
         class="rfx-switch"
         checked={text === "true"}
-        onChange={(event) => onCommit(String(event.currentTarget.checked))}
+        onChange={(event) => onChoose(String(event.currentTarget.checked))}
       />
     );
   }
@@ -35,7 +38,7 @@ export function Field({ id, control, text, disabled, errorId, onDraft, onCommit 
         {...shared}
         class="rfx-field"
         value={control.options?.[Number(text)] ?? ""}
-        onChange={(event) => onCommit(String(event.currentTarget.selectedIndex))}
+        onChange={(event) => onChoose(String(event.currentTarget.selectedIndex))}
       >
         {control.options?.map((option) => (
           <option key={option} value={option}>
@@ -54,13 +57,13 @@ export function Field({ id, control, text, disabled, errorId, onDraft, onCommit 
     spellcheck: false,
     autocomplete: "off",
     onInput: (event: Event) => onDraft(typed(event)),
-    onBlur: (event: Event) => onCommit(typed(event)),
+    onBlur: (event: Event) => onDone?.(typed(event)),
     onKeyDown(event: KeyboardEvent) {
       const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
       // JupyterLab keeps Enter from firing `change`, so it is handled here.
-      if (event.key === "Enter" && !event.shiftKey && !event.isComposing) onCommit(typed(event));
+      if (event.key === "Enter" && !event.shiftKey && !event.isComposing) onDone?.(typed(event));
       else if (direction && control.step && PLAIN_NUMBER.test(typed(event))) {
-        onCommit(stepped(typed(event), direction * control.step, control.bounds));
+        onChoose(stepped(typed(event), direction * control.step, control.bounds));
       } else return;
       event.preventDefault();
     },
@@ -86,6 +89,8 @@ export function Field({ id, control, text, disabled, errorId, onDraft, onCommit 
 /** Adds a step, without the noise of binary fractions. */
 function stepped(text: string, step: number, bounds: Control["bounds"]): string {
   const [low, high] = bounds ?? [-Infinity, Infinity];
-  const next = Math.min(Math.max(Number(text) + step, low), high);
-  return String(Number(next.toPrecision(15)));
+  const now = Number(text);
+  const next = Math.min(Math.max(now + step, low), high);
+  // A value may lie beyond the slider's last step, and is not pulled back to it.
+  return (next - now) * step > 0 ? String(Number(next.toPrecision(15))) : text;
 }

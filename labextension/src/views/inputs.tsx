@@ -115,7 +115,9 @@ function Input({ store, name, branch }: { store: Store; name: string; branch?: s
             entry.typing = true;
             setDraft(typed);
           }}
-          onCommit={(typed) => (entry.typing || typed !== text) && send(typed, null)}
+          onChoose={(chosen) => (entry.typing || chosen !== text) && send(chosen, null)}
+          // A box changes some texts by holding them, such as their line endings. That is no edit.
+          onDone={(typed) => entry.typing && send(typed, null)}
         />
       )}
       {control.bounds && (

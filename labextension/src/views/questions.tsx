@@ -67,7 +67,7 @@ function Ask({ store, question }: { store: Store; question: Question }) {
                   text={texts[field.name] ?? ""}
                   disabled={disabled}
                   onDraft={keep}
-                  onCommit={keep}
+                  onChoose={keep}
                 />
               </span>
             );
