@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from ..state.digests import digest
-from ..state.history import FOLLOW, MERGE, REDO, ROLLBACK, UNDO
-from ..state.records import Key, fact
+from ..state.equality import same
+from ..state.growing import Extended, grew_from, updated
+from ..state.history import CREATE, EDIT, FOLLOW, KIND, MERGE, REDO, RERUN, ROLLBACK, UNDO
+from ..state.records import COMMIT, HOLD, KEY, PREVIOUS, VALUE, Key, Reads, Status, fact
 from ..state.values import Sealed, Stored, is_dropped, peeked, seal
 from .catalogue import natural_order
 from .rules import PENDING, Rule, is_pending
 
 if TYPE_CHECKING:
     from .core import Engine
+    from .effects import Emission
     from .graph import Node
 
 CONTENTS: Final = "memory"
@@ -55,31 +58,30 @@ class Memory(Rule):
             engine.publish(node, self.initial)  # now, because its writers are visited before it
 
     def update(self, engine: Engine, node: Node) -> None:
-        if any(is_pending(writer.hold) for writer in node.parents):
+        writers = _writers_to_check(engine, node)
+        if any(is_pending(writer.hold) for writer in writers):
             return engine.withhold(node, PENDING)
         key = (CONTENTS, node.name)
-        done = {writer.key: writer.value for writer in node.parents if writer.value is not None}
-        made = {run: emission.made_at for run, emission in done.items()}
+        made = {writer.key: writer.value.made_at for writer in writers if writer.value is not None}
         contents: Contents = engine.fact(key) or Contents(self.initial, {})
         elsewhere: Contents = (engine.recall and fact(engine.recall[0], key)) or Contents(self.initial, {})
         follows = engine.kind == FOLLOW and made.items() <= elsewhere.absorbed.items()
-        if engine.kind in (UNDO, REDO, ROLLBACK) or (follows and not _lacking(contents, elsewhere)):
+        if engine.kind in (UNDO, REDO, ROLLBACK) or (follows and _is_within(contents, elsewhere)):
             contents = elsewhere
-        # A merge has brought in the other side's entries, so its runs add nothing when they are reused.
-        known = [contents.absorbed, *([elsewhere.absorbed] if engine.kind == MERGE else [])]
-        new = [
-            peeked(entry)
-            for run in sorted(done, key=lambda run: natural_order(" ".join(run)))
-            if not any(absorbed.get(run) == made[run] for absorbed in known)
-            for memory, entry in done[run].remembered
-            if memory == node.name
-        ]
-        if not made.items() <= contents.absorbed.items():
-            entries = Sealed([*contents.entries.peek(), *new]) if new else contents.entries
-            contents = Contents(entries, {**contents.absorbed, **made})
+        if unseen := {run: at for run, at in made.items() if contents.absorbed.get(run) != at}:
+            # A merge has brought in the other side's entries, so its runs add nothing when they are reused.
+            merged = elsewhere.absorbed if engine.kind == MERGE else {}
+            new = [
+                entry
+                for run in sorted(unseen, key=lambda run: natural_order(" ".join(run)))
+                if merged.get(run) != unseen[run]
+                for entry in _new_entries(engine, node.name, run, contents.absorbed.get(run))
+            ]
+            entries = Extended(contents.entries, Sealed(new)) if new else contents.entries
+            contents = Contents(entries, updated(contents.absorbed, unseen))
         if contents.absorbed or contents.entries is not self.initial or engine.fact(key):
             engine.set_fact(key, contents)
-        return engine.publish(node, contents.entries, engine.recall)
+        return engine.publish(node, contents.entries, () if contents.entries is node.value else engine.recall)
 
     def assign(self, engine: Engine, node: Node, value: Any) -> None:
         key = (CONTENTS, node.name)
@@ -88,11 +90,69 @@ class Memory(Rule):
         engine.graph.revisit(node)
 
 
+def _writers_to_check(engine: Engine, node: Node) -> Collection[Node]:
+    """An edit finds a fresh memory up to date with every writer that the edit does not reach."""
+    if engine.kind not in (EDIT, CREATE) or engine.recall or node.hold is not None:
+        return node.parents
+    reached = (engine.graph.nodes.get(record[KEY]) for record in engine.log)
+    return [writer for writer in reached if writer is not None and writer in node.parents]
+
+
+def _new_entries(engine: Engine, memory: str, run: Key, absorbed: int | None) -> list[Any]:
+    """What a run adds to a memory, less what runs on the very same reads have added already."""
+
+    def entries_of(emission: Emission) -> list[Any]:
+        available = (entry for name, entry in emission.remembered if name == memory and not is_dropped(entry))
+        return list(map(peeked, available))
+
+    entries = entries_of(engine.fact(run))
+    for earlier in _repeated_runs(engine, run, absorbed):
+        entries = [entries[at] for at in _missing(entries, entries_of(earlier))]
+    return entries
+
+
+def _repeated_runs(engine: Engine, run: Key, absorbed: int | None) -> Iterator[Emission]:
+    """The runs up to the one made at `absorbed` that the latest only repeats, as after a change of code."""
+    record, reads = engine.state[run], engine.fact(run).basis[1]
+    commits, seen = engine.history.commits, None
+    while record is not None and absorbed is not None and (seen or record[COMMIT] >= absorbed):
+        emission, hold = record[VALUE], record[HOLD]
+        kind = engine.kind if record[COMMIT] == engine.number else commits[record[COMMIT]][KIND]
+        if hold is None and emission is not seen and (seen or emission.made_at == absorbed):
+            if not _same_reads(engine, emission.basis[1], reads):
+                return
+            yield (seen := emission)
+        if kind == RERUN or (hold is not None and hold.status is Status.SKIPPED):
+            return  # what came next was asked for, or followed a condition that came true anew
+        record = record[PREVIOUS]
+
+
+def _same_reads(engine: Engine, then: Reads, now: Reads) -> bool:
+    def same_read(id: str, old: int | None, new: int | None) -> bool:
+        if old == new or old is None or new is None:
+            return old == new
+        before, after = (engine.history.versions[id][version][VALUE] for version in (old, new))
+        # A stored value gets a new version when its class has changed, which is a change of code too.
+        renumbered = isinstance(before, Sealed) and before.outdated and not is_dropped(after)
+        return renumbered and same(before.peek(), peeked(after))
+
+    versions = dict(now)
+    return len(then) == len(now) and all(id in versions and same_read(id, v, versions[id]) for id, v in then)
+
+
+def _is_within(contents: Contents, other: Contents) -> bool:
+    return grew_from(other.entries, contents.entries) or not _lacking(contents, other)
+
+
 def _lacking(contents: Contents, other: Contents) -> list[int]:
     """The positions of the entries of `contents` that `other` does not have."""
-    available = Counter(map(digest, other.entries.peek()))
+    return _missing(contents.entries.peek(), other.entries.peek())
+
+
+def _missing(entries: list[Any], others: list[Any]) -> list[int]:
+    available = Counter(map(digest, others))
     positions = []
-    for position, identity in enumerate(map(digest, contents.entries.peek())):
+    for position, identity in enumerate(map(digest, entries)):
         available[identity] -= 1
         if available[identity] < 0:
             positions.append(position)

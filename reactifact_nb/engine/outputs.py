@@ -63,7 +63,7 @@ class Output(Rule):
         alike = engine.recall and _emitted_in(engine.recall, self.run, run.value)
         if isinstance(value, Question):
             answer = engine.fact((ANSWER, node.name))
-            if answer is None or answer.question != value.digest:
+            if answer is None or not answer.settles(value):
                 return self._await_answer(engine, node, value)
             value = answer.value
         return engine.publish(node, value, alike)
@@ -88,7 +88,7 @@ class Output(Rule):
             return super().assign(engine, node, value)
         answer = Answer(question.digest, Input(node.name, value, question.type).default)
         old = engine.fact((ANSWER, node.name))
-        if old is None or old.question != answer.question or not same_stored(old.value, answer.value):
+        if old is None or not old.settles(question) or not same_stored(old.value, answer.value):
             claim(engine, (ANSWER, node.name))
             engine.set_fact((ANSWER, node.name), answer)
         return engine.graph.revisit(node)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pydantic import PydanticUserError
 
+from ..errors import InvalidValue
 from ..state.digests import digest
-from ..state.values import Stored, seal
+from ..state.values import Stored, is_dropped, peeked, seal
 from .validation import adapter_for
 
 
@@ -34,3 +36,18 @@ class Answer(NamedTuple):
     question: str
     """The digest of the question that it answers."""
     value: Stored
+    asked: Question | None = None
+    """That question, if it was read from a file."""
+
+    def settles(self, question: Question) -> bool:
+        if self.question == question.digest:
+            return True
+        asked = self.asked
+        if asked is None or asked.text != question.text or is_dropped(asked.about) or is_dropped(self.value):
+            return False
+        # The digest covers the code of the classes in `about`, so the stored one may be out of date.
+        with suppress(InvalidValue):
+            return (
+                Question.of(asked.id, asked.text, asked.type, peeked(asked.about)).digest == question.digest
+            )
+        return False

@@ -62,26 +62,6 @@ class Loaded(Sealed):
         return {f"{module}.{name}" for _, module, name, _ in self.classes}
 
 
-class Extended(Loaded):
-    """A list that is stored as what it adds to an earlier one."""
-
-    def __init__(self, start: Loaded, added: Loaded) -> None:
-        names = {tuple(name): name for name in (*start.classes, *added.classes)}
-        super().__init__(start.file, [], list(names.values()), None)
-        self.start, self.added = start, added
-
-    def peek(self) -> Any:
-        if not self._decoded:
-            pieces: list[Loaded] = []
-            box: Loaded = self
-            while isinstance(box, Extended):
-                pieces.append(box.added)
-                box = box.start
-            self._value = [entry for piece in (box, *reversed(pieces)) for entry in piece.peek()]
-            self._decoded = True
-        return self._value
-
-
 class Overrides(Sealed):
     """What a scenario was declared with. A value that no longer fits must not block a new declaration."""
 

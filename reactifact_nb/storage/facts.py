@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..engine.effects import Emission
@@ -11,6 +12,7 @@ from ..engine.memory import Contents, Memory
 from ..engine.outputs import Imported, Output
 from ..engine.questions import Answer, Question
 from ..engine.rules import AGENT, Pin, Rule
+from ..state.growing import layers_of
 from ..state.records import VALUE, VERSION, Key
 from ..state.values import Sealed, seal
 from . import hints
@@ -28,7 +30,9 @@ def describe(entry: Entry, key: Key, fact: Any) -> Tree:
         case Answer():
             return ["answer", fact.question, entry.value(fact.value)]
         case Contents():
-            return ["contents", entry.value(fact.entries), list(fact.absorbed.items())]
+            newest, *older = layers_of(fact.absorbed)
+            shared = (entry.shared(layer, partial(_absorbed, layer)) for layer in older)
+            return ["contents", entry.value(fact.entries), list(newest.items()), *shared]
         case Pin():
             return ["pin", entry.value(fact.value)]
         case Output():
@@ -68,6 +72,10 @@ def parts(entry: Entry, thing: Any) -> Tree:
 
 def overrides(entry: Entry, box: Sealed) -> Tree:
     return {name: entry.value(seal(value)) for name, value in box.peek().items()}
+
+
+def _absorbed(layer: dict[Key, int]) -> Tree:
+    return ["absorbed", list(layer.items())]
 
 
 def _description(name: str, rule: Rule) -> dict[str, Any]:

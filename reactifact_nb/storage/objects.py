@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -10,11 +11,12 @@ from ..engine.effects import Emission
 from ..engine.inputs import Input
 from ..engine.memory import Contents
 from ..engine.outputs import Output
-from ..engine.questions import Answer
+from ..engine.questions import Answer, Question
 from ..engine.rules import Rule
+from ..state.growing import Extended
 from ..state.omitted import Omitted
 from ..state.values import Sealed
-from .boxes import Extended, Loaded, Overrides
+from .boxes import Loaded, Overrides
 from .classes import Unfit
 from .dormant import Declared, DormantAgent, DormantFormula
 from .facts import is_whole
@@ -38,6 +40,7 @@ class Objects:
     def __init__(self, file: LogFile, trees: dict[int, Tree], rebuild: Rebuild | None) -> None:
         self.file, self._trees, self._rebuild = file, trees, rebuild
         self._made: dict[int, Any] = {}
+        self._questions: dict[str, Question] = {}
         self.decode = Decoder(file.read_arrow).decode
         self.declared: Declared = {}
         self.known: Known = {}
@@ -93,12 +96,16 @@ class Objects:
                 return StoredMemory(read(initial), fingerprint, group)
             case ["transient memory", fingerprint, group]:
                 return ForgottenMemory(fingerprint, group)
-            case ["contents", entries, absorbed]:
-                return Contents(read(entries), dict(tuples(absorbed)))
+            case ["contents", entries, absorbed, *older]:
+                newest = dict(tuples(absorbed))
+                return Contents(read(entries), ChainMap(newest, *map(read, older)) if older else newest)
+            case ["absorbed", runs]:
+                return dict(tuples(runs))
             case ["answer", question, value]:
-                return Answer(question, read(value))
+                return Answer(question, read(value), self._questions.get(question))
             case ["question", id, text, annotation, about, digest]:
-                return StoredQuestion(id, text, annotation, read(about), digest)
+                self._questions[digest] = StoredQuestion(id, text, annotation, read(about), digest)
+                return self._questions[digest]
             case ["run", basis, outputs, links, remembered, saw, among, made_at]:
                 entries = tuple((name, read(entry)) for name, entry in remembered)
                 chosen = None if among is None else _sets(among)

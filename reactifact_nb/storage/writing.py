@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
-from operator import is_
 from typing import TYPE_CHECKING, Any, Final
 
 from ..engine.claims import Claim
@@ -17,9 +16,10 @@ from ..engine.rules import RULE, Rule
 from ..errors import StorageError
 from ..redaction import redact
 from ..state.budget import SMALLEST_DROPPED
+from ..state.growing import Extended
 from ..state.history import Commit, Lane
 from ..state.omitted import result_digest
-from ..state.records import ABSENT, HOLD, KEY, PREVIOUS, RUN, VALUE, VERSION, Hold, Key, Record, RunLog
+from ..state.records import ABSENT, HOLD, KEY, RUN, VALUE, VERSION, Hold, Key, Record, RunLog
 from ..state.values import Sealed, Stored
 from . import classes, facts
 from .dormant import Declared
@@ -146,11 +146,9 @@ class Entry:
 
     def _fact(self, record: Record) -> Tree:
         key, value = record[KEY], record[VALUE]
-        if isinstance(value, Contents):
-            if self.is_transient(key[1]):
-                return None
-            self._extend(value.entries, record[PREVIOUS] and record[PREVIOUS][VALUE])
-        elif isinstance(value, Rule) and value.code is not None:
+        if isinstance(value, Contents) and self.is_transient(key[1]):
+            return None
+        if isinstance(value, Rule) and value.code is not None:
             self.journal.declared[key[1], value.fingerprint] = value
         elif isinstance(value, Input) and getattr(table := self.engine.fact(key[1]), "stored_as", None):
             self.add(table, facts.parts(self, table))  # a declaration may give the same table a new source
@@ -163,14 +161,6 @@ class Entry:
         if isinstance(value, Rule | tuple):
             return self.shared(value, lambda: facts.describe(self, key, value))
         return self.value(value)
-
-    def _extend(self, entries: Sealed, earlier: Contents | None) -> None:
-        """A memory that has grown is stored as its new entries, so that the file grows only by those."""
-        start = earlier and self.find(earlier.entries)
-        if earlier and start and start[2] and self.find(entries) is None and not earlier.entries.dropped:
-            old, new = earlier.entries.peek(), entries.peek()
-            if len(old) <= len(new) and all(map(is_, old, new)):
-                self.add(entries, ["extended", ["object", start[0]], self.value(Sealed(new[len(old) :]))])
 
     def _hold(self, hold: Hold, value: Any) -> Tree:
         if hold is ABSENT:
@@ -242,6 +232,8 @@ class Entry:
             return ["object", known[0]]
         if stored.dropped:
             raise Unstorable("a value that is no longer available")
+        if isinstance(stored, Extended) and (start := self.find(stored.start)) and start[2]:
+            return self.add(stored, ["extended", ["object", start[0]], self.value(stored.added)])
         if getattr(stored, "stored_as", None):
             return self.add(stored, facts.parts(self, stored))
         return self.add(stored, ["value", stored.kinds, *self.encoded(stored.peek())])
