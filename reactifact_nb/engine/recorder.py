@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from heapq import heappush
 from typing import Any
 
-from ..state.history import History, as_of
+from ..state.history import FOLLOW, INHERIT, History, as_of
 from ..state.omitted import Omitted
 from ..state.records import (
     ABSENT,
@@ -31,10 +31,20 @@ from .jobs import Jobs
 from .rules import PENDING
 
 
+def _holds(node: Node, record: Record, value: Stored) -> bool:
+    """Whether the version in a node's record is one of `value`."""
+    if record[VERSION] is None:
+        return False
+    old, rule = record[VALUE], node.rule
+    is_back = type(old) is Omitted and rule is not None and old.take_back(value, rule.fingerprint)
+    return is_back or same_stored(old, value)
+
+
 class Recorder:
     graph: Graph
     catalogue: Catalogue
     jobs: Jobs
+    kind: str
 
     def __init__(self, history: History, state: State) -> None:
         self.history = history
@@ -128,11 +138,8 @@ class Recorder:
             if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
                 return self.adopt(node, record, None, run)
         record = self.state.get(node.key)
-        if record is not None and record[VERSION] is not None:
-            old, rule = record[VALUE], node.rule
-            is_back = type(old) is Omitted and rule is not None and old.take_back(value, rule.fingerprint)
-            if is_back or same_stored(old, value):
-                return self.adopt(node, record, None, run)
+        if record is not None and _holds(node, record, value):
+            return self.adopt(node, record, None, run)
         return self.put(node, value, len(node.versions), None, run)
 
     def publish_renewed(self, node: Node, value: Stored, known: Iterable[Lookup] = ()) -> None:
@@ -146,6 +153,9 @@ class Recorder:
     ) -> None:
         """Take the value and version of another record."""
         current = self.state.get(node.key)
+        catching_up = node.hold is not None and self.kind in (FOLLOW, INHERIT)
+        if catching_up and current is not None and _holds(node, current, record[VALUE]):
+            record = current  # a branch that made an equal result by itself keeps its own version
         kept = current is not None and current[VALUE] is record[VALUE] and current[VERSION] == record[VERSION]
         if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
             self.put(node, record[VALUE], record[VERSION], hold, run)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from .digests import digest
-from .values import Sealed, Stored, peeked
+from .values import Sealed, Stored, is_dropped, peeked
 
 
 def result_digest(value: Stored, fingerprint: str) -> str:
@@ -23,7 +23,8 @@ class Omitted(Sealed):
 
     def take_back(self, value: Stored, fingerprint: str) -> bool:
         """Hold `value` from now on, if it is the one that was left out."""
-        if self.digest is None or result_digest(value, fingerprint) != self.digest:
+        is_wanted = self.dropped and self.digest is not None and not is_dropped(value)
+        if not is_wanted or result_digest(value, fingerprint) != self.digest:
             return False
         self._value, self.dropped = peeked(value), False
         return True

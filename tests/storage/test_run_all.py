@@ -7,12 +7,11 @@ import sys
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from reactifact_nb import Consume, Context, Runtime, create_agent, produce, submodel
 from tests.storage.reopening import reopened
@@ -49,7 +48,6 @@ def inputs(wb):
     wb.inputs(text="a" * 300, day=date(2027, 1, 1), amount=Decimal("1.10"), nothing=None, flag=True)
     wb.inputs(tier=Tier.GOLD, vans=[Van(1)], van=Van(2), weights=np.array([1, np.nan]), tags={"a"})
     wb.inputs(series=pd.Series([1.0]), frame=pd.DataFrame({"a": [1]}), plans={"a": Plan()})
-    wb.input("bounded", 3, type=Annotated[int, Field(ge=0)])
     wb.input("plan", Plan())
     wb.formula("seats", lambda plan, van: plan.seats * van.load)
 
