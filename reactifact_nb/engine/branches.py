@@ -18,7 +18,7 @@ from .following import follow_keys
 from .inputs import Input
 from .redeclaring import has_old_class, is_edited, is_new_value
 from .rules import AGENT, ANSWER, PINNED, RULE, checked_name
-from .validation import field_of
+from .validation import field_of, is_within
 
 if TYPE_CHECKING:
     from .project import Project
@@ -107,18 +107,49 @@ def _is_declared_anew(engine: Engine, path: str, before: Sealed, now: Sealed) ->
 
 
 def reset(engine: Engine, path: str) -> None:
-    """Let a scenario follow its parent again in one artifact, or one field."""
+    """Let a scenario follow its parent again in one artifact, one field, or one cell or row of a table."""
     parent = engine.project.upstream(engine)
     if parent is None or engine.lane.follows is None:
         raise DefinitionError(f"{engine.lane.name!r} is no scenario, so it has no overrides to reset.")
+    if (table := table_of(engine, path)) is not None:
+        return _reset_piece(engine, parent, table, path)
     is_known_here = engine.fact((AGENT, path)) or claim_on(engine, (RULE, path))
     name, field = (path, "") if is_known_here else split_path(engine, path)
     own = claim_on(engine, name)
-    others = tuple(other for other in own.fields if other != field) if field and own else ()
+    others = _other_fields(peeked(engine.fact(name)), own, field, name) if field and own else ()
     keys: list[Key] = [name] if field else [(RULE, name), (AGENT, name), name, (PINNED, name), (ANSWER, name)]
     for key in keys:
         engine.set_fact(claim_key(key), Claim(engine.lane.id, others) if others else None)
-    follow_keys(engine, parent, keys, engine.before())
+    return follow_keys(engine, parent, keys)
+
+
+def table_of(engine: Engine, path: str) -> str | None:
+    """The table in which `path` names a cell or a row."""
+    name = path.partition("[")[0] if isinstance(path, str) else path
+    return name if engine.fact((RULE, path)) is None and engine.fact((RULE, name)) is not None else None
+
+
+def _reset_piece(engine: Engine, parent: Engine, name: str, id: str) -> None:
+    own = claim_on(engine, name)
+    if own is None:
+        return
+    if own.pieces is None:
+        raise DefinitionError(f"{name!r} is overridden as a whole, so reset all of it: reset({name!r}).")
+    if id not in (ids := own.pieces.ids(name)):
+        raise UnknownArtifact.among(id, ids, "override")
+    rest = own.pieces.without(name, id)
+    engine.set_fact(claim_key(name), None if rest is None else own._replace(pieces=rest))
+    follow_keys(engine, parent, [name])
+
+
+def _other_fields(model: Any, own: Claim, field: str, name: str) -> tuple[str, ...]:
+    """The overridden fields without `field`. A model that was set whole has all of its fields overridden."""
+    field_of(model, field, name)
+    paths = list(own.fields or type(model).model_fields)
+    while around := next((path for path in paths if path != field and is_within(field, path)), None):
+        paths.remove(around)
+        paths += [f"{around}.{inner}" for inner in type(field_of(model, around, name)).model_fields]
+    return tuple(path for path in paths if not is_within(path, field))
 
 
 def rename(engine: Engine, name: str) -> None:

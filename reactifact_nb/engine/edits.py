@@ -10,10 +10,10 @@ from ..state.history import CREATE, EDIT
 from ..state.records import ABSENT, exists
 from ..state.values import peeked, same_stored, seal
 from .capture import capture_output
-from .claims import claim, claim_key, claim_on
+from .claims import claim, claim_key, claim_on, followed
 from .inputs import Input
 from .rules import AGENT, DEFINITIONS, LINK, PINNED, RULE, Pin, Rule, checked_name, second_producer
-from .validation import with_fields
+from .validation import field_of, is_within, with_fields
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -59,16 +59,31 @@ def assign_many(engine: Engine, values: Mapping[str, Any]) -> None:
     for name, fields in by_name.items():
         node = engine.graph.nodes[name]
         whole = "" in fields
-        value = fields.pop("") if whole else peeked(node.value)
-        value = with_fields(value, fields, name) if fields else value
+        if whole:
+            value = fields.pop("")
+            value = with_fields(value, fields, name) if fields else value
+        else:
+            value = with_own_fields(engine, node, fields)
         value = node.rule.check(value, node.value) if isinstance(node.rule, Input) else value
         staged.append((node, value, whole, fields))
     for node, value, whole, fields in staged:
-        if isinstance(node.rule, Input):
-            claim(engine, node.name, () if whole else tuple(fields), node.rule.piecewise)
+        if isinstance(node.rule, Input) and whole:
+            node.rule.take_edit(engine, node, value)
+        elif isinstance(node.rule, Input):
+            claim(engine, node.name, tuple(fields))
             engine.publish(node, value)
         elif node.rule is not None:
             node.rule.assign(engine, node, value)
+
+
+def with_own_fields(engine: Engine, node: Node, changes: dict[str, Any]) -> Any:
+    """A model with these fields set. In a scenario, all that it does not override are the parent's."""
+    name, parent, own = node.name, followed(engine), claim_on(engine, node.name)
+    if parent is None or own is None or not own.fields or parent.fact(name) is None:
+        return with_fields(peeked(node.value), changes, name)
+    kept = [path for path in own.fields if not any(is_within(path, changed) for changed in changes)]
+    mine = {path: field_of(peeked(node.value), path, name) for path in kept}
+    return with_fields(peeked(parent.fact(name)), mine | changes, name)
 
 
 def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group: str | None = None) -> None:

@@ -6,21 +6,8 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InvalidValue, ReactifactError
-from ..state.history import (
-    FOLLOW,
-    INHERIT,
-    KIND,
-    PARENT,
-    REDO,
-    ROLLBACK,
-    SOURCE,
-    UNDO,
-    History,
-    as_of,
-    overlay,
-)
+from ..state.history import FOLLOW, INHERIT, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join
-from ..state.merge import Resolver, merge_values
 from ..state.records import (
     COMMIT,
     HOLD,
@@ -29,16 +16,15 @@ from ..state.records import (
     VALUE,
     VERSION,
     Key,
-    Lookup,
     Record,
-    fact,
+    Status,
 )
-from ..state.values import Stored, peeked, same_stored
-from .claims import Claim, claim_key, claim_on
+from ..state.values import Stored, is_dropped, same_stored
+from .claims import Claim, claim_on, merged_value
+from .edits import with_own_fields
 from .inputs import Input
 from .rules import DEFINITIONS, RULE, Rule, rule_at
 from .transplant import BOOKKEEPING, declared, transplant
-from .validation import field_of, with_fields
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -59,67 +45,44 @@ def follow(engine: Engine, upstream: Engine) -> None:
     elif upstream.head > seen:
         engine.kind, engine.source, engine.action_base = FOLLOW, upstream.head, engine.head
         changed = engine.history.delta(seen, upstream.head)
-        follow_keys(engine, upstream, changed, engine.before())
+        follow_keys(engine, upstream, changed)
 
 
-def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key], edited: Lookup) -> None:
-    """Take `keys` from a scenario's parent, except for what it overrides in its own state `edited`."""
+def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
+    """Take `keys` from a scenario's parent, except for what it overrides."""
     engine.recall = (*engine.recall, parent.state.get)
     # An input that is declared anew may take overrides that it refused, so they are tried again.
     keys = [*keys, *(key[1] for key in keys if isinstance(key, tuple) and key[0] == RULE)]
     claims = {key: claim_on(engine, key) for key in keys if isinstance(key, str) or key[0] not in BOOKKEEPING}
     transplant(engine, parent.state.get, (key for key, own in claims.items() if own is None), tolerant=True)
     for key, own in claims.items():
-        if isinstance(key, str) and own is not None and (own.fields or own.piecewise):
-            _follow_pieces(engine, parent, key, own, edited)
+        is_whole = own is not None and not own.fields and own.pieces is None
+        if isinstance(key, str) and not is_whole and isinstance(rule_at(engine.state.get, key), Input):
+            _follow_input(engine, parent, key, own)
     engine.set_fact(MERGED, as_fact(join(dict(engine.fact(MERGED) or ()), clock(parent))))
 
 
-def _last_edit(history: History, lookup: Lookup, name: str) -> int:
-    """The commit in which a scenario last edited `name`, not counting edits that it has undone."""
-    own = claim_key(name)
-    claim, record, number, passed = lookup(own), lookup(name), 0, None
-    while record is not None:
-        claimed = -1 if claim is None else claim[COMMIT]
-        commit = history.commits[number := max(claimed, record[COMMIT])]
-        if commit[KIND] in (UNDO, REDO, ROLLBACK) and (source := commit[SOURCE]) is not None:
-            number = source if commit[KIND] == ROLLBACK else history.commits[source][PARENT]
-            restored = as_of({own: claim, name: record}.get, number)
-            claim, record = restored(own), restored(name)
-        # Only a commit's last record counts: a new declaration makes a value fresh on the way to failing.
-        elif number > claimed and (number == passed or commit[KIND] == FOLLOW or record[HOLD] is not None):
-            passed, record = number, record[PREVIOUS]
-        else:
-            break
-    return number
-
-
-def _with_overrides(engine: Engine, parent: Engine, name: str, edited: Lookup) -> Any:
-    """Merge from the last edit, so that the result is the same however often the scenario was read since."""
-    commit = _last_edit(engine.history, edited, name)
-    then = as_of(edited, commit)
-    seen = clock_of(engine.history, commit, then).get(parent.lane.id, commit)
-    base = fact(as_of(parent.state.get, seen), name)
-    return merge_values(name, base, fact(then, name), parent.fact(name), Resolver("ours"))
-
-
-def _follow_pieces(engine: Engine, parent: Engine, name: str, own: Claim, edited: Lookup) -> None:
-    rule, node, theirs = rule_at(engine.state.get, name), engine.graph.node(name), parent.fact(name)
-    if not isinstance(rule, Input) or theirs is None:
-        return
-    try:
-        if own.fields:
-            mine = {field: field_of(peeked(node.value), field, name) for field in own.fields}
-            value = with_fields(peeked(theirs), mine, name)
-        else:
-            value = _with_overrides(engine, parent, name, edited)
-        earlier, stored = node.value, rule.check(value, node.value)
+def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) -> None:
+    """Lay a scenario's fields or pieces over the parent's value. While that has failed, so has this."""
+    rule, node, theirs = engine.fact((RULE, name)), engine.graph.node(name), parent.state.get(name)
+    if theirs is None or theirs[VALUE] is None or is_dropped(theirs[VALUE]):
+        return  # a stored value waits for its class, and the parent then writes it again
+    if (hold := theirs[HOLD]) is not None and hold.status is Status.FAILED and not (own and own.fields):
+        engine.fail(node, InvalidValue(f"It follows {parent.lane.name!r}, where it has failed. {hold.error}"))
+    elif own is not None:
+        try:
+            if own.pieces is None:
+                value = with_own_fields(engine, node, {})
+            else:
+                value = own.pieces.laid_over(name, theirs[VALUE], merged_value(engine, parent, name))
+            earlier, stored = node.value, rule.check(value, node.value)
+        except ReactifactError as error:
+            engine.fail(node, InvalidValue(f"Its overrides no longer fit the value that it follows. {error}"))
+            return
         engine.publish(node, stored, engine.recall)
-        if own.piecewise and node.value is earlier is not stored:  # equal, but it may stem from a newer file
+        kept_an_equal_one = node.value is earlier and earlier is not stored
+        if own.pieces is not None and kept_an_equal_one:  # the new one may stem from a newer file
             engine.put(node, stored, engine.state[name][VERSION], None)
-    except ReactifactError as error:
-        reason = InvalidValue(f"Its overrides no longer fit the value that it follows. {error}")
-        engine.fail(node, reason)
 
 
 def _inherit(engine: Engine, main: Engine, since: int) -> None:

@@ -8,7 +8,7 @@ from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 from math import inf
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ValidationError
 
@@ -21,7 +21,14 @@ from ..state.values import Sealed, Stored, classes_of, isolate, peeked, same_sto
 from .claims import claim
 from .redeclaring import has_old_class, is_new_value, up_to_date, with_edits
 from .rules import Rule
-from .validation import adapter_for, explain, is_only_redefinition, revalidate_inside, revalidated
+from .validation import (
+    adapter_for,
+    changed_fields,
+    explain,
+    is_only_redefinition,
+    revalidate_inside,
+    revalidated,
+)
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -46,9 +53,6 @@ class Number:
 class Input(Rule):
     role = "input"
     typed = True
-
-    piecewise: ClassVar[bool] = False
-    """Whether a scenario that edits it overrides only the pieces that it changed, such as cells."""
 
     def __init__(
         self,
@@ -188,11 +192,32 @@ class Input(Rule):
     def assign(self, engine: Engine, node: Node, value: Any) -> None:
         stored = self.check(value, node.value)
         if engine.lane.id:
-            claim(engine, self.name, piecewise=self.piecewise)
-        if type(stored) is node.scalar and node.hold is None and (stored > node.value or stored < node.value):
+            self.take_edit(engine, node, stored)
+        elif (
+            type(stored) is node.scalar and node.hold is None and (stored > node.value or stored < node.value)
+        ):
             engine.advance(node, stored)
         else:
             engine.publish(node, stored)
+
+    def take_edit(self, engine: Engine, node: Node, stored: Stored) -> None:
+        """Publish a checked value as this branch's own."""
+        before = node.value if node.hold is None else None
+        engine.publish(node, stored)
+        self.claim_edit(engine, before)
+
+    def claim_edit(self, engine: Engine, before: Stored) -> None:
+        """Claim a value that was just set. It replaced `before`, which is None if that had failed."""
+        claim(engine, self.name)
+
+    def claim_changes(self, engine: Engine, before: Stored) -> None:
+        """Claim what a merge or a rollback just changed. A model's other fields go on following."""
+        is_scenario = engine.lane.follows is not None
+        claim(
+            engine,
+            self.name,
+            changed_fields(peeked(before), peeked(engine.fact(self.name))) if is_scenario else (),
+        )
 
     def update(self, engine: Engine, node: Node) -> None:
         """An input has no parents, so it is only ever changed from outside."""

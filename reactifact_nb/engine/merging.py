@@ -10,12 +10,12 @@ from ..state.history import INHERIT, KIND, LANE, SOURCE, as_of, overlay
 from ..state.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
 from ..state.merge import Resolver
 from ..state.records import COMMIT, HOLD, PREVIOUS, Key, Lookup, Record, fact
-from .claims import claim, claim_key
+from .claims import claim_key, claim_on, last_merged
 from .following import clock
 from .inputs import Input
 from .rules import RULE
 from .three_way import ThreeWay, Unresolved
-from .transplant import transplant
+from .transplant import transplant, transplant_as_own
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -61,6 +61,18 @@ def _with_inherited(base: Lookup, common: Clock, *sides: Engine) -> Lookup:
     return lookup
 
 
+def _with_merged_overrides(base: Lookup, scenario: Engine, commit: int) -> Lookup:
+    """`base`, with the overrides that were merged at `commit`. Later edits of those are ours to keep."""
+    then = as_of(scenario.state.get, commit)
+
+    def lookup(key: Key) -> Record | None:
+        own = fact(then, claim_key(key))
+        was_merged = own is not None and own.lane == scenario.lane.id and claim_on(scenario, key) is not None
+        return then(key) if was_merged else base(key)
+
+    return lookup
+
+
 def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, Record | None]:
     """What merging would change. Open conflicts are left in `resolver`."""
     if resolver.prefer not in (None, "ours", "theirs"):
@@ -71,6 +83,8 @@ def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, R
     if other.lane.follows is not None:
         _refuse_failed_overrides(other, keys)
     base = _with_inherited(base, meet(ours, theirs), engine, other)
+    if other.lane.follows is not None:
+        base = _with_merged_overrides(base, other, last_merged(other, engine))
     return ThreeWay(base, engine.state.get, other.state.get, resolver, keys).changes
 
 
@@ -95,8 +109,6 @@ def merge(engine: Engine, other: Engine, resolver: Resolver) -> None:
     engine.source, engine.recall = other.head, (other.state.get,)
     seen = join(clock(engine), clock(other))
     if changes or seen != clock(engine):
-        transplant(engine, overlay(changes, engine.before()), changes)
+        is_own = other.lane.id != 0 or engine.lane.follows is not None
+        (transplant_as_own if is_own else transplant)(engine, overlay(changes, engine.before()), changes)
         engine.set_fact(MERGED, as_fact(seen))
-    if other.lane.id != 0 or engine.lane.follows is not None:
-        for key in changes:
-            claim(engine, key)

@@ -10,6 +10,7 @@ from ..state.instances import latest_definitions
 from ..state.records import VALUE, fact
 from ..state.shapes import redefined
 from ..state.values import classes_of
+from .claims import followed
 from .following import follow_keys
 from .inputs import Input
 from .rules import PINNED, rule_at
@@ -50,5 +51,5 @@ def _refit(engine: Engine) -> None:
             node.rule.restore(engine, node, node.value, tolerant=True)
         else:
             engine.graph.revisit(node)
-    if engine.lane.follows is not None and (parent := engine.project.upstream(engine)) is not None:
-        follow_keys(engine, parent, names, engine.before())
+    if (parent := followed(engine)) is not None:
+        follow_keys(engine, parent, names)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from ..state.history import MERGE
 from ..state.lineage import MERGED
-from ..state.records import ABSENT, VALUE, VERSION, Key, Lookup, fact
+from ..state.records import ABSENT, HOLD, VALUE, VERSION, Key, Lookup, fact
+from .claims import claim
 from .edits import set_pin
 from .inputs import Input
 from .memory import CONTENTS
@@ -59,3 +60,15 @@ def transplant(engine: Engine, source: Lookup, keys: Iterable[Key], tolerant: bo
             elif (RULE, name) in rules:
                 kept = node.hold is not ABSENT and isinstance(rule_at(engine.before(), name), Input)
                 rule.restore(engine, node, node.value if kept else rule.default, tolerant=tolerant)
+
+
+def transplant_as_own(engine: Engine, source: Lookup, keys: Iterable[Key]) -> None:
+    """Transplant, and claim what that changes."""
+    records = {key: engine.state.get(key) for key in keys}
+    transplant(engine, source, records)
+    for key, record in records.items():
+        rule = rule_at(engine.state.get, key) if isinstance(key, str) else None
+        if isinstance(rule, Input):
+            rule.claim_changes(engine, None if record is None or record[HOLD] else record[VALUE])
+        else:
+            claim(engine, key)

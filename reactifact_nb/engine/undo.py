@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..state.history import CHANGES, EDIT, KIND, PARENT, overlay
-from ..state.records import KEY, PREVIOUS, VALUE, Key, Lookup, Record
-from .claims import claim_key, claimed_key
+from ..state.records import HOLD, KEY, PREVIOUS, VALUE, Key, Lookup, Record, fact
+from ..state.values import same_stored
+from .claims import claim_key, claimed_key, followed
 from .core import action
 from .following import follow_keys
 from .inputs import Input
 from .outputs import Imported
-from .rules import CLAIM, DEFINITIONS, Rule
-from .transplant import declared, transplant
+from .rules import CLAIM, DEFINITIONS, PINNED, Rule, rule_at
+from .transplant import CHOICES, declared, transplant, transplant_as_own
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -72,13 +73,29 @@ def rollback(engine: Engine, commit: int) -> None:
         if isinstance(own, tuple) and own[0] in DEFINITIONS and own not in earlier:
             del earlier[claim_key(own)]
     _restore(engine, target, earlier)
+    if engine.lane.follows is not None:
+        # The scenario has followed its parent again, so what the parent no longer has becomes an override.
+        source = overlay(earlier, engine.before())
+        transplant_as_own(engine, source, [key for key in earlier if _differs(engine, source, key)])
+
+
+def _differs(engine: Engine, source: Lookup, key: Key) -> bool:
+    """Whether `key` is one that users decide, and `source` has decided otherwise."""
+    then, now = source(key), engine.state.get(key)
+    if isinstance(key, str):
+        if not isinstance(rule_at(source, key), Input) or then is None or then[HOLD] is not None:
+            return False
+        return now is None or now[HOLD] is not None or not same_stored(then[VALUE], now[VALUE])
+    if key[0] in DEFINITIONS:
+        return not _same_rule(declared(source, key), declared(engine.state.get, key))
+    old, new = fact(source, key), engine.fact(key)
+    return key[0] in CHOICES and not (_same_rule(old, new) if key[0] == PINNED else old is new)
 
 
 def _restore(engine: Engine, target: int, earlier: dict[Key, Record | None]) -> None:
     past: Lookup = overlay(engine.history.delta(engine.head, target), engine.before())
     engine.recall = (past,)
     transplant(engine, overlay(earlier, engine.before()), earlier)
-    parent = engine.project.upstream(engine) if engine.lane.follows is not None else None
-    if parent is not None:
+    if (parent := followed(engine)) is not None:
         keys = [claimed_key(key) if isinstance(key, tuple) and key[0] == CLAIM else key for key in earlier]
-        follow_keys(engine, parent, keys, past)
+        follow_keys(engine, parent, keys)

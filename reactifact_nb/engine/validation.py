@@ -11,6 +11,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from ..errors import ContractError, InvalidValue, UnknownArtifact, brief, suggest
+from ..state.equality import same
 from ..state.instances import latest_annotation, misfit, refitted
 from ..state.shapes import ATOMS, Shape, shape_of
 from ..state.values import isolate
@@ -124,7 +125,7 @@ def with_fields(model: Any, changes: dict[str, Any], owner: str) -> BaseModel:
         else:
             direct[field] = refitted(isolate(value))
     for field, inner in nested.items():
-        direct[field] = with_fields(getattr(model, field), inner, f"{owner}.{field}")
+        direct[field] = with_fields(direct.get(field, getattr(model, field)), inner, f"{owner}.{field}")
     try:
         return revalidated(model, **direct)
     except ValidationError as error:
@@ -139,6 +140,22 @@ def field_of(model: Any, path: str, owner: str) -> Any:
             raise UnknownArtifact(f"{owner!r} has no field {field!r}. {suggest(field, fields)}".strip())
         model, owner = getattr(model, field, None), f"{owner}.{field}"
     return model
+
+
+def is_within(path: str, outer: str) -> bool:
+    return f"{path}.".startswith(f"{outer}.")
+
+
+def changed_fields(before: Any, after: Any) -> tuple[str, ...]:
+    """The paths of the fields in which two models differ. There are none unless they are of one class."""
+    if not isinstance(after, BaseModel) or type(before) is not type(after):
+        return ()
+    paths: list[str] = []
+    for name in type(after).model_fields:
+        old, new = getattr(before, name, None), getattr(after, name, None)
+        if not same(old, new):
+            paths += [f"{name}.{inner}" for inner in changed_fields(old, new)] or [name]
+    return tuple(paths)
 
 
 def types_meeting(annotation: Any) -> tuple[type, ...]:

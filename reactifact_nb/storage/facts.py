@@ -99,7 +99,7 @@ def _input(entry: Entry, rule: Input) -> Tree:
         with suppress(Unstorable):
             classes, field = entry.encoded(rule.field)
             checks = checks if classes else {"type": hints.describe(rule.type), "field": field}
-    own = {"default": entry.value(rule.default), "created": rule.created, "piecewise": rule.piecewise}
+    own = {"default": entry.value(rule.default), "created": rule.created}
     return ["input", _description(rule.name, rule) | checks | own]
 
 

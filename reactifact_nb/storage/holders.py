@@ -100,12 +100,9 @@ class ForgottenMemory(Memory):
 class StoredInput(Described, _Holder, Input):
     """An input whose declaration cannot be repeated from the file alone, or not yet."""
 
-    def __init__(
-        self, default: Stored, type: Tree, field: Any, created: bool, piecewise: bool, **description: Any
-    ) -> None:
+    def __init__(self, default: Stored, type: Tree, field: Any, created: bool, **description: Any) -> None:
         self.describe(**description)
         self.default, self._type, self.field, self.created = default, type, field, created
-        vars(self)["piecewise"] = piecewise
         self._waited: set[int] = set()
         """The lanes on which its value lacked its class."""
 

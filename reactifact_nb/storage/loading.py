@@ -14,6 +14,7 @@ from ..state.history import History, Lane
 from ..state.records import ABSENT, Hold, Outcome, RunLog, State, Status
 from .file import LogFile
 from .objects import Objects, Rebuild, tuples
+from .unrecorded import record_overrides
 from .values import Tree
 from .writing import Cache, Journal
 
@@ -91,6 +92,9 @@ def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[i
             records.append(record)
             if version is not None and version == len(versions := history.versions[key]):
                 versions.append(record)
+        if lane.follows in states:
+            both = state, states[lane.follows]
+            record_overrides(history, (id, kind, source), records, both, objects.overrides_between)
         history.commits.append((parent, id, kind, time, tuple(records), step, source))
         if number:
             lane.commits.append(number)

@@ -23,6 +23,7 @@ from .facts import is_whole
 from .file import LogFile
 from .hints import resolve
 from .holders import ForgottenMemory, StoredImport, StoredInput, StoredMemory, StoredPin, StoredQuestion
+from .unrecorded import Unrecorded
 from .values import Decoder, Tree
 from .writing import Known
 
@@ -77,8 +78,10 @@ class Objects:
                 return self._rebuild(stored_as, self._each(parts))
             case ["plain", classes, content]:
                 return self._plain(classes, content)
-            case ["claim", lane, fields, piecewise]:
-                return Claim(lane, tuple(fields), piecewise)
+            case ["claim", lane, fields, True]:
+                return Unrecorded(lane, tuple(fields))
+            case ["claim", lane, fields, pieces]:
+                return Claim(lane, tuple(fields), read(pieces) or None)
             case ["input", content]:
                 return self._input(content | {name: read(content[name]) for name in ("default", "field")})
             case ["formula", content]:
@@ -114,6 +117,9 @@ class Objects:
                 )
         return self.decode(tree)
 
+    def overrides_between(self, base: Sealed, own: Sealed) -> Any:
+        return self._rebuild and self._rebuild("table overrides", {"base": base, "own": own})
+
     def _each(self, trees: dict[str, Tree]) -> dict[str, Any]:
         return {name: self.read(tree) for name, tree in trees.items()}
 
@@ -126,6 +132,7 @@ class Objects:
     def _input(self, content: dict[str, Any]) -> Input:
         """A plain input is declared from the file, so declaring it in the notebook then changes nothing."""
         if content["type"] not in _PLAIN_TYPES or isinstance(content["default"], Sealed):
+            content.pop("piecewise", None)  # format 1 has it
             return StoredInput(**content)
         name, default, unit, field = (content[part] for part in ("name", "default", "unit", "field"))
         rule = Input(name, default, resolve(content["type"]), unit, field, created=content["created"])

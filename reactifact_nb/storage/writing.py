@@ -153,7 +153,7 @@ class Entry:
         elif isinstance(value, Input) and getattr(table := self.engine.fact(key[1]), "stored_as", None):
             self.add(table, facts.parts(self, table))  # a declaration may give the same table a new source
         if isinstance(value, Claim):
-            return ["claim", *value]
+            return ["claim", value.lane, value.fields, self.value(value.pieces)]
         if type(value) is tuple:
             return ["plain", *self.encoded(value)]
         if isinstance(value, Sealed):

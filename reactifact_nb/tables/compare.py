@@ -49,6 +49,14 @@ def positions_in(target: pd.DataFrame, frame: pd.DataFrame, key: Key) -> Positio
     return np.arange(len(frame)) if theirs.equals(ours) else theirs.get_indexer(ours)
 
 
+def positions_of(frame: pd.DataFrame, key: Key, rows: list[Any]) -> Positions:
+    """Return where the rows with these ids are, or -1."""
+    if not rows:
+        return np.arange(0)
+    wanted = pd.Index(rows, dtype=object, tupleize_cols=False)
+    return row_ids(frame, key).to_flat_index().get_indexer(wanted.infer_objects())
+
+
 def changed_cells(base: pd.DataFrame, frame: pd.DataFrame, in_base: Positions) -> dict[Hashable, Mask]:
     """Tell for each column of both frames which rows of `frame` differ from `base`, or are new."""
     kept = np.flatnonzero(in_base >= 0)
@@ -96,9 +104,7 @@ def cell(frame: pd.DataFrame, row: int, name: Hashable) -> Any:
 
 def held_at(frame: pd.DataFrame, key: Key, places: list[tuple[Any, Hashable | None]]) -> list[Any]:
     """Return the cell at each row and column, or with no column the row. What the frame lacks is MISSING."""
-    rows = pd.Index([row for row, _ in places], dtype=object, tupleize_cols=False)
-    ids = row_ids(frame, key).to_flat_index()
-    positions = ids.get_indexer(rows.infer_objects())
+    positions = positions_of(frame, key, [row for row, _ in places])
     return [
         MISSING if row < 0 else row_values(frame, row) if column is None else cell(frame, row, column)
         for row, (_, column) in zip(positions.tolist(), places, strict=True)

@@ -112,7 +112,7 @@ def _rebase(engine: Engine, rule: TableInput) -> list[TableConflict]:
     version, overruled = rebased(current, rule) if isinstance(current, Version) else (rule.default, [])
     engine.kind = EDIT
     if engine.lane.follows is not None:
-        claim(engine, rule.name, piecewise=True)
+        claim(engine, rule.name)
     engine.publish(node, version, [engine.project.main.state.get])
     node.value.renew(version)  # an equal version stays, and now stems from this source
     older = [TableConflict(*lost) for lost in engine.fact((CONFLICTS, rule.name)) or ()]

@@ -24,6 +24,8 @@ class Editor:
     def __init__(self, name: str, table: Indexed, row_type: RowType | None = None) -> None:
         self.name, self.row_type, self.key = name, row_type, table.layout.key
         self._table, self._layout = table, table.layout
+        self.set_cells: list[tuple[int, Hashable]] = []
+        """The cells to which the last patch gave a value, also the one that they had."""
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -53,6 +55,7 @@ class Editor:
         """
         layout = self._layout
         rows = {at: self._changed_row(at, values) for at, values in (changed or {}).items()}
+        self.set_cells = [(at, name) for at, values in rows.items() for name in values]
         labels: list[Hashable] = []
         for at, given in enumerate(added, layout.length):
             values = self._as_row(given)

@@ -6,7 +6,7 @@ from typing import Any, Final, Literal
 
 import pandas as pd
 
-from reactifact_nb.engine.claims import claim_on
+from reactifact_nb.engine.claims import claim, claim_on
 from reactifact_nb.engine.core import Engine
 from reactifact_nb.engine.edits import existing
 from reactifact_nb.engine.reading import read
@@ -19,6 +19,7 @@ from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.inputs import FrameInput
 from reactifact_nb.tables.keys import find_row, is_numbered, row_id
+from reactifact_nb.tables.marks import Change
 from reactifact_nb.tables.names import cell_id, column_named
 from reactifact_nb.tables.patch import Patch
 
@@ -151,9 +152,14 @@ class Table:
         table = current.indexed()
         if len(table.layout.places) < len(table.layout.names):
             raise InvalidValue(f"{self.name!r} has columns that share a name, so a cell has no address.")
-        patch = make(Editor(self.name, table, rule.row_type))
+        editor = Editor(self.name, table, rule.row_type)
+        patch = make(editor)
         if any(patch):
-            rule.assign(engine, node, current.edited(patch))
+            engine.publish(node, current.edited(patch))
+        if engine.lane.follows is not None and (any(patch) or editor.set_cells):
+            rule.claim_edit(engine, current, Change.by_patch(table.layout.length, patch, editor.set_cells))
+        elif any(patch):
+            claim(engine, self.name)
         if conflicts := engine.fact((CONFLICTS, self.name)):
             frame = table.frame()
             cells = ((row, at) for row, at, _ in patch.cells if row < len(frame))

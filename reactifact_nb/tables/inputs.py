@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from reactifact_nb.engine.claims import claim, claim_key, claim_on, followed, merged_value
+from reactifact_nb.engine.core import Engine
 from reactifact_nb.engine.inputs import Input
 from reactifact_nb.engine.rules import RULE, Rule
 from reactifact_nb.errors import InvalidValue, brief
@@ -15,18 +17,19 @@ from reactifact_nb.state.digests import digest
 from reactifact_nb.state.records import PREVIOUS, VALUE, Lookup, fact
 from reactifact_nb.state.values import Stored, isolate, peeked, same_stored
 from reactifact_nb.tables.keys import Key, check_key
+from reactifact_nb.tables.marks import Change
 from reactifact_nb.tables.names import column_named, shown
+from reactifact_nb.tables.overrides import Overrides
 from reactifact_nb.tables.reading import Loaded, read_table
 from reactifact_nb.tables.rows import RowType
 from reactifact_nb.tables.sources import File
-from reactifact_nb.tables.version import Schema, Unmerged, Version
+from reactifact_nb.tables.version import Schema, Version
 
 
 class FrameInput(Input):
     """A DataFrame input. It is declared like any other, and keeps its history by cell."""
 
     stored_as: str | None = "frame input"
-    piecewise = True
     key: Key = ()
     row_type: RowType | None = None
     file: File | None = None
@@ -37,10 +40,6 @@ class FrameInput(Input):
         super().__init__(name, frame, pd.DataFrame, unit)
 
     def check(self, value: Any, replacing: Stored = None) -> Version:
-        if isinstance(value, Unmerged):
-            raise InvalidValue(
-                f"In {self.name!r}, {value.reason}. Reset it in the scenario, and edit it again."
-            )
         if isinstance(value, Version) and value.schema == self.schema:
             return value
         frame = peeked(value)
@@ -48,7 +47,7 @@ class FrameInput(Input):
             raise InvalidValue(f"{self.name!r} cannot be {brief(frame)}: it should be a DataFrame")
         frame = self.accepted(Loaded(frame, repr(self.name), frame.index))
         if isinstance(value, Version) and isinstance(replacing, Version):
-            # A scenario merges from its last edit, but history needs only the step from its last state.
+            # A scenario's table is made anew, but history needs only the step from its last state.
             step = replacing.followed_by(frame, self.schema, value.source, merged=True)
             if step.parent is not None or not value.edits_key:  # a whole frame would forget former keys
                 return step
@@ -62,7 +61,27 @@ class FrameInput(Input):
         return {"name": self.name, "default": self.default, "unit": self.unit, "group": self.group}
 
     def conform(self, stored: Stored) -> Version:
-        return self.check(stored.ours if isinstance(stored, Unmerged) else stored)
+        return self.check(stored)
+
+    def claim_edit(self, engine: Engine, before: Stored, change: Change | None = None) -> None:
+        """A scenario claims only what `change` touches, or else what differs from `before`."""
+        own, after = claim_on(engine, self.name), engine.fact(self.name)
+        upstream = followed(engine)
+        parent = None if upstream is None else upstream.fact(self.name)
+        if upstream is None or not isinstance(parent, Version) or (own is not None and own.pieces is None):
+            return claim(engine, self.name)
+        if own is not None and isinstance(own.pieces, Overrides) and isinstance(before, Version):
+            overrides = own.pieces
+        else:
+            overrides, before = Overrides(parent, parent), parent
+        change = Change.between(before, after) if change is None else change
+        overrides = overrides.after(change, before, after, parent, merged_value(engine, upstream, self.name))
+        if overrides.is_empty:
+            return engine.set_fact(claim_key(self.name), None)
+        return claim(engine, self.name, pieces=overrides)
+
+    def claim_changes(self, engine: Engine, before: Stored) -> None:
+        self.claim_edit(engine, before)
 
     def sha256_in(self, lookup: Lookup) -> str | None:
         """Return the hash of the file from which a state's rows stem. Undo keeps the rule, but not those."""

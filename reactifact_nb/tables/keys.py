@@ -59,6 +59,19 @@ def row_id(frame: pd.DataFrame, key: Key, position: int) -> Any:
     return parts if len(parts) > 1 else parts[0] if parts else plain(frame.index[position])
 
 
+def ids_at(frame: pd.DataFrame, key: Key, positions: Sequence[int] | NDArray[np.intp]) -> list[Any]:
+    """Return what identifies the rows at these positions."""
+    if len(positions) < 2:
+        return [row_id(frame, key, at) for at in positions]
+    return row_ids(frame.take(positions), key).tolist()
+
+
+def keys_frame(rows: list[Any], key: Key, like: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Return the key columns of rows that go by these ids, with the dtypes of `like` if they fit."""
+    keys = pd.DataFrame(rows if len(key) > 1 else {key[0]: rows}, columns=list(key))
+    return keys if like is None else keys.astype(like[list(key)].dtypes.to_dict(), errors="ignore")
+
+
 def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
     """Return the position of a row."""
     if not key:

@@ -1,7 +1,7 @@
 """Three-way merge of frames, cell by cell. Conflicts are data, and nothing here decides one."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,9 @@ from reactifact_nb.tables.compare import (
     positions_in,
 )
 from reactifact_nb.tables.keys import Key, is_numbered, row_id, row_values
+
+MOVED: Final = "rows moved, and without key= they can't be found again"
+BOTH_ADDED: Final = "both sides added rows, and without key= they can't be told apart"
 
 
 class CellConflict(NamedTuple):
@@ -77,12 +80,15 @@ def merge_cells(
                 conflicts += [conflict(name, at, -1) for at in mine.changes(name).tolist()]
             offered = other.changes(name)
             offered = offered[in_ours[offered] >= 0]
-            our_column, their_column = _column(ours, name, theirs), _column(theirs, name, ours)
+            our_column, their_column = (
+                column_or_empty(ours, name, theirs),
+                column_or_empty(theirs, name, ours),
+            )
             offered = offered[differs(our_column.take(in_ours[offered]), their_column.take(offered))]
             clash = np.isin(in_ours[offered], mine.changes(name))
             conflicts += [conflict(name, in_ours[at], at) for at in offered[clash].tolist()]
             taken = offered[~clash]
-            columns[name] = _spliced(
+            columns[name] = spliced(
                 our_column, kept, in_ours[taken], their_column.take(np.append(taken, added))
             )
 
@@ -150,14 +156,14 @@ class _Side:
         return None if self.deleted[in_base] else row_values(self.frame, self._from_base[in_base])
 
 
-def _column(frame: pd.DataFrame, name: Hashable, other: pd.DataFrame) -> pd.Series:
+def column_or_empty(frame: pd.DataFrame, name: Hashable, other: pd.DataFrame) -> pd.Series:
     """Return a column or, if only the other frame has it, an empty one of its kind."""
     if name in frame.columns:
         return frame[name].reset_index(drop=True)
     return other[name].iloc[:0].reset_index(drop=True).reindex(range(len(frame)))
 
 
-def _spliced(column: pd.Series, kept: Positions, replaced: Positions, incoming: pd.Series) -> pd.Series:
+def spliced(column: pd.Series, kept: Positions, replaced: Positions, incoming: pd.Series) -> pd.Series:
     """Return the kept rows, with `incoming` in the replaced ones and its remainder after them."""
     if incoming.empty and len(kept) == len(column):
         return column

@@ -7,6 +7,7 @@ from typing import Any
 
 from reactifact_nb.state.values import Sealed
 from reactifact_nb.tables.inputs import FrameInput
+from reactifact_nb.tables.overrides import Overrides
 from reactifact_nb.tables.patch import Patch
 from reactifact_nb.tables.version import Schema, Version
 
@@ -32,7 +33,9 @@ class StoredVersion(Version):
         return self.content.dropped or (self.source is not self and self.source.dropped)
 
 
-def rebuild(stored_as: str, parts: dict[str, Any]) -> Version | FrameInput:
+def rebuild(stored_as: str, parts: dict[str, Any]) -> Version | Overrides | FrameInput:
+    if stored_as == Overrides.stored_as:
+        return Overrides(**parts)
     if stored_as == Version.stored_as:
         return StoredVersion(**parts)
     rule = FrameInput(parts["name"], parts["default"], parts["unit"])

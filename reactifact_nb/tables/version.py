@@ -20,7 +20,7 @@ from reactifact_nb.tables.compare import CellChange, cell, cell_changes, compara
 from reactifact_nb.tables.conflicts import UNMATCHED
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.keys import Key, plain
-from reactifact_nb.tables.merge import added_differently, merge_cells, rows_moved
+from reactifact_nb.tables.merge import BOTH_ADDED, MOVED, added_differently, merge_cells, rows_moved
 from reactifact_nb.tables.names import cell_id, shown
 from reactifact_nb.tables.patch import Patch, composed, patched
 from reactifact_nb.tables.rekeying import Descent, Rekeyed, as_known_to, reused_key
@@ -209,12 +209,7 @@ class Version(Sealed):
         if not isinstance(base, Version) or not isinstance(theirs, Version):
             return NotImplemented
         merged = self._merged(name, base, theirs, resolver)
-        if not isinstance(merged, str):
-            return merged
-        # Preferring ours is also how a scenario follows its parent.
-        if resolver.prefer == "ours":
-            return Unmerged(self, merged)
-        return resolver.settle(name, base, self, theirs, merged)
+        return resolver.settle(name, base, self, theirs, merged) if isinstance(merged, str) else merged
 
     def _merged(self, name: str, base: Version, theirs: Version, resolver: Resolver) -> Version | str:
         """Merge cell by cell, or say why that can't be done."""
@@ -225,17 +220,16 @@ class Version(Sealed):
             written_like(model, one.peek(), key) for one in (base, self, theirs, base.source, self.source)
         ]
         was, ours, other, old_source, our_source = frames
-        replaced = self.parent is None and resolver.prefer == "ours"  # a whole frame took the table's place
         if not comparable(key, *frames):
-            return self if replaced and not comparable(key, ours) else UNMATCHED
+            return UNMATCHED
         unmoved = same_stored(base.source, self.source)
         if not unmoved and same_stored(self.source, theirs.source):
             # Both sides took the same new file, which is a change of neither.
             was = merge_cells(old_source, our_source, was, key).frame
-        if not key and ((we_moved := rows_moved(was, ours)) or rows_moved(was, other)):
-            return self if replaced and we_moved else "rows moved, and without key= they can't be found again"
+        if not key and (rows_moved(was, ours) or rows_moved(was, other)):
+            return MOVED
         if not key and added_differently(was, ours, other):
-            return "both sides added rows, and without key= they can't be told apart"
+            return BOTH_ADDED
         former = [side.descent(base).former_keys(was, key) for side in (self, theirs)] if key else []
         rekeyed = None
         if any(former):
@@ -268,14 +262,6 @@ class Version(Sealed):
 
 def _has_named_cells(value: Any, key: Key) -> bool:
     return isinstance(value, pd.DataFrame) and comparable(key, value)
-
-
-class Unmerged(Sealed):
-    """Our table, where it can't take their changes. A merge keeps it, but a scenario fails."""
-
-    def __init__(self, ours: Version, reason: str) -> None:
-        super().__init__(ours.peek())
-        self.ours, self.reason = ours, reason
 
 
 def _small_patch(before: pd.DataFrame, after: pd.DataFrame, columns: list[int]) -> Patch | None:

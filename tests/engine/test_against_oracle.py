@@ -100,7 +100,7 @@ class Machine(RuleBasedStateMachine):
     @rule(at=picks, values=edits)
     def edit(self, at, values):
         name, wb, own = self.pick(at)
-        self.marks.append((name, wb.head, deepcopy((own.inputs, own.pins))))
+        self.marks.append((name, wb.head, deepcopy((own.inputs, own.pins, self.sources(name)))))
         before = self.values(name)
         with self.step(wb, own):
             wb.set(**values)
@@ -148,11 +148,15 @@ class Machine(RuleBasedStateMachine):
     @precondition(lambda self: self.marks)
     @rule(mark=picks)
     def rollback(self, mark):
-        name, commit, (inputs, pins) = self.marks[mark % len(self.marks)]
+        name, commit, (inputs, pins, shown) = self.marks[mark % len(self.marks)]
         wb, own = self.wb.branches[name], self.model[name]
         with self.step(wb, own):
             wb.rollback(commit)
             own.inputs, own.pins = deepcopy((inputs, pins))
+            if own.follows:  # what the parent has changed since becomes an override
+                now = self.sources(name)
+                own.inputs |= {key: value for key, value in shown[0].items() if now[0][key] != value}
+                own.pins |= {key: shown[2].get(key) for key in NODES if shown[2].get(key) != now[2].get(key)}
 
     @precondition(lambda self: len(self.model) < 4)
     @rule(at=picks, follows=st.booleans())

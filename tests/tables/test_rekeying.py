@@ -145,6 +145,6 @@ def test_a_scenario_keeps_only_each_step_of_its_parent():
         parent[sku, "qty"] = 2
         assert scenario["t"]["qty"].sum() == 5_008 + sku
         assert scenario.engine.fact("t").patch.cells == ((sku, 1, 2),)
-    scenario.table("t")[-1, "qty"] = 1
+    scenario.reset("t[-1].qty")
     parent[0, "qty"] = 7
     assert scenario["t"].iloc[0].tolist() == [-1, 7]

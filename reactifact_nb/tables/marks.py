@@ -1,0 +1,141 @@
+"""The record of what a scenario has changed in a table: which cells, rows and columns are its own."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reactifact_nb.tables.aligning import written_like
+from reactifact_nb.tables.ancestry import places_in
+from reactifact_nb.tables.compare import Positions, absent_from, changed_cells, positions_of
+from reactifact_nb.tables.keys import Key, ids_at, is_numbered
+from reactifact_nb.tables.patch import Patch
+from reactifact_nb.tables.version import Version
+
+
+class Mark(NamedTuple):
+    """A cell that was set, a row that was added (it has no `origin`) or one that was deleted (no `row`)."""
+
+    origin: Any
+    """What the row goes by in the parent's table."""
+    row: Any
+    """What it goes by in the scenario's."""
+    column: Hashable | None = None
+
+
+class Outline(NamedTuple):
+    """What only assigning a whole frame can change."""
+
+    added_columns: frozenset[Hashable] = frozenset()
+    dropped_columns: frozenset[Hashable] = frozenset()
+    orders_rows: bool = False
+    orders_columns: bool = False
+    is_whole: bool = False
+    """Whether its rows can't be told from the parent's, so that nothing follows."""
+
+    def then(self, later: "Outline") -> "Outline":
+        return Outline(
+            (self.added_columns - later.dropped_columns) | later.added_columns,
+            (self.dropped_columns | later.dropped_columns - self.added_columns) - later.added_columns,
+            self.orders_rows or later.orders_rows,
+            self.orders_columns or later.orders_columns,
+            self.is_whole or later.is_whole,
+        )
+
+
+class Change(NamedTuple):
+    """One edit of a table. Rows go by their positions before it."""
+
+    places: Positions
+    """Where each row is afterwards, or -1."""
+    cells: list[tuple[int, Hashable]]
+    outline: Outline = Outline()
+
+    @classmethod
+    def by_patch(cls, length: int, patch: Patch, cells: Iterable[tuple[int, Hashable]]) -> "Change":
+        places = np.arange(length)
+        if patch.dropped:
+            is_kept = ~np.isin(places, patch.dropped)
+            places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
+        return cls(places, list(cells))
+
+    @classmethod
+    def between(cls, before: Version, after: Version) -> "Change":
+        """Work out what assigning `after` does."""
+        if (places := places_in(after, before)) is None:
+            return cls(np.arange(0), [], Outline(is_whole=True))
+        new = after.peek()
+        old = written_like(new, before.peek(), after.schema.key)
+        kept = np.flatnonzero(places >= 0)
+        changed = changed_cells(new, old.take(kept), places[kept])
+        shared = [name for name in old.columns if name in new.columns]
+        return cls(
+            places,
+            [(row, name) for name, mask in changed.items() for row in kept[mask].tolist()],
+            Outline(
+                frozenset(new.columns).difference(old.columns),
+                frozenset(old.columns).difference(new.columns),
+                orders_rows=not np.array_equal(places[kept], np.arange(len(kept))),
+                orders_columns=shared != list(new.columns[: len(shared)]),
+            ),
+        )
+
+
+def marked(
+    marks: frozenset[Mark],
+    change: Change,
+    base: pd.DataFrame,
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    key: Key,
+) -> frozenset[Mark]:
+    """Return the marks after a change. `base` is the parent's table, which they make `before` of."""
+    places, dropped = change.places, np.flatnonzero(change.places < 0).tolist()
+    touched = sorted({*dropped, *(row for row, _ in change.cells)})
+    old_ids = dict(zip(touched, ids_at(before, key, touched), strict=True))
+    origins = _origins(marks, old_ids, base, is_counted=not key and is_numbered(before))
+
+    if not key and is_numbered(before):  # every later row may have another number now
+        old_ids |= {mark.row: mark.row for mark in marks if mark.row is not None}
+    kept = [row for row in old_ids if places[row] >= 0]
+    new_ids = dict(zip((old_ids[row] for row in kept), ids_at(after, key, places[kept]), strict=True))
+    gone = {old_ids[row] for row in dropped}
+    moved = {old: new for old, new in new_ids.items() if old != new}
+    if gone or moved:
+        marks = frozenset(
+            mark._replace(row=moved.get(mark.row, mark.row))
+            for mark in marks
+            if mark.row not in gone and mark.column not in change.outline.dropped_columns
+        )
+    elif change.outline.dropped_columns:
+        marks = frozenset(mark for mark in marks if mark.column not in change.outline.dropped_columns)
+
+    made = [Mark(None, row) for row in ids_at(after, key, absent_from(places[places >= 0], after))]
+    made += [Mark(origins[row], None) for row in dropped if origins[row] is not None]
+    made += [
+        Mark(origins[row], new_ids[old_ids[row]], column)
+        for row, column in change.cells
+        if origins[row] is not None and places[row] >= 0
+    ]
+    # A row that the scenario added may stand in for one that the parent has added since.
+    hidden = [old_ids[row] for row in dropped if origins[row] is None and key]
+    taken = {mark.origin for mark in marks} if hidden else set()
+    made += [
+        Mark(row, None)
+        for row, at in zip(hidden, positions_of(base, key, hidden), strict=True)
+        if at >= 0 and row not in taken
+    ]
+    return marks.union(made)
+
+
+def _origins(
+    marks: frozenset[Mark], ids: dict[int, Any], base: pd.DataFrame, is_counted: bool
+) -> dict[int, Any]:
+    """Return what the rows at these positions go by in the parent's table, or None for the scenario's own."""
+    known = {mark.row: mark.origin for mark in marks}
+    if not is_counted:
+        return {at: known.get(row, row) for at, row in ids.items()}
+    deleted = [mark.origin for mark in marks if mark.row is None]
+    labels = base.index.drop(deleted, errors="ignore") if deleted else base.index
+    return {at: known[row] if row in known else labels[[at]].tolist()[0] for at, row in ids.items()}

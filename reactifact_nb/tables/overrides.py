@@ -1,0 +1,132 @@
+"""A scenario's overrides of one table, as its claim holds them. Each edit adds a step to the last."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from reactifact_nb.engine.claims import Pieces
+from reactifact_nb.errors import InvalidValue
+from reactifact_nb.state.values import Sealed, Stored
+from reactifact_nb.tables.keys import is_numbered
+from reactifact_nb.tables.marks import Change, Mark, Outline, marked
+from reactifact_nb.tables.names import cell_id
+from reactifact_nb.tables.overlay import Misfit, Overlay
+from reactifact_nb.tables.version import Version
+
+
+class Overrides(Pieces):
+    """`own` is the scenario's table after its last edit, and `base` was the parent's then.
+
+    `step` has the marks that were made and those that went since `earlier`, and the outline. Without one,
+    as in a file of format 1, the overrides are what tells `own` from `base`.
+    """
+
+    stored_as = "table overrides"
+
+    def __init__(
+        self, base: Version, own: Version, step: Sealed | None = None, earlier: Overrides | None = None
+    ) -> None:
+        super().__init__(None)
+        self.base, self.own, self._earlier = base, own, earlier
+        if step is not None:
+            self._step = step
+
+    def parts(self) -> dict[str, Any]:
+        return {"base": self.base, "own": self.own, "step": self._step, "earlier": self._earlier}
+
+    @cached_property
+    def _step(self) -> Sealed:
+        if self.own is self.base:
+            return Sealed(((), (), ()))
+        base, own, change = self.base.peek(), self.own.peek(), Change.between(self.base, self.own)
+        marks = (
+            ()
+            if change.outline.is_whole
+            else marked(frozenset(), change, base, base, own, self.own.schema.key)
+        )
+        return Sealed((tuple(map(tuple, marks)), (), tuple(change.outline)))
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(*self._step.peek()[2])
+
+    @cached_property
+    def marks(self) -> frozenset[Mark]:
+        steps, marks = [], set[Mark]()
+        overrides: Overrides | None = self
+        while overrides is not None:
+            steps.append(overrides._step.peek())
+            overrides = overrides._earlier
+        for made, gone, _ in reversed(steps):
+            marks.difference_update(gone)
+            marks.update(map(Mark._make, made))
+        return frozenset(marks)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.marks and not any(self.outline)
+
+    def laid_over(self, name: str, parent: Stored, merged: Stored) -> Version:
+        if self.outline.is_whole:
+            return self.own
+        try:
+            return self._overlay(parent, merged).version()
+        except Misfit as reason:
+            raise InvalidValue(
+                f"In {name!r}, {reason}. Reset it in the scenario, and edit it again."
+            ) from None
+
+    def after(
+        self, change: Change, before: Version, own: Version, parent: Version, merged: Stored
+    ) -> Overrides:
+        """Return the overrides once `change` has made `own` of `before`, which they had made of `parent`."""
+        outline, marks = self.outline.then(change.outline), self.marks
+        if not outline.is_whole:
+            if marks and (parent is not self.base or before.schema.key != self.own.schema.key):
+                marks = self._overlay(parent, merged).marks_in(before)
+            marks = marked(marks, change, parent.peek(), before.peek(), own.peek(), own.schema.key)
+        if marks == self.marks and outline == self.outline and own is before:
+            return self
+        return self._then(parent, own, marks, outline)
+
+    def ids(self, name: str) -> set[str]:
+        return {id for mark in self._named_marks() for id in _ids(name, mark)}
+
+    def without(self, name: str, id: str) -> Overrides | None:
+        gone = {mark for mark in self._named_marks() if id in _ids(name, mark)}
+        rest = self._then(self.base, self.own, self.marks - gone, self.outline)
+        return None if rest.is_empty else rest
+
+    def _named_marks(self) -> list[Mark]:
+        """A deleted row's number has passed to the next row, so it has no name."""
+        return [mark for mark in self.marks if mark.column is not None or not self._is_counted]
+
+    @property
+    def _is_counted(self) -> bool:
+        return not self.own.schema.key and is_numbered(self.own.peek())
+
+    def _then(self, base: Version, own: Version, marks: frozenset[Mark], outline: Outline) -> Overrides:
+        made, gone = (tuple(map(tuple, some)) for some in (marks - self.marks, self.marks - marks))
+        later = Overrides(base, own, Sealed((made, gone, tuple(outline))), self if self.marks else None)
+        later.marks = marks
+        del self.marks  # else history would hold a whole set for each edit
+        return later
+
+    def _overlay(self, parent: Stored, merged: Stored) -> Overlay:
+        if not isinstance(parent, Version):
+            raise Misfit("the parent no longer has a table")
+        marks, base = self.marks, self.base
+        if isinstance(merged, Version) and self._is_counted:
+            # The parent has taken in the added and deleted rows, so the two number their rows alike.
+            marks, base = (
+                frozenset(Mark(m.row, m.row, m.column) for m in marks if m.column is not None),
+                merged,
+            )
+        return Overlay(marks, self.outline, base, self.own, parent)
+
+
+def _ids(name: str, mark: Mark) -> list[str]:
+    """A mark goes by its cell and by its whole row."""
+    row = mark.origin if mark.row is None else mark.row
+    return [cell_id(name, row, mark.column), cell_id(name, row, None)]
