@@ -20,6 +20,9 @@ from reactifact_nb.tables.reading import file_content, read_table, rectangle
 from reactifact_nb.tables.reading import options as limits
 from reactifact_nb.tables.reading.layout import text_column
 
+# What is said of an assumption is tested in test_assumptions.py.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:reactifact_nb.tables.reading.assumptions")
+
 CLEAN = """sku,name,price,qty,since
 007,Café crème,1234.5,12000,2024-03-04
 010,"Bolt, large",0.75,3,2024-11-23

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import column_named, fold
-from reactifact_nb.tables.reading import layout
+from reactifact_nb.tables.reading import assumptions, layout
 from reactifact_nb.tables.reading.cells import Cells, Content, Kind
 from reactifact_nb.tables.reading.columns import is_text_as_key, typed_columns
 from reactifact_nb.tables.reading.footers import footer_length
@@ -119,6 +119,11 @@ def _typed(
         not adds_up(totals, arrays) if totals else ends_in_totals(columns, arrays)
     ):
         raise layout.refuse_footer(whole, "a row of totals")
+    if options.footer is None and len(whole[0].rows):
+        assumptions.tell_of_last_row(whole, arrays)
+    for cells, array in zip(columns, arrays, strict=True):
+        if fold(cells.name) not in declared:
+            assumptions.tell_of_column(cells, array, options)
     frame = pa.table(arrays, names=names).to_pandas(split_blocks=len(names) <= MOST_BLOCKS)
     for name, array in zip(names, arrays, strict=True):
         if pa.types.is_boolean(array.type) and array.null_count:

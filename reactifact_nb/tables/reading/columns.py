@@ -1,6 +1,7 @@
 """Give each column its type, and settle the notation for the file as a whole."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reactifact_nb.tables.reading import dates, numbers
+from reactifact_nb.tables.reading.assumptions import has_uneven_decimals
 from reactifact_nb.tables.reading.cells import (
     Array,
     Cells,
@@ -22,6 +24,7 @@ from reactifact_nb.tables.reading.cells import (
     sample,
     some,
 )
+from reactifact_nb.tables.reading.currencies import currency_in
 from reactifact_nb.tables.reading.options import ReadOptions
 from reactifact_nb.tables.reading.scanning import only_between
 from reactifact_nb.tables.reading.workers import in_parallel
@@ -66,7 +69,8 @@ def foreseen_type(glance: list[str], kind: Kind | None, options: ReadOptions) ->
     if options.skip or options.footer:  # rows that are left out must prove nothing
         return None
     if kind in (None, "number") and options.decimal != "," and numbers.plain_marks(glance) == {"."}:
-        return pa.float64()
+        may_be_codes = kind is None and options.decimal is None and has_uneven_decimals(glance)
+        return None if may_be_codes else pa.float64()
     return next(dates.iso_types(glance), None) if kind in (None, "date") else None
 
 
@@ -76,6 +80,7 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
         return Readings("decimal", {".": values}) if pa.types.is_floating(values.type) else values
     if kind == "text":
         return _unwrapped(cells.text)
+    cells = _in_one_currency(cells)
     if kind is None and cells.text.null_count == len(cells.text):
         return pa.nulls(len(cells.text), pa.float64())
     glance = sample(cells.text).to_pylist()
@@ -96,6 +101,25 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
     if found is None:
         found = _read_flags(filled, declared=kind is not None)
     return _unwrapped(cells.text) if found is None else found
+
+
+def _in_one_currency(cells: Cells) -> Cells:
+    """Refuse a workbook's amounts in several currencies, or take off the one that is left after `skip`."""
+    stored = cells.stored_as_number
+    if stored is None or not some(pc.and_(stored, pc.match_substring(cells.text, " "))):
+        return cells
+    currencies = [
+        text.partition(" ")[2] if is_stored else currency_in(text)
+        for text, is_stored in zip(pc.fill_null(cells.text, "").to_pylist(), stored.to_pylist(), strict=True)
+    ]
+    [(usual, count)] = Counter(filter(None, currencies)).most_common(1)
+    if count < sum(map(bool, currencies)):
+        others = pa.array([currency not in ("", usual) for currency in currencies])
+        cure = f"Use one unit, or pass text=[{cells.name!r}] to read the column as text."
+        raise cells.refuse(others, f"is not in {usual}, like the rest of its column", cure)
+    return replace(
+        cells, text=pc.if_else(stored, pc.replace_substring_regex(cells.text, " .*", ""), cells.text)
+    )
 
 
 def is_text_as_key(text: Array) -> bool:

@@ -7,6 +7,7 @@ from itertools import islice
 import pyarrow as pa
 
 from reactifact_nb.errors import InvalidValue
+from reactifact_nb.tables.reading.assumptions import tell
 from reactifact_nb.tables.reading.cells import Content, cast
 
 _WESTERN = "cp1252"
@@ -15,6 +16,7 @@ _OTHERS = [
     *("cp932", "cp949", "gb18030", "big5"),
 ]
 _WORD_BEYOND_ASCII = re.compile(rb"(?<![A-Za-z\x80-\xff])(?=[A-Za-z]*+[\x80-\xff])[A-Za-z\x80-\xff]{3,}")
+_CHARACTER_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 _JUDGED_WORDS = 2_000
 # By how much chardet must prefer another code page. Its first choice alone is often wrong for short lists.
 _CLEAR_FACTOR, _CLEAR_LEAD = 2.5, 0.015
@@ -29,12 +31,17 @@ def as_utf8(origin: str, data: Content, encoding: str | None) -> Content:
         _refuse_other_code_pages(origin, data)
     try:
         text = str(data, encoding or ("utf-16" if marked else _WESTERN))
-        return pa.py_buffer(text.removeprefix("\ufeff").encode())
     except (UnicodeError, LookupError) as error:
         raise InvalidValue(
             f"{origin} is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text ({error}). "
             'Save it as UTF-8, or pass its encoding, such as encoding="cp1251".'
         ) from None
+    if encoding is None and not marked and (found := _CHARACTER_BEYOND_ASCII.search(text)):
+        around = text[max(found.start() - 20, 0) : found.end() + 20]
+        word = next(cell for cell in re.split(r'[,;|"\t\r\n]', around) if found[0] in cell)
+        cure = f'If that is misspelled, pass its encoding, such as "cp1250"; if not, encoding="{_WESTERN}".'
+        tell(origin, f"The file is not UTF-8, and was read as Windows-1252, which gives {word!r}. {cure}")
+    return pa.py_buffer(text.removeprefix("\ufeff").encode())
 
 
 def _is_utf8(data: Content) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from reactifact_nb.tables.reading.currencies import currency_in, currency_of_format
+
 _CODE_FORMAT = re.compile(r"0(?:-?0)+")  # 00000 or 000-0000
 
 
@@ -16,6 +18,7 @@ class Number(str):
 
 class _Amount(Number):
     currency: str
+    country: str
 
 
 def cell_text(cell: Any) -> str:
@@ -25,7 +28,7 @@ def cell_text(cell: Any) -> str:
         return ""
     if type(value) not in (int, float):
         return str(value)
-    code, currency = _meaning(cell.number_format or "")
+    code, currency, country = _meaning(cell.number_format or "")
     if value % 1 == 0 and abs(value) < 1e15:
         value = int(value)
         if code and value >= 0:
@@ -35,20 +38,28 @@ def cell_text(cell: Any) -> str:
     if not currency:
         return Number(value)
     amount = _Amount(value)
-    amount.currency = currency
+    amount.currency, amount.country = currency, country
     return amount
 
 
 def with_currencies(column: Sequence[str]) -> Sequence[str]:
     """Write out the currencies of a column that has several, since such amounts don't add up."""
-    if len({cell.currency for cell in column if isinstance(cell, _Amount)}) < 2:
+    amounts = [cell for cell in column if isinstance(cell, _Amount)]
+    if not amounts:
         return column
-    return [f"{cell} {cell.currency}" if isinstance(cell, _Amount) else cell for cell in column]
+    typed = {currency_in(cell) for cell in column if not isinstance(cell, Number)}
+    has_countries = len({cell.country for cell in amounts} - {""}) > 1
+    if len({cell.currency for cell in amounts} | typed - {""}) < 2 and not has_countries:
+        return column
+
+    def spelled(amount: _Amount) -> str:
+        return f"{amount} {amount.currency}" + f"-{amount.country}" * bool(has_countries and amount.country)
+
+    return [spelled(cell) if isinstance(cell, _Amount) else cell for cell in column]
 
 
 @lru_cache(256)
-def _meaning(number_format: str) -> tuple[str, str]:
-    """Return the format if it is a code's, and its currency."""
+def _meaning(number_format: str) -> tuple[str, str, str]:
+    """Return the format if it is a code's, its currency and that currency's country."""
     plain = number_format.replace("\\", "")
-    sign = re.search(r"(?<=\[\$)[^]-]+", plain) or re.search("[$€£¥₹]", re.sub(r"\[.*?]|_.", "", plain))
-    return plain if _CODE_FORMAT.fullmatch(plain) else "", sign[0] if sign else ""
+    return plain if _CODE_FORMAT.fullmatch(plain) else "", *currency_of_format(number_format)

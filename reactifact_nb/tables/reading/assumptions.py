@@ -1,0 +1,72 @@
+"""Says what was assumed where one reading of a file is much the likelier, and which option settles it."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reactifact_nb.tables.names import shown
+from reactifact_nb.tables.reading.cells import Array, Cells, every, label_of, matches, sample
+from reactifact_nb.tables.reading.options import ReadOptions
+from reactifact_nb.tables.reading.totals import holds_numbers, is_close
+
+_FRACTION = r"\d+[.,]\d{1,4}"  # more digits are no item's number
+_ALWAYS_SEARCHED_ROWS = 100_000
+
+
+def tell(origin: str, assumption: str) -> None:
+    """Warn each time. A file is also read between cells, where no line of the user's is on the stack."""
+    warnings.warn_explicit(assumption, UserWarning, f"<{origin}>", 1, module=__name__)
+
+
+def tell_of_column(cells: Cells, values: Array, options: ReadOptions) -> None:
+    """Tell if a column without a declared type may hold item numbers, and not dates or amounts."""
+    if cells.is_converted:
+        return
+    keep = f"Pass text=[{cells.name!r}] to keep the column as text"
+    if pa.types.is_timestamp(values.type) and options.dayfirst is None:
+        if every(matches(few := sample(cells.text), r"\d\d\.\d\d\.\d\d")):
+            reading = f"cells such as {shown(few[0].as_py())} were read as day, month and year"
+            tell(cells.origin, f"In {cells.name!r}, {reading}. {keep}, or dayfirst=True if they are dates.")
+    elif pa.types.is_floating(values.type) and options.decimal is None and (twins := _twins(cells.text)):
+        mark = "," if "," in twins[0] else "."
+        reading = f"{twins[0]!r} and {twins[1]!r} were read as the same number"
+        tell(cells.origin, f'In {cells.name!r}, {reading}. {keep}, or decimal="{mark}" if they are amounts.')
+
+
+def tell_of_last_row(whole: Sequence[Cells], arrays: Sequence[Array]) -> None:
+    """Tell if the last row was left out as a total, or was kept although it adds up like one."""
+    origin, row = whole[0].origin, f"Row {whole[0].rows[-1]}, {shown(label_of(whole, -1))},"
+    if len(arrays[0]) < len(whole[0].rows):
+        cure = "Pass footer=0 if it is data, or footer=1 if it is a total."
+        tell(origin, f"{row} was left out as the total of the rows above. {cure}")
+    elif _ends_in_sums(arrays):
+        cure = "Pass footer=1 if it is a total, or footer=0 if it is data."
+        tell(origin, f"{row} is the sum of the rows above, and was kept. {cure}")
+
+
+def has_uneven_decimals(glance: list[str]) -> bool:
+    """Tell whether some cells end in a zero that others do without, as 1.10 does beside 1.9."""
+    decimals = [re.split("[.,]", cell)[1] for cell in glance if re.fullmatch(_FRACTION, cell)]
+    shortest = min(map(len, decimals), default=0)
+    return any(len(one) > shortest and one.endswith("0") for one in decimals)
+
+
+def _twins(text: Array) -> tuple[str, str] | None:
+    """Return two cells that differ only in zeros at their ends."""
+    if len(text) > _ALWAYS_SEARCHED_ROWS and not has_uneven_decimals(sample(text).to_pylist()):
+        return None
+    spellings = pc.unique(text.filter(matches(text, _FRACTION)))
+    trimmed = pc.utf8_rtrim(spellings, "0")
+    firsts = spellings.take(pc.index_in(trimmed, trimmed))
+    at = pc.index(pc.not_equal(firsts, spellings), True).as_py()
+    return None if at < 0 else (firsts[at].as_py(), spellings[at].as_py())
+
+
+def _ends_in_sums(arrays: Sequence[Array]) -> bool:
+    filled = [array for array in arrays if len(array) > 2 and holds_numbers(array) and array[-1].as_py()]
+    is_count = len(filled) == 1 and filled[0][:4].to_pylist() == [1, 2, 3]
+    sums = (is_close(pc.sum(array[:-1]).as_py() or 0, array[-1].as_py()) for array in filled)
+    return bool(filled) and not is_count and all(sums)
