@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pandas.tseries.frequencies import to_offset
 
+from ..redaction import masker
 from .values import Arrow, Form, Unstorable
 
 
@@ -21,7 +22,9 @@ def _stream(column: Any) -> Arrow:
     table, sink = pa.table({"values": column}), pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table.combine_chunks() if table.nbytes < 2**30 else table)
-    return Arrow(memoryview(sink.getvalue()))
+    stream = memoryview(sink.getvalue())
+    is_suspect = not pa.types.is_primitive(column.type) and masker().suspects(bytes(stream))
+    return Arrow(stream, column.to_pylist() if is_suspect else ())
 
 
 def _column(arrow: Arrow) -> Any:
@@ -39,7 +42,8 @@ def _array_parts(array: Any) -> list[Any]:
     is_number = dtype.kind in "iuf" and dtype.isnative and dtype.itemsize <= 8
     kind = pa.from_numpy_dtype(dtype) if is_number else pa.binary(dtype.itemsize)
     cells = pa.Array.from_buffers(kind, flat.size, [None, pa.py_buffer(flat.view(np.uint8))])
-    return [dtype_to_descr(dtype), array.shape, _stream(cells)]
+    stream = _stream(cells)
+    return [dtype_to_descr(dtype), array.shape, stream._replace(texts=flat) if dtype.kind in "UV" else stream]
 
 
 def _array(description: Any, shape: tuple[int, ...], cells: Any) -> Any:

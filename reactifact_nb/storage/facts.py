@@ -12,6 +12,7 @@ from ..engine.memory import Contents, Memory
 from ..engine.outputs import Imported, Output
 from ..engine.questions import Answer, Question
 from ..engine.rules import AGENT, Pin, Rule
+from ..redaction import redact
 from ..state.growing import layers_of
 from ..state.records import VALUE, VERSION, Key
 from ..state.values import Sealed, seal
@@ -80,7 +81,7 @@ def _absorbed(layer: dict[Key, int]) -> Tree:
 
 def _description(name: str, rule: Rule) -> dict[str, Any]:
     meaning = Meaning.hash_of(rule.meaning())
-    return {"name": name, "role": rule.role, "meaning": meaning, "source": rule.source} | {
+    return {"name": name, "role": rule.role, "meaning": meaning, "source": redact(rule.source)} | {
         "unit": rule.unit,
         "group": rule.group,
     }
@@ -135,6 +136,7 @@ def _emission(entry: Entry, emission: Emission) -> Tree:
 
 
 def _question(entry: Entry, question: Question) -> Tree:
+    entry.refuse_secrets(question.text)
     type_tree = hints.describe(question.type)
     return ["question", question.id, question.text, type_tree, entry.value(question.about), question.digest]
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from base64 import b64decode, b64encode
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
@@ -141,6 +141,8 @@ class Arrow(NamedTuple):
     """An Arrow IPC stream, which is kept beside the JSON."""
 
     stream: Any
+    texts: Sequence[Any] = ()
+    """Its cells, if one of them may hold a secret."""
 
 
 class Encoder:
@@ -149,9 +151,13 @@ class Encoder:
     def __init__(self, number: int, arrow: bytearray) -> None:
         self.number, self.arrow = number, arrow
         self.classes: dict[type, int] = {}
+        self.texts: list[str] = []
+        """All the text in the value, in which to look for secrets."""
 
     def encode(self, value: Any, depth: int = 0) -> Tree:
         cls = type(value)
+        if cls is str or cls is bytes:
+            self.texts.append(str(value))
         if cls is str or cls is bool or cls is NoneType:
             return value
         if (cls is float and isfinite(value)) or (cls is int and abs(value) <= LARGEST_PLAIN_INT):
@@ -160,6 +166,7 @@ class Encoder:
             raise Unstorable("a value that is nested too deeply")
         if cls is Arrow:
             self.arrow += value.stream
+            self.texts += map(str, value.texts)
             size = len(value.stream)
             return ["arrow", self.number, len(self.arrow) - size, size, crc32(value.stream)]
         form = FORMS.get(cls) or _library_form(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any, Final
 
@@ -14,12 +15,26 @@ from ..engine.inputs import Input
 from ..engine.memory import CONTENTS, Contents
 from ..engine.rules import RULE, Rule
 from ..errors import StorageError
-from ..redaction import redact
+from ..masking import SHORTEST, Masker
+from ..redaction import masker, redact
 from ..state.budget import SMALLEST_DROPPED
 from ..state.growing import Extended
 from ..state.history import Commit, Lane
 from ..state.omitted import result_digest
-from ..state.records import ABSENT, HOLD, KEY, RUN, VALUE, VERSION, Hold, Key, Record, RunLog
+from ..state.records import (
+    ABSENT,
+    COMMIT,
+    HOLD,
+    KEY,
+    PREVIOUS,
+    RUN,
+    VALUE,
+    VERSION,
+    Hold,
+    Key,
+    Record,
+    RunLog,
+)
 from ..state.values import Sealed, Stored
 from . import classes, facts
 from .dormant import Declared
@@ -60,6 +75,8 @@ class Journal:
         self.numbers = count(1 + max((number for number, _, _ in known.values()), default=0))
 
     def lane(self, lane: Lane) -> None:
+        if masker().finds(lane.name):
+            raise _refusal(lane.name, Secret())
         self.file.append(_dumps({"lane": [lane.id, lane.name, lane.origin, lane.follows, lane.deleted]}))
 
     def commit(self, number: int, commit: Commit) -> bool:
@@ -108,30 +125,49 @@ class Entry:
         self.known: Known = {}
         self.left_out: dict[Sealed, str] = {}
 
+    @cached_property
+    def masker(self) -> Masker:
+        return masker()
+
+    def refuse_secrets(self, text: str) -> None:
+        """Logs are written with their secrets hidden. Nothing else is altered: it is left out, or refused."""
+        if len(text) >= SHORTEST and self.masker.finds(text):
+            raise Secret
+
     def record(self, record: Record) -> Tree:
         key, value, hold, run = record[KEY], record[VALUE], record[HOLD], record[RUN]
+        if record[PREVIOUS] is None and self.masker.finds(str(key)):
+            raise _refusal(key, Secret())
         if type(value) is float and value - value == 0:
             tree: Tree = value
         else:
             try:
-                tree = self._artifact(key, value) if isinstance(key, str) else self._fact(record)
+                tree = self._artifact(key, record) if isinstance(key, str) else self._fact(record)
             except Unstorable as reason:
                 raise _refusal(key, reason) from None
         if hold is not None:
             hold = self._hold(hold, value)
         return [key, tree, record[VERSION], hold, self._run(run) if isinstance(run, RunLog) else run]
 
-    def _artifact(self, name: str, value: Stored) -> Tree:
-        if value is None:
+    def _artifact(self, name: str, record: Record) -> Tree:
+        if (value := record[VALUE]) is None:
             return None
         if isinstance(self.engine.fact((RULE, name)), Input):
-            return self.value(value)
+            # What the file has already stays usable, even if it has turned out to be a secret since.
+            is_inline = type(value) is str and len(value) <= LONGEST_INLINE
+            return value if is_inline and self._is_on_file(record) else self.value(value)
         if not isinstance(value, Sealed):
             return self.optional(value)
         tree = self.optional(value) if self._is_worth_storing(name, value) else self._omitted(value)
         if (known := self.find(value)) and not known[2]:
             self.left_out[value] = name
         return tree
+
+    def _is_on_file(self, record: Record) -> bool:
+        versions, version = self.engine.history.versions[record[KEY]], record[VERSION]
+        return (
+            version is not None and version < len(versions) and versions[version][COMMIT] < self.engine.number
+        )
 
     def _is_worth_storing(self, name: str, result: Sealed) -> bool:
         if self.is_transient(name):
@@ -175,14 +211,14 @@ class Entry:
     def _run(self, log: RunLog) -> Tree:
         if not (log.printed or log.attempts or log.notes or log.background):
             return log.seconds
+        printed, attempts, noted = redact((log.printed, log.attempts, log.notes.copy()))
         notes = []
-        for name, note in list(log.notes.items()):
+        for name, note in noted.items():
             try:
                 names, tree = self.encoded(note)
             except Unstorable:
                 continue
             notes += [] if names else [name, tree]
-        printed, *attempts = (text and redact(text) for text in (log.printed, *log.attempts))
         return [log.seconds, printed, attempts, ["dict", *notes], log.background]
 
     def result(self, result: Any) -> Tree:
@@ -211,12 +247,14 @@ class Entry:
         if (known := self.find(thing)) is not None:
             return ["object", known[0]]
         tree = describe()
+        self.refuse_secrets(_dumps(tree))  # in a unit, a link or the name of something read
         return self.add(thing, tree, facts.is_whole(tree))
 
     def encoded(self, value: Any) -> tuple[list[classes.ClassName], Tree]:
         encoder, size = Encoder(self.journal.file.head[0] + 1, self.arrow), len(self.arrow)
         try:
             tree = encoder.encode(value)
+            self.refuse_secrets("\n".join(encoder.texts))
         except Unstorable:
             del self.arrow[size:]
             raise
@@ -258,11 +296,14 @@ def _text_of(error: BaseException) -> str:
 
 
 def _refusal(key: Key, reason: Unstorable) -> StorageError:
-    name = key if isinstance(key, str) else key[1]
+    name = masker().data(key if isinstance(key, str) else key[1])
     label = "The scenario's overrides" if key[0] == "overrides" else repr(name)
     cure = "Use numbers, text, dates, containers, pydantic models, dataclasses, enums, arrays or frames."
     if isinstance(reason, Secret):
-        cure = "Secrets are never written to a file: keep it in a global or an environment variable."
+        cure = (
+            "Secrets are never written to a file: keep a key, or an address with a password or a token, "
+            "in a global or an environment variable."
+        )
     elif key[0] == CONTENTS:
         cure += " Or declare the memory with stored=False."
     return StorageError(f"{label} cannot be stored, because of {reason}. Nothing was changed. {cure}")
