@@ -20,6 +20,7 @@ from ..errors import ReactifactError
 from .file import LogFile
 from .loading import load
 from .objects import Rebuild
+from .waking import share_declarations
 
 __all__ = ["close_project", "open_project"]
 
@@ -49,6 +50,7 @@ def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> P
         except BaseException:
             file.close()
             raise
+        share_declarations(project)
         _open[project] = file
         weakref.finalize(project, file.close).atexit = False  # `_close_all` has more to do then
         return project

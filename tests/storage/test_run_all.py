@@ -143,7 +143,9 @@ def own_code_and_merges(wb):
     wb.branch("flat").input("own", [1])
     wb.scenario("more", n=40).scenario("most", m=9)
     wb.branch("offer")["m"] = 5
+    wb.branch("offer").formula("discount", lambda m: m / 100)
     wb.merge("offer")
+    wb.branch("flat").branch("flatter")
 
 
 PARTS = (

@@ -1,0 +1,41 @@
+"""Gives a branch's own code back to the branches that got it by a merge or a fork, which no cell names."""
+
+from __future__ import annotations
+
+from ..engine.claims import claim_on
+from ..engine.core import Engine
+from ..engine.edits import declarations
+from ..engine.project import Project
+from ..engine.rules import Rule
+from ..state.history import CHANGES, DEFINE, KIND
+from ..state.records import KEY, VALUE
+from .dormant import Dormant
+
+
+def share_declarations(project: Project) -> None:
+    """Only if a branch has code of its own, since an observer costs every edit a little."""
+    has_own_code = any(
+        isinstance(rule, Dormant) and claim_on(engine, key)
+        for engine in project.engines.values()
+        if engine is not project.main
+        for key, rule in declarations(engine).items()
+    )
+    if has_own_code:
+        project.observe(_share)
+
+
+def _share(source: Engine, number: int) -> None:
+    commit = source.history.commits[number]
+    if commit[KIND] != DEFINE:
+        return
+    declared = {r[KEY]: r[VALUE] for r in commit[CHANGES] if isinstance(r[VALUE], Rule)}
+    for engine in list(source.project.engines.values()):
+        awaited = {
+            key: rule
+            for key, rule in declared.items()
+            if isinstance(dormant := engine.fact(key), Dormant)
+            and dormant.equivalent(rule)
+            and (engine.lane.id == 0 or claim_on(engine, key))  # any other follows by itself
+        }
+        if awaited:
+            engine.write(DEFINE, Engine.define, awaited, True)
