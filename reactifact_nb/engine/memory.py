@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
+from ..errors import InvalidValue
 from ..state.digests import digest
 from ..state.equality import same
 from ..state.growing import Extended, grew_from, updated
 from ..state.history import CREATE, EDIT, FOLLOW, KIND, MERGE, REDO, RERUN, ROLLBACK, UNDO
+from ..state.instances import refitted
 from ..state.records import COMMIT, HOLD, KEY, PREVIOUS, VALUE, Key, Reads, Status, fact
 from ..state.values import Sealed, Stored, is_dropped, peeked, seal
 from .catalogue import natural_order
@@ -99,15 +102,14 @@ def _writers_to_check(engine: Engine, node: Node) -> Collection[Node]:
 
 
 def _new_entries(engine: Engine, memory: str, run: Key, absorbed: int | None) -> list[Any]:
-    """What a run adds to a memory, less what runs on the very same reads have added already."""
+    """What a run adds to a memory, less what runs on the very same values have added already."""
 
     def entries_of(emission: Emission) -> list[Any]:
-        available = (entry for name, entry in emission.remembered if name == memory and not is_dropped(entry))
-        return list(map(peeked, available))
+        return [entry for name, entry in emission.remembered if name == memory and not is_dropped(entry)]
 
-    entries = entries_of(engine.fact(run))
+    entries = list(map(peeked, entries_of(engine.fact(run))))
     for earlier in _repeated_runs(engine, run, absorbed):
-        entries = [entries[at] for at in _missing(entries, entries_of(earlier))]
+        entries = [entries[at] for at in _missing(entries, list(map(_as_of_today, entries_of(earlier))))]
     return entries
 
 
@@ -131,13 +133,18 @@ def _same_reads(engine: Engine, then: Reads, now: Reads) -> bool:
     def same_read(id: str, old: int | None, new: int | None) -> bool:
         if old == new or old is None or new is None:
             return old == new
-        before, after = (engine.history.versions[id][version][VALUE] for version in (old, new))
-        # A stored value gets a new version when its class has changed, which is a change of code too.
-        renumbered = isinstance(before, Sealed) and before.outdated and not is_dropped(after)
-        return renumbered and same(before.peek(), peeked(after))
+        # A value gets a new version when its class is changed, or when it has to be computed again.
+        values = [engine.history.versions[id][version][VALUE] for version in (old, new)]
+        return not any(map(is_dropped, values)) and same(*map(_as_of_today, values))
 
     versions = dict(now)
     return len(then) == len(now) and all(id in versions and same_read(id, v, versions[id]) for id, v in then)
+
+
+def _as_of_today(stored: Stored) -> Any:
+    with suppress(InvalidValue):
+        return refitted(peeked(stored))
+    return peeked(stored)
 
 
 def _is_within(contents: Contents, other: Contents) -> bool:

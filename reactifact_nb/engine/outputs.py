@@ -86,7 +86,7 @@ class Output(Rule):
         question = self.question(engine, node.name)
         if question is None:
             return super().assign(engine, node, value)
-        answer = Answer(question.digest, Input(node.name, value, question.type).default)
+        answer = Answer(question.digest, Input(node.name, value, question.type).default, question)
         old = engine.fact((ANSWER, node.name))
         if old is None or not old.settles(question) or not same_stored(old.value, answer.value):
             claim(engine, (ANSWER, node.name))

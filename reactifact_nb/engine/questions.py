@@ -9,6 +9,7 @@ from pydantic import PydanticUserError
 
 from ..errors import InvalidValue
 from ..state.digests import digest
+from ..state.instances import refitted
 from ..state.values import Stored, is_dropped, peeked, seal
 from .validation import adapter_for
 
@@ -37,17 +38,16 @@ class Answer(NamedTuple):
     """The digest of the question that it answers."""
     value: Stored
     asked: Question | None = None
-    """That question, if it was read from a file."""
+    """That question, unless it could not be stored."""
 
     def settles(self, question: Question) -> bool:
+        """It outlasts a change to the methods of what it is about, which the digest covers too."""
         if self.question == question.digest:
             return True
         asked = self.asked
         if asked is None or asked.text != question.text or is_dropped(asked.about) or is_dropped(self.value):
             return False
-        # The digest covers the code of the classes in `about`, so the stored one may be out of date.
         with suppress(InvalidValue):
-            return (
-                Question.of(asked.id, asked.text, asked.type, peeked(asked.about)).digest == question.digest
-            )
+            about = refitted(peeked(asked.about))
+            return Question.of(asked.id, asked.text, asked.type, about).digest == question.digest
         return False
