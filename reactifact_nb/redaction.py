@@ -22,8 +22,8 @@ _CLIENT_DEPTH = 5
 _LONGEST_SECRET = 4_000
 _SECRET_WORD = "(?:key|token|secret|passw(?:or)?d|_pass|_pwd|credentials?|auth(?:orization)?|cookie|sig)"
 _SECRET_NAME = re.compile(rf"{_SECRET_WORD}_?\d*$", re.I)
-_OTHER_KEY = re.compile(r"(?<!api)(?<!api_)(?<!secret_)(?<!access_)(?<!private_)key_?\d*$", re.I)
-"""Such as SORT_KEY, whose value has to show that it is a secret."""
+_OTHER_KEY = re.compile(r"(?<!api)(?<!api.)(?<!secret.)(?<!access.)(?<!private.)key_?\d*$", re.I)
+_SURELY_SECRET = re.compile(r"(?:api.?key|secret.?key|password|(?:access|auth|api).?token)$", re.I)
 _PASSWORD = re.compile(r"(?:secret|pass|passw(?:or)?d|pwd)_?\d*$", re.I)
 _SPELLED_OUT = re.compile(
     rf"""{_SECRET_WORD}["'\]]{{0,2}}(?:: ?str)? ?[:=] ?(?:SecretStr\()?[rb]?["']([^\s"']+)["']""", re.I
@@ -53,10 +53,17 @@ def _conceal_environment(variables: tuple[tuple[str, str], ...]) -> None:
         if not is_secret(name) or _is_path(value):
             continue
         is_ordinary = (value.isalpha() or value.isdigit()) and not is_telling(value)
-        if looks_random(value) or _PASSWORD.search(name) or not (is_ordinary or _OTHER_KEY.search(name)):
+        if is_ordinary and not _PASSWORD.search(name):
+            continue
+        if not _is_other_key(name, value):
             conceal(value)
-        elif not is_ordinary and any(map(str.isdigit, value)):
+        elif any(map(str.isdigit, value)):
             _guessed.add(value)
+
+
+def _is_other_key(name: str, value: str) -> bool:
+    """Such as SORT_KEY=order_date."""
+    return _OTHER_KEY.search(name) is not None and not looks_random(value)
 
 
 def _is_path(text: str) -> bool:
@@ -120,6 +127,15 @@ def is_secret(name: str, value: object = None) -> bool:
     return isinstance(value, SecretStr) or _SECRET_NAME.search(name) is not None
 
 
+def is_named_secret(name: object, value: object) -> bool:
+    """Whether an input or a field says by its name that its text is a secret. A `token` need not be one.
+
+    >>> is_named_secret("api_key", "k-4417-ab"), is_named_secret("token", "USDC-2024")
+    (True, False)
+    """
+    return isinstance(value, str) and " " not in value and _SURELY_SECRET.search(str(name)) is not None
+
+
 def public_part(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Headers, variables or parameters without those that are keys, which are concealed.
 
@@ -128,10 +144,12 @@ def public_part(settings: Mapping[str, Any]) -> dict[str, Any]:
     """
     public = {}
     for name, value in settings.items():
-        if is_secret(name, value):
-            conceal(value)
-        else:
+        if not is_secret(name, value):
             public[name] = value
+        elif isinstance(value, str) and _is_other_key(name, value):
+            _guessed.add(value)
+        else:
+            conceal(value)
     return public
 
 

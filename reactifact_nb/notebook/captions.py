@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..redaction import redact
+from ..reports.public import public
 from ..state.values import peeked
 from .panel.pacing import Pacer
 from .sharing.saved import PANEL
@@ -57,4 +57,4 @@ class Caption(PathView):
 
     def _current(self) -> str:
         said = self.obstacle() or self.worded(self.part(peeked(self.engine.fact(self.name))))
-        return redact(f"{self.path}: {said}")
+        return public(f"{self.path}: {said}", [self.engine], [self.name])

@@ -21,6 +21,7 @@ from .commits import message
 from .comparing import change, compared_rows
 from .differences import Difference, between
 from .exporting import Report
+from .public import conceal_inputs
 
 
 def history(engine: Engine) -> pd.DataFrame:
@@ -60,6 +61,7 @@ def compare(engines: Sequence[Engine], deltas: bool) -> pd.DataFrame:
     for engine in engines:
         engine.ready()  # a read that waited has let other threads edit
     rows = compared_rows(engines)
+    conceal_inputs(engines, rows)
     columns: dict[str, list[Any]] = {
         engine.lane.name: [
             None if row[position] is MISSING else opened(row[position]) for row in rows.values()

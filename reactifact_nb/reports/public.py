@@ -12,7 +12,7 @@ from ..engine.core import Engine
 from ..engine.inputs import Input
 from ..engine.rules import RULE
 from ..masking import passwords_in
-from ..redaction import conceal, redact
+from ..redaction import conceal, is_named_secret, redact
 from ..state.records import Key
 from ..state.values import Sealed
 
@@ -22,22 +22,25 @@ _MOST_PARTS, _DEEPEST = 50, 3
 
 
 def public(content: T, engines: Iterable[Engine], names: Iterable[Key]) -> T:
-    """Text or JSON about `names`, without secrets. An error may quote an input's password on its own."""
-    for engine, name in product(engines, names):
-        if isinstance(name, str) and isinstance(engine.fact((RULE, name)), Input):
-            stored = engine.fact(name)
-            _conceal_parts(stored.peek() if type(stored) is Sealed else stored, _DEEPEST)
+    """Text or JSON about `names`, without secrets."""
+    conceal_inputs(engines, names)
     return redact(content)
 
 
-def _conceal_parts(value: Any, depth: int) -> None:
-    if isinstance(value, SecretStr):
+def conceal_inputs(engines: Iterable[Engine], names: Iterable[Key]) -> None:
+    """Learn the secrets that these inputs hold, since an error or a result may quote one on its own."""
+    for engine, name in product(engines, names):
+        if isinstance(name, str) and isinstance(engine.fact((RULE, name)), Input):
+            stored = engine.fact(name)
+            _conceal_parts(name, stored.peek() if type(stored) is Sealed else stored, _DEEPEST)
+
+
+def _conceal_parts(name: object, value: Any, depth: int) -> None:
+    if isinstance(value, SecretStr) or is_named_secret(name, value):
         conceal(value)
     elif isinstance(value, str):
         for password in passwords_in(value):
             conceal(password)
     elif depth and isinstance(value, BaseModel | dict):
-        for part in islice(
-            dict(value).values() if isinstance(value, BaseModel) else value.values(), _MOST_PARTS
-        ):
-            _conceal_parts(part, depth - 1)
+        for field, part in islice(value.items() if isinstance(value, dict) else value, _MOST_PARTS):
+            _conceal_parts(field, part, depth - 1)

@@ -15,8 +15,8 @@ from ..engine.inputs import Input
 from ..engine.memory import CONTENTS, Contents
 from ..engine.rules import RULE, Rule
 from ..errors import StorageError
-from ..masking import SHORTEST, Masker
-from ..redaction import masker, redact
+from ..masking import SHORTEST, Masker, is_telling
+from ..redaction import is_named_secret, masker, redact
 from ..state.budget import SMALLEST_DROPPED
 from ..state.growing import Extended
 from ..state.history import Commit, Lane
@@ -154,8 +154,11 @@ class Entry:
             return None
         if isinstance(self.engine.fact((RULE, name)), Input):
             # What the file has already stays usable, even if it has turned out to be a secret since.
-            is_inline = type(value) is str and len(value) <= LONGEST_INLINE
-            return value if is_inline and self._is_on_file(record) else self.value(value)
+            if type(value) is str and len(value) <= LONGEST_INLINE and self._is_on_file(record):
+                return value
+            if is_named_secret(name, value) and is_telling(value):
+                raise Secret
+            return self.value(value)
         if not isinstance(value, Sealed):
             return self.optional(value)
         tree = self.optional(value) if self._is_worth_storing(name, value) else self._omitted(value)

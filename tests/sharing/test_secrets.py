@@ -18,6 +18,7 @@ from tests.sharing.test_export import everything_in
 KEY = "vk-7Hq2LmX9aB4dE6fG/1jK3nP5rS8tU0wYzC2eH4iM6"
 PASSWORD = "tr0ub4dor&3x"
 TOKEN = "c1f8e3a7b9d2460b"
+OWN_KEY = "own-5d20e6b1f7"
 LOGIN = f"postgres://ann:{PASSWORD}@db.example.com/costs"
 
 
@@ -33,7 +34,7 @@ def environment(monkeypatch):
 
 def leaks(text):
     """The stretches of eight characters that `text` shares with a secret."""
-    secrets = (KEY, quote(KEY, safe=""), PASSWORD, TOKEN, b64encode(KEY.encode()).decode())
+    secrets = (KEY, quote(KEY, safe=""), PASSWORD, TOKEN, OWN_KEY, b64encode(KEY.encode()).decode())
     return {
         part for secret in secrets for at in range(len(secret) - 7) if (part := secret[at : at + 8]) in text
     }
@@ -135,6 +136,7 @@ def test_inputs_names_and_what_quotes_them_are_hidden_in_exports(tmp_path):
         wb.input(f"x{at}", value)
     wb["x3"] = wb["x3"].replace("csv", "tsv")
     wb.input(f"quota of {KEY}", 1, unit=KEY)
+    wb.input("api_key", OWN_KEY)
     wb.input("login", {"token": SecretStr(TOKEN)})
     wb.formula("parsed", lambda login, x1: int(login["token"].get_secret_value() + x1[15:27]))
     wb.scenario(f"as {KEY}", x1=LOGIN + "2")
@@ -158,6 +160,7 @@ def test_a_stored_workbench_refuses_an_input_or_a_name_with_a_secret(tmp_path):
         lambda: wb.input(KEY, 1.5),
         lambda: wb.input("n", 1, unit=KEY),
         lambda: wb.branch(KEY),
+        lambda: wb.input("api_key", OWN_KEY),
     ):
         with pytest.raises(StorageError, match="Secrets are never written") as refusal:
             attempt()
