@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from .analysis.facade import AnalysisMethods
 from .branch import Branch
 from .context import Context
-from .engine import branches, edits, lookups, refreshing, settling, undo
+from .engine import branches, edits, lookups, refreshing, rerunning, settling, undo
 from .engine.artifacts import Artifact
 from .engine.declaring import Declarer, Rules
 from .engine.edits import assign
@@ -20,7 +20,7 @@ from .engine.reading import read
 from .engine.rules import RULE
 from .notebook.facade import NotebookMethods
 from .notebook.sharing.facade import SharingMethods
-from .state.history import DEFINE, DELETE, EDIT, PIN, RERUN, ROLLBACK
+from .state.history import DEFINE, DELETE, EDIT, PIN, ROLLBACK
 from .state.shapes import Shape, shape_of
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
             return lookups.artifact(engine, name)
 
     def rerun(self, name: str) -> None:
-        """Run a formula or an agent again, although nothing that it reads has changed.
+        """Run a formula or an agent again. No branch, undo or cache gives an earlier result after that.
 
         >>> wb = Workbench()
         >>> _ = wb.formula("rate", lambda: 50)
@@ -134,10 +134,10 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> wb.last_run.invoked
         ['rate']
         """
-        self.engine.write(RERUN, edits.rerun, name)
+        rerunning.rerun(self.engine, name)
 
     def refresh(self) -> None:
-        """Take in changed globals, helper functions and table files. In a notebook, each cell does so.
+        """Take in changed globals, helper functions and files. In a notebook, each cell does so.
 
         >>> rates = {"eu": 50}
         >>> wb = Workbench()

@@ -168,7 +168,7 @@ def _overruled(refusals: Column, column: Column) -> Column:
 
 
 def _point_by_point(step: Step, arguments: list[Column | Constant], count: int) -> Column:
-    call, results = step.rule.call, list[Any]()
+    call, results = step.rule.code.isolated(step.rule.call), list[Any]()
     feeds: list[Iterable[Any]] = [
         iter(each.values) if isinstance(each, Column) else repeat(each.stored) for each in arguments
     ]

@@ -12,6 +12,7 @@ from ..engine.inputs import Input
 from ..engine.refreshing import refresh_code
 from ..engine.rules import RULE, Pin
 from ..engine.validation import field_of
+from ..engine.variables import inspect_foreign_objects
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
 from ..state.values import peeked
 from .columns import Batch, Cells
@@ -37,6 +38,7 @@ class Evaluator(Protocol):
 def current(engine: Engine) -> Iterator[Engine]:
     """Hold a branch still, with results that come from the globals that its points will read."""
     if engine.project.before_access is None:  # a notebook does this itself, when no other cell is running
+        inspect_foreign_objects(doubting=False)
         refresh_code(engine.project, thorough=True)
     with engine.reading():
         yield engine

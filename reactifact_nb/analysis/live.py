@@ -14,6 +14,7 @@ from ..engine.graph import Node
 from ..engine.options import Options
 from ..engine.rules import PINNED, RULE, Pin, is_pending, obstacle
 from ..engine.tasks import Plan, Task, Work, version_of
+from ..engine.traces import trace_key
 from ..errors import DefinitionError
 from ..state.digests import digest
 from ..state.records import Basis, Hold, Key, Lookup, RunLog, fact
@@ -77,7 +78,7 @@ class LiveGoal(Formula):
         waited_for = [each for each in (output, *sources) if is_pending(each.hold) or each.rule is None]
         if hold := obstacle([by, *(each for each in waited_for if each is output or each.rule)]):
             return hold
-        code = [(each.key, _meaning(each)) for each in cone.moving]
+        code = [(each.key, _meaning(each), *_trace(engine, each)) for each in cone.moving]
         reads = tuple((each.name, version_of(engine, each)) for each in sources if isinstance(each.key, str))
         return Plan((digest((self.fingerprint, sorted(code, key=str))), reads), sources, cone)
 
@@ -140,6 +141,11 @@ def _meaning(node: Node) -> Any:
     if rule is None or isinstance(rule, Pin):
         return None
     return rule.fingerprint or (rule.meaning() if rule.role == "input" else None)
+
+
+def _trace(engine: Engine, node: Node) -> list[Any]:
+    trace = engine.fact(trace_key(node.key))
+    return [] if trace is None else [trace.code, sorted(trace.files.values())]
 
 
 def _raise(error: Exception) -> None:

@@ -13,6 +13,7 @@ from ..engine.project import Project
 from ..engine.reading import read
 from ..engine.rules import AGENT, RULE
 from ..engine.settling import settle
+from ..engine.traces import trace_key
 from ..engine.transplant import transplant
 from ..errors import ArtifactError, ReactifactError
 from ..state.history import EDIT, ROLLBACK, History
@@ -131,10 +132,12 @@ def discarded(engine: Engine) -> Iterator[Engine]:
 
 
 def outdated_rules(cone: Cone) -> Iterator[Any]:
-    """Rules of a past commit that read a global or a helper which has changed since."""
+    """Rules of a past commit that read a global, a helper or a file which has changed since."""
     for node in cone.nodes:
         rule = cone.engine.fact((RULE if isinstance(node.key, str) else AGENT, node.name))
-        if rule is not None and rule.refreshed().fingerprint != rule.fingerprint:
+        trace = cone.engine.fact(trace_key(node.key)) if node.hold is None else None
+        outlived = trace is not None and node.surroundings and not node.surroundings.vouch_for(trace)
+        if rule is not None and (outlived or rule.refreshed().fingerprint != rule.fingerprint):
             yield rule
 
 
@@ -142,7 +145,7 @@ def guard_old_code(engine: Engine, outdated: Collection[str]) -> None:
     def refuse(run: Invocation) -> AbstractContextManager[None]:
         if engine.fact((RULE if isinstance(run.key, str) else AGENT, run.name)).fingerprint in outdated:
             raise ArtifactError(
-                "Its old code cannot run, because a global or helper that it uses has changed."
+                "Its old code cannot run, because a global, a helper or a file that it uses has changed."
             )
         return nullcontext()
 

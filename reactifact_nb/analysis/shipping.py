@@ -12,6 +12,7 @@ from ..engine.code import Code
 from ..engine.options import NAMES, NO_FALLBACK, Options
 from ..engine.variables import Variable
 from ..errors import DefinitionError
+from ..state.foreign import shared_state
 from ..state.records import ABSENT
 from ..state.values import Sealed
 from .columns import Failure
@@ -27,6 +28,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return Sealed, (thing.peek(),)  # a table's version would bring all those before it
         if isinstance(thing, BaseException) and not _survives(thing):
             return RuntimeError, (repr(thing),)
+        for place, shared in enumerate(shared_state()):
+            if thing is shared:
+                return _shared, (place,)  # a copy of a random generator would repeat its draws in each batch
         # These two are told by identity, which pickling loses.
         if thing is ABSENT:
             return _absent, ()
@@ -40,6 +44,10 @@ def _survives(error: BaseException) -> bool:
         return bool(pickle.loads(cloudpickle.dumps(error)))
     except Exception:
         return False
+
+
+def _shared(place: int) -> Any:
+    return shared_state()[place]
 
 
 def _absent() -> Any:

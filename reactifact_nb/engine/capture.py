@@ -58,13 +58,18 @@ def note(**notes: Any) -> None:
     >>> wb.last_run["rate"].notes
     {'cost': 0.02}
     """
-    if (log := _current_log()) is not None:
+    if (log := current_log()) is not None:
         log.notes.update(notes)
     if (run := current_run.get()) is not None:
         run.progressed()
 
 
-def _current_log() -> RunLog | None:
+def is_running() -> bool:
+    """Whether the calling code may be part of a run."""
+    return this_thread.engine is not None or current_run.get() is not None
+
+
+def current_log() -> RunLog | None:
     run, engine = current_run.get(), this_thread.engine
     if engine is not None and engine.active is not None and engine.active.shortcut is not None:
         # A run by shortcut has no log until it needs one.
@@ -81,7 +86,7 @@ class _Tee:
         self._stream = stream
 
     def write(self, text: str) -> int:
-        if (log := _current_log()) is not None:
+        if (log := current_log()) is not None:
             log.printed = (log.printed + text)[-MAX_PRINTED:]
         return self._stream.write(text)
 

@@ -2,86 +2,159 @@
 
 from __future__ import annotations
 
+import decimal
 import inspect
+import re
 import textwrap
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from types import FunctionType, ModuleType
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextvars import copy_context
+from functools import cached_property, partial
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from ..errors import BackDoorError
-from ..state.digests import digest, hash_text
-from ..state.shapes import is_users
+from ..state.digests import Found, digest, hash_text
+from ..state.shapes import ATOMS
 from .bytecode import mutates_arguments, usage
-from .variables import Variable, closure_variable, global_variable, held_object
+from .reach import LOOKS_UP_BY_TEXT, Reach
+from .touches import listen
+from .variables import Variable, held_object
 
 if TYPE_CHECKING:
     from .project import Project
+
+# Libraries such as polars and Arrow read files without Python's knowing, and a test of a path opens none.
+_READS_UNSEEN = re.compile(
+    r"(read|scan|load|open)(_\w+)?|exists|is_?file|stat|getsize|getmtime|dataset|\w*File|sql"
+)
+
+
+_outgrown: WeakSet[FunctionType | type] = WeakSet()
+
+
+def mark_outgrown(thing: FunctionType | type, is_outgrown: bool) -> None:
+    if is_outgrown != (thing in _outgrown):
+        (_outgrown.add if is_outgrown else _outgrown.discard)(thing)
+        Variable.changes += 1
 
 
 class Code:
     """Fingerprints `subject`, a function or any other object, together with its `settings`."""
 
-    def __init__(self, subject: Any, settings: Any = None, shown: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, subject: Any, settings: Any = None, shown: Sequence[Any] = (), texts: Iterable[str] = ()
+    ) -> None:
+        """`texts` are given to it from outside, and may name a variable or a file."""
+        listen()
         self.subject = subject
         self.settings = settings
         self.shown = shown or [subject]
-        self._as_found: dict[Variable, tuple[str, list[FunctionType]]] = {}
-        self.written: dict[Variable, None] = {}
-        """The variables that a run may change itself."""
-        functions: list[FunctionType] = []
-        plain = isinstance(subject, FunctionType)
-        own = digest((subject if plain else None, settings), functions)
-        if not plain:
-            self._include(held_object(subject), functions)
-        self._follow(functions, subject)
-        reached = "".join(f"{variable.name}={found[0]}" for variable, found in self._as_found.items())
-        self.fingerprint = hash_text(own + reached)
+        found, plain = Found(texts=dict.fromkeys(texts)), _is_only_code(subject)
+        own = digest((subject if plain else None, settings), found)
+        self.reach = reach = Reach(found, [] if plain else [held_object(subject)])
+        self.outgrown = self._outgrown_now()
+        """The name of a definition that has been rewritten since a part of this was built from it."""
+        reached = "".join(f"{variable.name}={variable.digest}" for variable in reach.variables)
+        self.fingerprint = hash_text(own + reached + self.outgrown)
+        self.written = self._may_change()
+        """The variables that a run may change itself, and for each whether it may assign it."""
+        self._tried = {each for each, found in reach.variables.items() if found.foreign} - self.written.keys()
+        """Those with foreign objects, until a run has shown that it leaves them alone."""
+        self.written |= dict.fromkeys(self._tried, False)
 
-    def _follow(self, functions: list[FunctionType], subject: Any) -> None:
-        seen = set()
-        for function in functions:
-            if function not in seen:
-                seen.add(function)
-                for variable in _variables_of(function):
-                    self._include(variable, functions)
-                    if variable.name in usage(function.__code__).written:
-                        self.written[variable] = None
-        # A helper or method that mutates its arguments may be handed any of them.
-        helpers = (f for f in seen if f is not subject and f.__name__ not in ("__init__", "__post_init__"))
-        if any(mutates_arguments(helper.__code__) for helper in helpers):
-            self.written.update((variable, None) for variable in self._as_found if variable.seen.mutable)
-
-    def _include(self, variable: Variable, functions: list[FunctionType]) -> None:
-        if variable not in self._as_found:
-            self._as_found[variable] = (variable.digest, variable.functions)
-            functions += variable.functions
+    def _may_change(self) -> dict[Variable, bool]:
+        functions, variables = self.reach.functions, self.reach.variables
+        uses = [usage(function.__code__) for function in functions]
+        rebound = {name for used in uses for name in used.rebound}
+        mutated = {name for used in uses for name in used.mutated}
+        # A helper or method that mutates its arguments may be handed any of them, and a formula its defaults.
+        setters = ("__init__", "__post_init__")
+        mutators = [f for f in functions if f.__name__ not in setters and mutates_arguments(f.__code__)]
+        any_of_them = any(function is not self.subject for function in mutators)
+        mutated |= {""} if mutators else set()
+        return {
+            each: each.name in rebound
+            for each in variables
+            if each.name in rebound or (each.seen.mutable and (any_of_them or each.name in mutated))
+        }
 
     @property
     def outdated(self) -> bool:
-        return any(found[1] is not variable.functions for variable, found in self._as_found.items())
+        changed = any(found is not variable.found for variable, found in self.reach.variables.items())
+        return changed or self.outgrown != self._outgrown_now()
+
+    def _outgrown_now(self) -> str:
+        things = filter(_outgrown.__contains__, self.reach.built_from if _outgrown else ())
+        return next((thing.__qualname__.partition(".")[0] for thing in things), "")
+
+    def has_changed(self) -> bool:
+        """Whether running it now would not be running this fingerprint."""
+        for variable in self.reach.variables:
+            variable.check()
+        return self.outdated and self.again().fingerprint != self.fingerprint
 
     def again(self) -> Code:
-        return Code(self.subject, self.settings, self.shown)
+        """The same subject, with its globals and helpers as they are now."""
+        code = Code(self.subject, self.settings, self.shown)
+        if code.fingerprint != self.fingerprint:
+            code.forget()
+        return code
+
+    def forget(self) -> None:
+        """Make helpers that remember their results compute them again."""
+        for found in self.reach.found:
+            for memo in found.memos:
+                memo.cache_clear()
+
+    @cached_property
+    def connections(self) -> list[Variable]:
+        return [variable for variable, found in self.reach.variables.items() if found.connections]
+
+    @cached_property
+    def reads_unseen(self) -> bool:
+        return any(map(_READS_UNSEEN.fullmatch, self.reach.names))
+
+    @cached_property
+    def takes_names(self) -> bool:
+        """Whether a text that it is given may name a variable or a file."""
+        return self.reads_unseen or not LOOKS_UP_BY_TEXT.isdisjoint(self.reach.names)
+
+    @property
+    def attended(self) -> bool:
+        """Whether a run needs `running` around it."""
+        return bool(self.written) or "decimal" in self.reach.packages
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Within this, changes to the variables that it writes are no edits."""
-        for variable in self.written:
-            variable.lend()
-        try:
+        with ExitStack() as stack:
+            for variable, assigns in list(self.written.items()):
+                stack.enter_context(variable.lent(assigns))
+            stack.enter_context(self._own_arithmetic())
             yield
-        finally:
-            for variable in self.written:
-                variable.take_back()
+        while self._tried:
+            if not (variable := self._tried.pop()).drifted:
+                del self.written[variable]
+
+    def _own_arithmetic(self) -> AbstractContextManager[Any]:
+        return decimal.localcontext() if "decimal" in self.reach.packages else nullcontext()
+
+    def isolated(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        """`call`, without the means to leave a library's settings changed for the next formula."""
+        if self.reach.packages <= {"builtins", "math"}:
+            return call
+        if "decimal" in self.reach.packages:
+            call = partial(_with_own_arithmetic, call)
+        return lambda *arguments: copy_context().run(call, *arguments)
 
     def refuse_back_doors(self, name: str, project: Project) -> None:
         self.refuse_watched(name, project.watched)
         self.refuse_bound(name, project.bound)
 
     def refuse_watched(self, name: str, watched: Collection[str]) -> None:
-        for variable in self._as_found:
+        for variable in self.reach.variables.keys() - self.reach.guessed:
             if variable.in_notebook and variable.name in watched:
                 raise BackDoorError(
                     f"{name!r} reads the watched variable {variable.name!r} as a global, which would ignore "
@@ -89,7 +162,7 @@ class Code:
                 )
 
     def refuse_bound(self, name: str, bound: Mapping[int, str]) -> None:
-        for variable in self._as_found if bound else ():
+        for variable in self.reach.variables if bound else ():
             for artifact in map(bound.__getitem__, variable.seen.identities & bound.keys()):
                 raise BackDoorError(
                     f"{name!r} reads a widget through {variable.name!r}, which would ignore scenarios. "
@@ -111,16 +184,14 @@ class Code:
         return redact_source("\n\n".join(texts))
 
 
-def _variables_of(function: FunctionType) -> Iterator[Variable]:
-    used = usage(function.__code__)
-    cells = zip(function.__closure__ or (), function.__code__.co_freevars, strict=True)
-    for variable in (
-        *(global_variable(function.__globals__, name) for name in used.globals),
-        *(closure_variable(cell, name) for cell, name in cells),
-    ):
-        yield variable
-        module = variable.seen.value
-        if isinstance(module, ModuleType) and is_users(module):
-            yield from (
-                global_variable(vars(module), name) for name in sorted(used.names & vars(module).keys())
-            )
+def _is_only_code(subject: Any) -> bool:
+    """Whether it is a function, with no default that could change."""
+    if not isinstance(subject, FunctionType):
+        return False
+    defaults = (*(subject.__defaults__ or ()), *(subject.__kwdefaults__ or {}).values())
+    return ATOMS.issuperset(map(type, defaults)) and not vars(subject)
+
+
+def _with_own_arithmetic(call: Callable[..., Any], *arguments: Any) -> Any:
+    with decimal.localcontext():
+        return call(*arguments)

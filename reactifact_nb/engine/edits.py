@@ -13,6 +13,7 @@ from .capture import capture_output
 from .claims import claim, claim_key, claim_on, followed
 from .inputs import Input
 from .rules import AGENT, DEFINITIONS, LINK, PINNED, RULE, Pin, Rule, checked_name, second_producer
+from .tasks import has_outcome
 from .validation import field_of, is_within, with_fields
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:
     name = key[1]
     if getattr(new, "llm", None) is not getattr(old, "llm", None):
         # A key or a budget is not part of the fingerprint, yet a new one may be what a failed run lacked.
-        _force(
+        force(
             engine,
             [run for run in engine.catalogue.runs[name] if run.key in engine.catalogue.failed and run.hold],
         )
@@ -137,6 +138,10 @@ def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:
     for branch in engine.project.engines.values():
         if name in branch.graph.nodes:
             branch.graph.nodes[name].shortcut = None
+    if new.code is not None:  # the same code, but its libraries and connections may be others
+        for node in engine.catalogue.runs[name] if key[0] == AGENT else [engine.graph.node(name)]:
+            if has_outcome(node):
+                engine.graph.revisit(node)
 
 
 def _take_declared_value(engine: Engine, rule: Input, old: Rule | None) -> None:
@@ -240,19 +245,7 @@ def set_pin(engine: Engine, name: str, override: Pin | None) -> None:
         engine.graph.revisit(node)
 
 
-def rerun(engine: Engine, name: str) -> None:
-    """Run a formula, an agent, or the run that made an artifact, whatever is on record."""
-    if engine.fact((AGENT, name)) is not None:
-        nodes = list(engine.catalogue.runs[name])
-    else:
-        node = existing(engine, name)
-        if isinstance(node.rule, Input | Pin):
-            raise DefinitionError(f"{name!r} is set by its {node.rule.role}, so there is nothing to run.")
-        nodes = [engine.graph.nodes[getattr(node.rule, "run", name)]]
-    _force(engine, nodes)
-
-
-def _force(engine: Engine, nodes: list[Node]) -> None:
+def force(engine: Engine, nodes: list[Node]) -> None:
     for node in nodes:
         node.forced = True
         engine.graph.revisit(node)

@@ -188,10 +188,11 @@ class Formula(Task):
             engine.project.charge(node.key, stored)
 
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
-        if self.plain and not (self.sleeps(engine) or engine.project.around_run or engine.interrupt):
+        watched_over = engine.project.around_run or node.surroundings.need_a_look_each_run
+        if self.plain and not (self.sleeps(engine) or watched_over or engine.interrupt):
             holders = self.holders(engine)
             trusted = needs_no_checks(self.wiring, [holder.value for holder in holders], node.value)
-            node.shortcut = _shortcut(self.function if trusted else self.call, holders)
+            node.shortcut = _shortcut(self.code.isolated(self.function if trusted else self.call), holders)
             if self.code.written:
                 node.shortcut = self.code.running()(node.shortcut)
 

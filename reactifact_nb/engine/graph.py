@@ -29,7 +29,7 @@ class Node:
     __slots__ = (
         *("key", "rule", "parents", "children", "rank", "queued"),
         *("value", "hold", "awaited", "name", "versions", "scalar"),
-        *("shortcut", "routine", "wanted", "forced", "memo"),
+        *("shortcut", "routine", "wanted", "forced", "memo", "surroundings"),
     )
 
     def __init__(self, key: Key, slot: int, record: Record | None, versions: list[Record]) -> None:
@@ -57,6 +57,8 @@ class Node:
         """It runs even if a recorded result would do."""
         self.memo: Any = None
         """Whatever its rule keeps between runs. It may be lost at any time."""
+        self.surroundings: Any = None
+        """A task's `Surroundings`, as of its last full check."""
 
     @property
     def height(self) -> int:
@@ -91,7 +93,7 @@ class Graph:
         """Fill an empty graph with the rules and edges of another one on an equal state."""
         twin = {node: self.node(node.key) for node in other.slots}.__getitem__
         for node, original in zip(self.slots, other.slots, strict=True):
-            node.rule, node.rank = original.rule, original.rank
+            node.rule, node.rank, node.surroundings = original.rule, original.rank, original.surroundings
             node.parents = dict.fromkeys(map(twin, original.parents))
             node.children = dict.fromkeys(map(twin, original.children))
 

@@ -28,6 +28,7 @@ from ..state.records import (
 )
 from .graph import name_of
 from .rules import AGENT, PINNED, RULE, RUN_OF
+from .traces import NO_TRACE, trace_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -208,6 +209,11 @@ def why_it_ran(history: History, lookup: Lookup, record: Record) -> str:
         else [id for e in (finished, last[VALUE]) if e for id, _ in e.basis[1]]
     )
     changed = [name for name in dict.fromkeys(reads) if _version(then(name)) != _version(now(name))]
+    if not changed:
+        was, is_now = (fact(state, trace_key(key)) or NO_TRACE for state in (then, lookup))
+        changed = [place[1] for place, hashed in was.files.items() if is_now.files.get(place) != hashed]
+        if not changed and (was.code, was.doubts) != (is_now.code, is_now.doubts):
+            return "something that it uses besides its inputs changed"
     if not changed:
         return "it had no current result"
     return ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if len(changed) > 5 else "") + " changed"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import ArtifactError, ContractError, DefinitionError, InvalidValue, described
 from ..state.digests import digest
+from ..state.files import Touch, Touched
 from ..state.records import VALUE, Basis
 from ..state.shapes import Shape, shape_of
 from ..state.values import Stored, is_dropped, isolate, peeked, seal
@@ -17,6 +18,7 @@ from .attempts import BackgroundCaller, Caller
 from .capture import current_run
 from .formulas import Formula
 from .tasks import Plan, Work
+from .traces import trace_key
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -32,6 +34,8 @@ class Finished:
 
     basis: Basis
     results: dict[Any, Stored] = field(default_factory=dict)
+    touched: Touched = field(default_factory=dict)
+    """The files that those results were made from."""
 
 
 class Item(NamedTuple):
@@ -78,12 +82,16 @@ class MappedFormula(Formula):
     def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
         shared = self._shared(plan.basis)
         last = self.last_outcome(engine, node)
-        if last is not None and last.basis == plan.basis:
-            node.memo = Finished(shared)  # the same reads again, so this run was forced
+        trace = engine.fact(trace_key(node.key))
+        was_forced = last is not None and last.basis == plan.basis
+        if was_forced or not node.surroundings.vouch_for(trace):
+            node.memo = Finished(shared)
         elif not isinstance(node.memo, Finished) or node.memo.basis != shared:
             node.memo = Finished(shared)
             if last is not None and last.error is None and self._shared(last.basis) == shared:
                 self._recover(engine, node, last.basis)
+                files = trace.files if trace else {}
+                node.memo.touched = {place: Touch(hashed, True) for place, hashed in files.items()}
         return partial(self._evaluate_all, [holder.value for holder in self.holders(engine)], node.memo)
 
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
@@ -110,6 +118,8 @@ class MappedFormula(Formula):
         due = {key: item for key, item in zip(identities, items, strict=True) if key not in results}
         pending, failures = iter(due.items()), {}
         seconds: dict[str, float] = {}
+        if run := current_run.get():
+            run.log.touched = finished.touched = (run.log.touched or {}) | finished.touched
 
         async def work() -> None:
             for key, item in pending:
@@ -127,7 +137,7 @@ class MappedFormula(Formula):
 
         await _side_by_side(work, min(self.options.concurrency, len(due)), caller)
         failed = {str(due[key].label): failures[key] for key in due if key in failures}
-        if run := current_run.get():
+        if run:
             errors = {label: repr(error) for label, error in list(failed.items())[:LISTED_RUNS]}
             run.note(items=len(items), items_run=len(due), item_seconds=seconds, item_errors=errors)
         for label, error in failed.items():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -15,6 +15,7 @@ from .capture import Invocation
 from .provenance import Why, record_of, why
 from .reading import read
 from .rules import AGENT, RULE
+from .traces import NO_TRACE, trace_key
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -41,17 +42,26 @@ class Past:
     def _sandbox(self) -> Engine:
         with self._engine.project.lock:
             sandbox = self._engine.project.sandbox(self.state, self.commit)
-        sandbox.project.around_run = self._refuse_old_code
+        sandbox.project.around_run = self._refuse_rewriting
         return sandbox
 
-    def _refuse_old_code(self, run: Invocation) -> Any:
+    @contextmanager
+    def _refuse_rewriting(self, run: Invocation) -> Iterator[None]:
+        """A value that was not kept is computed again only from all that it was made from."""
         key = (RULE if isinstance(run.key, str) else AGENT, run.name)
-        then = fact(self.state.get, key)
+        then, trace = fact(self.state.get, key), fact(self.state.get, trace_key(run.key))
         today = (engine.fact(key) for engine in list(self._engine.project.engines.values()))
         current = next((rule for rule in today if rule and rule.fingerprint == then.fingerprint), None)
         if current is None or then.refreshed().fingerprint != then.fingerprint:
-            raise ArtifactError("Its value is unavailable: it was not kept, and its code has changed since.")
-        return nullcontext()
+            raise _unavailable("its code has changed since")
+        if trace is not None and (changed := trace.changed_files()):
+            raise _unavailable(f"{changed[0]} has changed since")
+        surroundings = run.engine.graph.nodes[run.key].surroundings
+        if surroundings.was_rerun if trace is None else not surroundings.vouch_for(trace):
+            raise _unavailable("what it used besides its inputs may have changed since")
+        yield
+        for place in surroundings.trace(run.log.touched or {}, None).files.keys() - (trace or NO_TRACE).files:
+            raise _unavailable(f"nothing tells what {place[1]} held then")
 
     def __getitem__(self, name: str) -> Any:
         record = self.state.get(name)
@@ -78,3 +88,7 @@ class Past:
 
     def __repr__(self) -> str:
         return f"<The model at commit {self.head}>"
+
+
+def _unavailable(reason: str) -> ArtifactError:
+    return ArtifactError(f"Its value is unavailable: it was not kept, and {reason}.")

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import threading
-from collections import ChainMap, deque
-from collections.abc import Callable, MutableMapping
+from collections import ChainMap, Counter, deque
+from collections.abc import Callable, Iterable, MutableMapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from ..errors import DefinitionError, UnknownArtifact, logger
 from ..state.budget import Budget
-from ..state.history import RESULTS, History, Lane
+from ..state.files import Place, Stamp, stamp_of
+from ..state.history import CHANGES, KIND, RERUN, RESULTS, History, Lane
 from ..state.records import Key, State
 from ..state.values import Sealed
 from .capture import Invocation, current_run, this_thread
 from .core import Engine
 from .following import follow
+from .graph import Node
 from .rules import Rule
+from .traces import RERUNS, Cached, rerun_keys
 
 Observer = Callable[[Engine, int], None]
 """Is called after each commit, with the lock held. It may read the model, and edit it."""
@@ -38,7 +42,7 @@ class Project:
         self.declared_at = len(self.history.commits)
         """No commit of main after this one has changed a declaration."""
         self.budget = Budget()
-        self.cache: MutableMapping[str, tuple[Any]] = {}
+        self.cache: MutableMapping[str, Cached] = {}
         """Results of `cache=True` tasks, by the digest of their code and arguments."""
         self.root = self
         """The user's model, if this one is a sandbox or is nested in it."""
@@ -46,7 +50,9 @@ class Project:
         """The run that this model is nested in."""
         self.on_demand = False
         self.allow_costly = True
-        self.variable_changes = -1
+        self.outside_changes = -1
+        self.files: dict[Place, Stamp] = {}
+        """What results and tables were read from, each as it was at the last look."""
         self.facades: dict[tuple[type, int], Any] = {}
 
         self.observers: tuple[Observer, ...] = ()
@@ -77,6 +83,26 @@ class Project:
     @property
     def main(self) -> Engine:
         return self.engines[0]
+
+    @cached_property
+    def reruns(self) -> Counter[tuple[str, ...]]:
+        """How often each task was told to run again, on any branch."""
+        changes = (commit[CHANGES] for commit in self.history.commits if commit[KIND] == RERUN)
+        return Counter(key for records in changes for key, *_ in records if key[0] == RERUNS)  # type: ignore[misc]
+
+    def reruns_of(self, node: Node) -> int:
+        if not (reruns := self.root.reruns):
+            return 0
+        return sum(reruns[each] for each in rerun_keys((self.within or node).key))
+
+    def follow_files(self, places: Iterable[Place]) -> None:
+        for place in places:
+            self.files.setdefault(place, None)  # so that the next look checks it, whenever it changed
+
+    def files_moved(self) -> bool:
+        """Whether any of `files` may have changed since this was last asked."""
+        earlier, self.files = self.files, {place: stamp_of(place) for place in self.files}
+        return earlier != self.files
 
     def sync(self) -> None:
         """Call `before_access`, unless the access comes from the engine's own work."""

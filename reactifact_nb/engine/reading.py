@@ -56,7 +56,7 @@ def _read_slowly(engine: Engine, path: str) -> Any:
         """Which ids an agent writes is known only once it has run."""
         node = target()
         lacking = node is None or (node.hold is not None and node.hold[:2] == LACKING[:2])
-        return lacking and any(isinstance(key, tuple) for key in (*engine.jobs, *engine.jobs.asleep))
+        return lacking and any(pending_runs(engine))
 
     def busy() -> bool:
         node = target()
@@ -64,7 +64,7 @@ def _read_slowly(engine: Engine, path: str) -> Any:
 
     while busy():
         node = target()
-        woke = wake(engine, all_runs(engine) if may_yet_appear() or node is None else [node])
+        woke = wake(engine, pending_runs(engine) if may_yet_appear() or node is None else [node])
         if not (woke or engine.jobs):
             break
         if not woke:
@@ -78,8 +78,8 @@ def _read_slowly(engine: Engine, path: str) -> Any:
     return field_of(opened(node.value), field, name) if field else opened(node.value)
 
 
-def all_runs(engine: Engine) -> list[Node]:
-    return [node for runs in engine.catalogue.runs.values() for node in runs if is_pending(node.hold)]
+def pending_runs(engine: Engine) -> Iterator[Node]:
+    return (node for runs in engine.catalogue.runs.values() for node in runs if is_pending(node.hold))
 
 
 def wake(engine: Engine, nodes: Iterable[Node]) -> bool:

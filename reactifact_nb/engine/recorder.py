@@ -74,7 +74,7 @@ class Recorder:
         if value is old:
             if hold is was_held and previous is not None and version == previous[VERSION]:
                 return
-        elif type(value) is not type(old) or (isinstance(value, Sealed) and value.kinds != old.kinds):
+        elif type(value) is not type(old) or (isinstance(value, Sealed) and _other_kind(node, value, old)):
             self._retype(node)
         if hold is None:
             node.awaited = False
@@ -201,3 +201,7 @@ class Recorder:
             self.state.pop(key, None)
         else:
             self.state[key] = record[PREVIOUS]
+
+
+def _other_kind(node: Node, value: Sealed, old: Sealed) -> bool:
+    return value.kinds != old.kinds or (bool(node.children) and value.held_code() != old.held_code())

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
+from ..errors import InvalidValue
 from ..state.history import DEFINE
 from .edits import declarations
 from .inputs import Input
 from .refitting import refit_values
+from .rerunning import check_traces
 from .rules import Rule
-from .variables import check_variables
+from .traces import outside_changes
+from .variables import check_variables, inspect_foreign_objects
 
 if TYPE_CHECKING:
     from .core import Engine
@@ -19,20 +22,37 @@ if TYPE_CHECKING:
 
 
 def refresh(project: Project) -> None:
+    """Look at everything, since nothing says what the program has done meanwhile."""
+    inspect_foreign_objects(doubting=True)
     refresh_code(project, thorough=True)
+    look_at_sources(project)
+
+
+def look_at_sources(project: Project) -> None:
     with ExitStack() as looks:  # one bad file does not keep the others from being looked at
-        for look in reversed(project.sources.values()):
+        for look in reversed(list(project.sources.values())):
             looks.callback(look)
 
 
 def refresh_code(project: Project, thorough: bool = False) -> None:
-    """Redefine what reads a changed global. Only `thorough` sees a closure variable that was rebound."""
+    """Take in changed globals and files. Only `thorough` sees a closure variable that was rebound."""
     with project.lock:
-        changes = check_variables(thorough)
-        if changes != project.variable_changes:
-            replace_rules(project, lambda rule: rule.refreshed())
-            project.variable_changes = changes
-        refit_values(project)
+        check_variables(thorough)
+        changes, files_moved = outside_changes(), bool(project.files) and project.files_moved()
+        code_changed = changes != project.outside_changes
+        try:
+            if code_changed:
+                replace_rules(project, lambda rule: rule.refreshed())
+            refit_values(project)
+            if files_moved:
+                with suppress(InvalidValue):  # a refused table keeps its rows, and `refresh` says why
+                    look_at_sources(project)
+            if code_changed or files_moved:
+                check_traces(project)
+        except BaseException:
+            project.files = dict.fromkeys(project.files)  # so that the next look starts again
+            raise
+        project.outside_changes = changes
 
 
 def replace_rules(project: Project, successor_of: Callable[[Rule], Rule]) -> None:

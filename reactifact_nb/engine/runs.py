@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextvars import copy_context
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, cast
@@ -53,7 +54,7 @@ class Run(Task):
         # Whoever runs a `Runtime` is waiting anyway, so an agent that never awaits stays on their thread.
         leaves = any(step.needs_loop if agent.deferred else step.is_async for step in steps)
         self.background = leaves or agent.options.threaded
-        attended = self.options.guarded or self.options.persistent or agent.code.written
+        attended = self.options.guarded or self.options.persistent or agent.code.attended
         self.bare = not (self.background or attended or agent.role == "loop")
         """Whether a run is nothing more than its steps, on this thread."""
         self.sources: list[Node] = []
@@ -104,6 +105,8 @@ class Run(Task):
         """Run again, or go to sleep, if all that is new since the last run are versions."""
         if engine.recall or node.value is None or not (node.hold is PENDING or node.hold is None):
             return False
+        if node.surroundings is None or node.surroundings.need_a_look_each_run:
+            return False
         for gate in routine.gates:
             if gate.hold is not None:
                 return False
@@ -118,7 +121,7 @@ class Run(Task):
         # As with a formula, a shortcut needs no invocation, and no log until it prints.
         event = event_for(engine, node.value, plan) if self.agent.asks_for_event else None
         work = perform(self.agent.steps, RunContext(engine, self, plan), event, ON_THIS_THREAD)
-        node.wanted, node.shortcut = False, partial(finish, work)
+        node.wanted, node.shortcut = False, lambda: copy_context().run(finish, work)
         result, error, started = None, None, perf_counter()
         try:
             result = node.shortcut()

@@ -10,7 +10,7 @@ from ..errors import DefinitionError, logger
 from ..state.history import RESULTS
 from ..state.records import Status
 from .outputs import run_label
-from .reading import alarm, all_runs, rouse, wait, wake
+from .reading import alarm, pending_runs, rouse, wait, wake
 from .runs import Run
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def start_agents(engine: Engine) -> bool:
             node.wanted = True
         engine.write(RESULTS, rouse, due)
     while engine.jobs.asleep:
-        if not wake(engine, filter(_is_eager, all_runs(engine))):
+        if not wake(engine, filter(_is_eager, pending_runs(engine))):
             break
     return bool(engine.jobs)
 

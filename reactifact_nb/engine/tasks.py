@@ -1,7 +1,8 @@
 """What formulas and agents have in common: deciding whether to run, and running.
 
 A task runs only when no recorded result has its *basis*: the same code, and the same versions read.
-That one test gives early cutoff, and makes undo, merge and reopening reuse what they can.
+That one test gives early cutoff, and makes undo, merge and reopening reuse what they can. A result counts
+only while its *trace* holds too, as `traces.py` decides.
 """
 
 from __future__ import annotations
@@ -15,8 +16,9 @@ from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from ..errors import DefinitionError, InvalidValue
+from ..errors import ArtifactError, DefinitionError, InvalidValue
 from ..state.digests import digest
+from ..state.merge import MISSING
 from ..state.records import (
     COMMIT,
     HOLD,
@@ -30,6 +32,7 @@ from ..state.records import (
     Record,
     RunLog,
     Status,
+    fact,
 )
 from ..state.values import is_dropped, peeked
 from .attempts import ON_THIS_THREAD, BackgroundCaller, Caller, finish
@@ -37,6 +40,7 @@ from .capture import Invocation, current_run
 from .jobs import Job
 from .options import DEFAULTS, Options
 from .rules import PENDING, RUNNING, Rule, is_void
+from .traces import NO_TRACE, Surroundings, Trace, trace_key
 
 if TYPE_CHECKING:
     import asyncio
@@ -112,7 +116,9 @@ class Task(Rule):
                         self.hold_back(engine, node, PENDING)
                     return None
         try:
-            plan = self.plan(engine, node)
+            plan = (
+                _needs_its_cell(node, self.code.outgrown) if self.code.outgrown else self.plan(engine, node)
+            )
         except Exception as error:
             plan = Hold(Status.FAILED, node.name, error)
         if isinstance(plan, Hold):
@@ -121,6 +127,7 @@ class Task(Rule):
                 return self.clear(engine, node, plan)
             self.hold_back(engine, node, plan)
             return self.failed(engine, node) if plan.status is Status.FAILED else None
+        self._look_around(engine, node, plan)
         if not node.forced:
             job = jobs.get(node.key)
             if job is not None and self.matches(engine, job.basis, plan.basis):
@@ -130,6 +137,11 @@ class Task(Rule):
                 return engine.jobs.cancel(node.key)
         jobs.cancel(node.key)
         return self.start(engine, node, plan)
+
+    def _look_around(self, engine: Engine, node: Node, plan: Plan) -> None:
+        values, reruns = [source.value for source in plan.sources], engine.project.reruns_of(node)
+        if node.surroundings is None or not node.surroundings.still_are(self.code, values, reruns):
+            node.surroundings = Surroundings(self.code, values, reruns, self.options.costly)
 
     def start(self, engine: Engine, node: Node, plan: Plan) -> None:
         """Run a task that is due, or leave it asleep until it is asked for."""
@@ -153,30 +165,47 @@ class Task(Rule):
         basis = self.recorded_basis(engine.before(), node.key)
         return basis and Outcome(basis)
 
-    def _elsewhere(self, engine: Engine, node: Node) -> Iterator[tuple[Record | None, Outcome | None]]:
+    def _on_record(
+        self, engine: Engine, node: Node
+    ) -> Iterator[tuple[Lookup, Record | None, Outcome | None]]:
+        """The last finished run in each state that may be recalled, and then in this one."""
         for past in engine.recall:
             record = past(node.key)
             if record is not None:
                 hold = record[HOLD]
                 basis = None if hold is not None else self.recorded_basis(past, node.key)
-                yield record, hold.last if hold is not None else basis and Outcome(basis)
+                yield past, record, hold.last if hold is not None else basis and Outcome(basis)
+        yield engine.state.get, engine.state.get(node.key), self.last_outcome(engine, node)
 
     def _recall(self, engine: Engine, node: Node, plan: Plan) -> bool:
-        own = (engine.state.get(node.key), self.last_outcome(engine, node))
-        for record, outcome in (*self._elsewhere(engine, node), own) if engine.recall else (own,):
-            if record and outcome and self.matches(engine, outcome.basis, plan.basis):
-                if outcome.error is not None:
-                    engine.withhold(node, Hold(Status.FAILED, node.name, outcome.error, outcome))
-                    self.failed(engine, node)
-                    return True
-                if not is_dropped(record[VALUE]) and self._take(self.reuse, engine, node, record):
-                    self.settled(engine, node, plan)
-                    return True
-        if self.options.cache:
-            cached = engine.project.cache.get(self._cache_key(plan))
-            if cached is not None and not is_dropped(cached[0]):
-                return self._take(self.accept, engine, node, cached[0], None, plan.basis)
-        return False
+        surroundings: Surroundings = node.surroundings
+        for state, record, outcome in self._on_record(engine, node):
+            if not (record and outcome and self.matches(engine, outcome.basis, plan.basis)):
+                continue
+            trace = fact(state, trace_key(node.key))
+            # A sandbox shows its state as it was, whatever has changed outside since.
+            as_it_was = engine.project.on_demand and record[HOLD] is None
+            if not (as_it_was or surroundings.vouch_for(trace)):
+                surroundings.forget_memos()
+                continue
+            if outcome.error is not None:
+                engine.withhold(node, Hold(Status.FAILED, node.name, outcome.error, outcome))
+                self.failed(engine, node)
+            elif not is_dropped(record[VALUE]) and self._take(self.reuse, engine, node, record):
+                self.settled(engine, node, plan)
+            else:
+                continue
+            _keep_trace(engine, node, trace if as_it_was else surroundings.confirmed(trace))
+            return True
+        return self.options.cache and self._from_cache(engine, node, plan)
+
+    def _from_cache(self, engine: Engine, node: Node, plan: Plan) -> bool:
+        result, trace = engine.project.cache.get(self._cache_key(plan), (MISSING, None))
+        if result is MISSING or is_dropped(result) or not node.surroundings.vouch_for(trace):
+            return False
+        if taken := self._take(self.accept, engine, node, result, None, plan.basis):
+            _keep_trace(engine, node, node.surroundings.confirmed(trace))
+        return taken
 
     @staticmethod
     def _take(method: Callable[..., None], *arguments: Any) -> bool:
@@ -200,17 +229,16 @@ class Task(Rule):
         if hold is not None and hold.last is not None and hold.last.error is not None:
             # History keeps the exception, and must not keep the arguments of its frames too.
             traceback.clear_frames(hold.last.error.__traceback__)
-        invocation = Invocation(
-            engine, project, node.key, node.name, RunLog(0.0, "", [], {}, self.background)
-        )
+        log = RunLog(0.0, "", [], {}, self.background, node.surroundings.before_run())
+        invocation = Invocation(engine, project, node.key, node.name, log)
         cache_key = self._cache_key(plan) if options.cache else None
         work = self.prepare(engine, node, plan)
-        if project.watched or project.bound or project.around_run or self.code.written or options.guarded:
+        if project.watched or project.bound or project.around_run or self.code.attended or options.guarded:
             work = partial(self._guarded, invocation, work)
         if self.background:
             caller = BackgroundCaller(partial(self._thread_slots, engine, node.key))
             self.hold_back(engine, node, RUNNING, _STARTED)
-            deliver = partial(self._deliver, invocation, plan.basis, cache_key)
+            deliver = partial(self._deliver, invocation, plan.basis, cache_key, node.surroundings)
             return engine.jobs.start(Job(invocation, plan.basis, partial(work, caller), deliver))
         # In a context of its own, so that no interrupt can leave the caller inside this run.
         context, started = copy_context(), perf_counter()
@@ -225,10 +253,21 @@ class Task(Rule):
         return self.settled(engine, node, plan) if node.hold is None else None
 
     def _deliver(
-        self, run: Invocation, basis: Basis, cache_key: str | None, result: Any, error: BaseException | None
+        self,
+        run: Invocation,
+        basis: Basis,
+        cache_key: str | None,
+        began_in: Surroundings,
+        result: Any,
+        error: BaseException | None,
     ) -> None:
-        # The graph may have been rebuilt since the run began.
-        self.conclude(run.engine, run.engine.graph.node(run.key), result, error, run.log, basis, cache_key)
+        engine = run.engine
+        node = engine.graph.node(run.key)  # the graph may have been rebuilt since the run began
+        now, node.surroundings = node.surroundings, began_in
+        self.conclude(engine, node, result, error, run.log, basis, cache_key)
+        node.surroundings = now or began_in
+        if not node.surroundings.vouch_for(engine.fact(trace_key(node.key))):
+            engine.graph.revisit(node)
 
     async def _guarded(self, invocation: Invocation, work: Work, caller: Caller) -> Any:
         project = invocation.project
@@ -265,20 +304,46 @@ class Task(Rule):
             engine.unfinished.append(node.key)
             engine.jobs.asleep[node.key] = None
             return self.hold_back(engine, node, PENDING, run)
+        trace = _trace_of(engine, node, run)
+        _keep_trace(engine, node, trace)
         if error is None:
             try:
                 self.accept(engine, node, result, run, basis or ("", ()))
             except (DefinitionError, InvalidValue) as refusal:
                 error = refusal
             else:
-                if cache_key is not None and "fallback" not in getattr(run, "notes", ()):
-                    engine.project.cache[cache_key] = (node.value,)
+                stood_in = "fallback" in getattr(run, "notes", ())
+                if cache_key is not None and not (stood_in or self.code.has_changed()):
+                    engine.project.cache[cache_key] = (node.value, trace)
                 return None
         error = _from_users_code(error)
         basis = basis or self.basis(engine.state.get, node.key)
         assert basis is not None
         engine.withhold(node, Hold(Status.FAILED, node.name, error, Outcome(basis, error)), run)
         return self.failed(engine, node)
+
+
+def _needs_its_cell(node: Node, outgrown: str) -> Hold:
+    message = f"It was built from an earlier {outgrown!r}. Run the cells that use {outgrown!r} again."
+    return Hold(Status.STALE, node.name, ArtifactError(message, node.name))
+
+
+def _trace_of(engine: Engine, node: Node, run: float | RunLog) -> Trace:
+    surroundings: Surroundings = node.surroundings
+    touched = run.touched if isinstance(run, RunLog) else None
+    if touched and (outer := engine.project.within) is not None:
+        outer.log.touched = (outer.log.touched or {}) | touched
+    return surroundings.trace(touched or {}, engine.fact(trace_key(node.key)))
+
+
+def _keep_trace(engine: Engine, node: Node, trace: Trace | None) -> None:
+    """Most results depend on nothing but their basis, and have no trace on record."""
+    key, trace = trace_key(node.key), trace or NO_TRACE
+    known = engine.fact(key) or NO_TRACE
+    if trace is not known and (trace, trace.doubts) != (known, known.doubts):
+        engine.set_fact(key, trace)
+    if trace.files:
+        engine.project.follow_files(trace.files)
 
 
 def _from_users_code(error: BaseException) -> BaseException:
@@ -292,3 +357,10 @@ def _from_users_code(error: BaseException) -> BaseException:
 def version_of(engine: Engine, node: Node) -> int | None:
     """The version that a run would read from `node`: None if it is not fresh."""
     return None if node.hold is not None else engine.state[node.key][VERSION]
+
+
+def has_outcome(node: Node) -> bool:
+    """Whether a node shows how a run ended. Any other is checked when its turn comes."""
+    hold = node.hold
+    run_failed = hold is not None and hold.last is not None and hold.error is hold.last.error is not None
+    return isinstance(node.rule, Task) and (hold is None or run_failed)

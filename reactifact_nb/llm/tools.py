@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 from pydantic import BaseModel
 from pydantic_ai import Tool
@@ -52,7 +53,7 @@ def _source(tool: Any) -> ToolSource:
     if isinstance(tool, AbstractToolset):
         conceal_within(tool)
         # Its inside is unknown, so it counts as new each time that it is declared.
-        return ToolSource(tool.id or type(tool).__name__, "", object(), unhashed(tool))
+        return ToolSource(tool.id or type(tool).__name__, "", uuid4(), unhashed(tool))
     if not isinstance(tool, Tool):
         if not getattr(tool, "__name__", "").isidentifier() or not callable(tool):
             raise DefinitionError(

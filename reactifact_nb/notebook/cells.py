@@ -19,6 +19,7 @@ from ..errors import ReactifactError
 from ..state.authors import new_step
 from .lead_ins import LeadIns
 from .origins import Removal
+from .outgrown import find_outgrown
 from .resident import Resident
 from .runs import Runs, names_in
 
@@ -166,6 +167,8 @@ class Notebook:
                     resident.project.sync()
                 resident.tell_replaced(cell.step)
                 resident.handed.find_variables(cell.id)
+                if cell.id and result is not None and result.success:
+                    find_outgrown(resident.project, self.shell, cell.source, self._sources.values())
                 with _errors_shown():
                     resident.refresh()
         finally:

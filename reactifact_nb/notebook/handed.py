@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ..engine.formulas import Formula
@@ -38,7 +39,8 @@ class HandedFunctions:
 
     def note(self, rule: Rule | None) -> None:
         if isinstance(rule, Formula) and (cell := self._notebook.cell) and cell.id:
-            for function in (rule.function, getattr(rule.function, "func", rule.function)):
+            given = rule.function
+            for function in filter(callable, (given, getattr(given, "func", given), *_defaults(given))):
                 self._declared[id(function)] = function
 
     def find_variables(self, cell: str | None) -> None:
@@ -77,4 +79,21 @@ def _with_new_function(old: Function, new: Function, rule: Rule) -> Rule:
     given = rule.function
     if isinstance(given, partial) and given.func is old:
         return rule.with_function(partial(new, *given.args, **given.keywords))
+    if isinstance(given, FunctionType) and any(default is old for default in _defaults(given)):
+        return rule.with_function(_with_new_default(given, old, new))
     return rule.with_function(new) if given is old else rule
+
+
+def _defaults(function: Function) -> list[Any]:
+    by_keyword = getattr(function, "__kwdefaults__", None) or {}
+    return [*(getattr(function, "__defaults__", None) or ()), *by_keyword.values()]
+
+
+def _with_new_default(function: FunctionType, old: Function, new: Function) -> Function:
+    defaults = tuple(new if each is old else each for each in function.__defaults__ or ())
+    copy = FunctionType(function.__code__, function.__globals__, None, defaults or None, function.__closure__)
+    copy.__kwdefaults__ = {
+        k: new if v is old else v for k, v in (function.__kwdefaults__ or {}).items()
+    } or None
+    copy.__annotations__ = function.__annotations__
+    return copy

@@ -19,6 +19,7 @@ from ..engine.capture import Invocation, current_run
 from ..engine.code import Code
 from ..engine.rules import RULE
 from ..engine.signatures import checked_call, is_async, wiring_of
+from ..engine.traces import Surroundings, Trace
 from ..errors import DefinitionError
 from ..state.records import RunLog
 from ..state.values import opened
@@ -51,13 +52,18 @@ class Live(View):
         self._picture: list[Output] = []
         self._drawn: list[Any] | None = None
         """The versions that the picture shows."""
+        self._surroundings: Surroundings | None = None
+        self._trace: Trace | None = None
         self._own = into is None
         with engine.reading():
             self.output: Any = ipywidgets.Output() if self._own else into
-            needed = [n for n in wiring.names if n not in wiring.defaults or engine.fact((RULE, n))]
-            super().__init__(engine, needed)
+            super().__init__(engine, wiring.names)
         if self._own:
             self._display()
+
+    @property
+    def needed(self) -> list[str]:
+        return [n for n in self.names if n not in self._wiring.defaults or self.engine.fact((RULE, n))]
 
     def _display(self) -> None:
         """Where widgets do not render, the first picture stands in. The extension saves the last."""
@@ -76,12 +82,28 @@ class Live(View):
             self.output.outputs = (_text("stderr", problem),)
 
     def refresh(self) -> None:
-        if self._code.outdated:
-            with self.engine.reading():
-                earlier, self._code = self._code, self._code.again()
-                if self._code.fingerprint != earlier.fingerprint:
-                    self._drawn = None
-                    self.show()
+        with self.engine.project.lock:
+            earlier = self._code
+            if earlier.outdated:
+                self._code = earlier.again()
+            if self._drawn is not None and not (
+                self._code.fingerprint == earlier.fingerprint and self._holds()
+            ):
+                self._drawn = None
+                self.engine.ready()
+                self.show()
+
+    def _look_around(self) -> Surroundings:
+        values = list(map(self.engine.fact, self.needed))
+        if self._surroundings is None or not self._surroundings.still_are(self._code, values, 0):
+            self._surroundings = Surroundings(self._code, values)
+        return self._surroundings
+
+    def _holds(self) -> bool:
+        surroundings = self._look_around()
+        if not (holds := surroundings.vouch_for(self._trace)):
+            surroundings.forget_memos()
+        return holds
 
     def freeze(self) -> None:
         self.output.outputs = (_text("stdout", "This output has ended. Run its cell again."),)
@@ -93,10 +115,13 @@ class Live(View):
             self.output.close()
 
     def _draw(self) -> list[Output]:
-        engine, defaults = self.engine, self._wiring.defaults
-        arguments = [opened(engine.fact(n)) if n in self.names else defaults[n] for n in self._wiring.names]
+        engine, defaults, needed = self.engine, self._wiring.defaults, self.needed
+        arguments = [opened(engine.fact(n)) if n in needed else defaults[n] for n in self.names]
         # As a run, it is refused if it reads the model by the back door.
-        run = Invocation(engine, engine.project, self.name, self.name, RunLog(0.0, ""))
+        surroundings = self._look_around()
+        run = Invocation(
+            engine, engine.project, self.name, self.name, RunLog(touched=surroundings.before_run())
+        )
         token = current_run.set(run)
         outputs: list[Output] = []
         printing = redirect_stdout(cast(TextIO, _Printer(run, outputs)))
@@ -113,6 +138,8 @@ class Live(View):
             outputs = [_text("stderr", "".join(format_exception(error, limit=-1)))]
         finally:
             current_run.reset(token)
+        self._trace = surroundings.trace(run.log.touched or {}, self._trace)
+        engine.project.follow_files(self._trace.files)
         return outputs
 
 

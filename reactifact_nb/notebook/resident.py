@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from ..engine import refreshing
 from .handed import HandedFunctions
+from .mentions import mentions_in
 from .origins import Origins
 from .replaced import replaced_edits
+from .saved_files import SavedFiles
 from .watch import Watcher
 
 if TYPE_CHECKING:
@@ -37,6 +39,8 @@ class Resident:
         """Who last declared each name in this kernel: a watcher, or None for other code."""
         self._commits_told = len(project.history.commits)
         self.views: dict[View, None] = {}
+        self._mentions = mentions_in(notebook.shell)
+        self._saved_files = SavedFiles(project, self._take_saved_files)
         self._just_opened = False
         self._opened_by: Cell | None = None
         project.before_access = self._take_changes
@@ -106,17 +110,28 @@ class Resident:
     def _take_changes(self) -> None:
         if not self.notebook.mid_cell:
             self.handed.follow()
+            self._mentions.look()
             refreshing.refresh_code(self.project)
             for watcher in self.watchers.values():
                 watcher.sync()
 
     def refresh(self) -> None:
         """Take in changed globals, helpers and files."""
+        self._saved_files.follow()
         try:
-            refreshing.refresh(self.project)
+            refreshing.refresh_code(self.project, thorough=True)
+            refreshing.look_at_sources(self.project)
         finally:  # a file that is refused must not keep live outputs behind
-            for view in list(self.views):
-                view.refresh()
+            self._refresh_views()
+
+    def _take_saved_files(self) -> None:
+        if self.notebook.running is None and not self.replaced:
+            self.project.sync()
+            self._refresh_views()
+
+    def _refresh_views(self) -> None:
+        for view in list(self.views):
+            view.refresh()
 
     def catch_up(self) -> None:
         """Give the variables the edits that arrived while the cell was ending."""

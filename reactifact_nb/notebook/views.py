@@ -35,6 +35,11 @@ class View:
             notebook.on_rerun(self.end_with_cell)
         self._committed(engine, engine.head)
 
+    @property
+    def needed(self) -> Collection[str]:
+        """Those of `names` that it cannot do without."""
+        return self.names
+
     def show(self) -> None:
         """Bring the widget up to date."""
         raise NotImplementedError
@@ -44,7 +49,7 @@ class View:
         raise NotImplementedError
 
     def refresh(self) -> None:
-        """Is called after each cell."""
+        """Is called after each cell, and when a file was saved."""
 
     def release(self) -> None:
         with self.engine.project.lock:
@@ -61,12 +66,12 @@ class View:
     def obstacle(self) -> str | None:
         """Why there is no fresh value to show, if there is none."""
         nodes = self.engine.graph.nodes
-        for name in self.names:
+        for name in self.needed:
             if name not in nodes or nodes[name].rule is None:
                 return str(UnknownArtifact.among(name, artifact_names(self.engine)))
             if nodes[name].hold is not None and not is_pending(nodes[name].hold):
                 return str(trouble(self.engine, nodes[name]))
-        return UPDATING if any(nodes[name].hold is not None for name in self.names) else None
+        return UPDATING if any(nodes[name].hold is not None for name in self.needed) else None
 
     def _committed(self, engine: Engine, commit: int) -> None:
         if engine is self.engine and not self.released and self.stamp() != self._shown:

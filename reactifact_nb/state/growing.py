@@ -40,6 +40,11 @@ class Extended(Sealed):
         self._available = isinstance(box, Extended) or not box.dropped
         return not self._available
 
+    def held_code(self) -> tuple[Any, ...]:
+        if self._code is None and (known := self.start._code) is not None:
+            self._code = tuple(dict.fromkeys(known + self.added.held_code()))
+        return super().held_code()
+
     def same(self, other: Sealed) -> bool:
         is_next = isinstance(other, Extended) and other.start is self
         return not is_next and super().same(other)

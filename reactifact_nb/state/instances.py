@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from ..errors import InvalidValue
+from .contents import objects_in
 from .equality import same, same_class
 from .shapes import ATOMS, Shape, attributes, is_users, parts, redefined, shape_of, type_name
 
@@ -45,19 +46,19 @@ def fields_of(value: Any) -> dict[str, Any] | None:
 
 def classes_in(value: Any) -> frozenset[type]:
     """The classes of the instances and enum members in a value, at any depth."""
-    found: set[type] = set()
-    pending, seen = [value], set()
-    while pending:
-        part = pending.pop()
-        cls, shape = type(part), shape_of(type(part))
-        if shape in _INSTANCES or (shape is Shape.SEQUENCE and hasattr(cls, "_fields")):
-            found.add(cls)
-        if id(part) not in seen and (shape in _INSTANCES or shape in _CONTAINERS):
-            seen.add(id(part))
-            pending += [inner for inner in parts(part, shape) if type(inner) not in ATOMS]
+    found = {
+        cls
+        for cls in map(type, objects_in(value, _fields_or_items))
+        if shape_of(cls) in _INSTANCES or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
+    }
     for cls in found:
         _seen.setdefault(type_name(cls), cls)
     return frozenset(found)
+
+
+def _fields_or_items(part: Any) -> Iterable[Any]:
+    shape = shape_of(type(part))
+    return parts(part, shape) if shape in _INSTANCES or shape in _CONTAINERS else ()
 
 
 def latest_definitions() -> list[type]:

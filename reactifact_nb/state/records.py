@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
+from .files import Touched
+
 Key = str | tuple[str, ...]
 
 
@@ -72,11 +74,13 @@ class RunLog:
     """JSON values that the run reported about itself, such as tokens used."""
     background: bool = False
     """Whether the run began in an earlier commit."""
+    touched: Touched | None = None
+    """The files that it has opened so far. They go into its trace."""
 
     def ended(self, seconds: float) -> float | RunLog:
         """What history keeps: only the time if that is all, since a float costs the collector nothing."""
         self.seconds = seconds
-        return self if self.printed or self.notes or self.attempts else seconds
+        return self if self.printed or self.notes or self.attempts or self.touched else seconds
 
 
 # A plain tuple, because an edit makes one for each formula: it is five times cheaper to build than an

@@ -9,7 +9,8 @@ import dataclasses
 import sys
 import sysconfig
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, auto
@@ -22,6 +23,8 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 from uuid import UUID
 
 from pydantic import BaseModel
+
+from .libraries import is_third_party, package_of
 
 ATOMS = frozenset(
     {NoneType, bool, int, float, complex, str, bytes, range}
@@ -95,6 +98,10 @@ def is_users(thing: Any) -> bool:
         if name.partition(".")[0] in sys.stdlib_module_names:
             return False
         path = getattr(sys.modules.get(name), "__file__", None) or ""
+    return is_users_path(path)
+
+
+def is_users_path(path: str) -> bool:
     return not (path.startswith(_LIBRARY_FOLDERS) or "site-packages" in path or "dist-packages" in path)
 
 
@@ -138,7 +145,22 @@ def parts(value: Any, shape: Shape) -> Sequence[Any]:
             return _class_parts(value)
         case Shape.OPAQUE if get_origin(value) is not None:
             return (get_origin(value), *get_args(value))
+        case Shape.OPAQUE if is_widget(value):
+            return (getattr(value, "value", None),)
     return ()
+
+
+def is_widget(value: Any) -> bool:
+    return hasattr(type(value), "model_id") and hasattr(type(value), "observe")
+
+
+def captured(function: FunctionType) -> list[Any]:
+    """The values in a function's closure."""
+    values = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not assigned yet
+            values.append(cell.cell_contents)
+    return values
 
 
 def attributes(value: Any) -> dict[str, Any]:
@@ -151,7 +173,14 @@ def _callable_parts(value: Any) -> Sequence[Any]:
     if isinstance(value, FunctionType) and is_users(value):
         return (value.__code__, value.__defaults__, value.__kwdefaults__)
     holders = ("__wrapped__", "__func__", "__self__", "func", "args", "keywords", "fget")
-    return [getattr(value, name, None) for name in holders]
+    found = [getattr(value, name, None) for name in holders]
+    if isinstance(value, FunctionType):
+        # `singledispatch` keeps its functions in a registry, and another library's wrapper in its closure.
+        if isinstance(registry := vars(value).get("registry"), Mapping):
+            found += (*registry, *registry.values())
+        if is_third_party(package_of(value)):
+            found += (part for part in captured(value) if type(part) in ATOMS or callable(part))
+    return found
 
 
 def _class_parts(cls: type) -> Sequence[Any]:

@@ -9,8 +9,10 @@ from types import FunctionType
 from typing import Any
 
 from .equality import same
-from .shapes import ATOMS, Shape, parts, shape_of
+from .shapes import ATOMS, Shape, is_widget, parts, shape_of
 from .values import isolate
+
+_WITHOUT_PARTS = (Shape.ATOM, Shape.ENUM, Shape.CLASS, Shape.NUMPY_SCALAR)
 
 
 class Snapshot:
@@ -48,11 +50,15 @@ class Snapshot:
                 self._by_copy.append((item, isolate(item)))
             return ()
         content = parts(item, shape)
-        fixed = isinstance(item, tuple | frozenset) or shape is Shape.OPAQUE
-        if not fixed and (content or shape not in (Shape.ATOM, Shape.ENUM, Shape.CLASS, Shape.NUMPY_SCALAR)):
+        fixed = isinstance(item, tuple | frozenset) or (shape is Shape.OPAQUE and not is_widget(item))
+        if shape is Shape.CLASS and content:
+            self.mutable = True
+            members = vars(item).values()  # a live view, and far quicker than `parts`
+            self._by_parts.append((partial(tuple, members), tuple(members)))
+        elif not fixed and (content or shape not in _WITHOUT_PARTS):
             self._by_parts.append((partial(parts, item, shape), content))
             self.mutable = self.mutable or not isinstance(item, FunctionType)
-        if shape is Shape.OBJECT:
+        if shape in (Shape.OBJECT, Shape.MODEL, Shape.ENUM):
             return (type(item), *content)
         return () if ATOMS.issuperset(map(type, content)) else content
 

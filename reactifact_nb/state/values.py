@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from ..errors import InvalidValue
+from .contents import code_in
 from .equality import same, same_class
+from .foreign import foreign_size, shared_state
 from .instances import classes_in
 from .shapes import (
     ATOMS,
@@ -51,6 +53,7 @@ class Sealed:
     """Whether the value was stored under an earlier definition of its class."""
 
     _classes: frozenset[type] | None = None
+    _code: tuple[Any, ...] | None = None
 
     def __init__(self, private: Any, copier: Copier | None = None) -> None:
         self._value = private
@@ -74,6 +77,15 @@ class Sealed:
             self._classes = classes_in(self.peek())
         return self._classes or frozenset()
 
+    def held_code(self) -> tuple[Any, ...]:
+        """The functions and classes that using the value may run."""
+        if self._code is None and not self.dropped:
+            if self._copy is _copy_flat_model:
+                self._code = (type(self._value),)
+            else:
+                self._code = () if self._copy in _SHALLOW_COPY.values() else code_in(self.peek())
+        return self._code or ()
+
     def class_names(self) -> set[str]:
         """Their names, which a stored value knows without them."""
         return set(map(type_name, self.held_classes()))
@@ -92,7 +104,7 @@ class Sealed:
     def renew(self, equal: Sealed) -> None:
         """Take over an equal value's objects, which may be of classes that were defined again."""
         if type(self) is Sealed:
-            self._value, self._classes = equal.peek(), None
+            self._value, self._classes, self._code = equal.peek(), None, None
 
     def differences(self, name: str, after: Sealed) -> list[tuple[str, Any, Any]] | None:
         """`(id, before, after)` for each changed piece, or None to show the value as a whole."""
@@ -200,7 +212,7 @@ def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
                 object.__setattr__(clone, name, inner(item))
             return clone
     try:
-        return deepcopy(value)
+        return deepcopy(value, {id(shared): shared for shared in shared_state()})
     except Exception as error:
         raise InvalidValue(
             f"A {cls.__name__} cannot be copied, so it cannot be kept safe from mutation ({error}). "
@@ -283,4 +295,6 @@ def _size(value: Any, depth: int = 0) -> int:
         from .arrays import frame_bytes
 
         return frame_bytes(value)
+    if shape is Shape.OPAQUE:
+        return foreign_size(value)
     return int(value.nbytes) if shape is Shape.ARRAY else sys.getsizeof(value)

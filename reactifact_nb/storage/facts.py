@@ -12,6 +12,7 @@ from ..engine.memory import Contents, Memory
 from ..engine.outputs import Imported, Output
 from ..engine.questions import Answer, Question
 from ..engine.rules import AGENT, Pin, Rule
+from ..engine.traces import Trace
 from ..redaction import redact
 from ..state.growing import layers_of
 from ..state.records import VALUE, VERSION, Key
@@ -34,6 +35,8 @@ def describe(entry: Entry, key: Key, fact: Any) -> Tree:
             newest, *older = layers_of(fact.absorbed)
             shared = (entry.shared(layer, partial(_absorbed, layer)) for layer in older)
             return ["contents", entry.value(fact.entries), list(newest.items()), *shared]
+        case Trace():
+            return ["trace", fact.code, [[*place, hashed] for place, hashed in fact.files.items()]]
         case Pin():
             return ["pin", entry.value(fact.value)]
         case Output():

@@ -58,7 +58,8 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
         else:
             commits[entry["commit"][0]] = (entry["commit"], entry["records"], "repeat" in entry)
         trees.update((int(number), tree) for number, tree in entry.get("objects", {}).items())
-        cached.update(entry.get("cache", ()))
+        traces = entry.get("traces", {})
+        cached.update((key, (tree, traces.get(key))) for key, tree in entry.get("cache", {}).items())
     for number, digest in digests.items():
         if (tree := trees[int(number)])[0] == "omitted":
             tree.append(digest)
@@ -66,7 +67,7 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
     history.lanes = [lanes[id] for id in range(len(lanes))]
     project = Project(history, _play(history, commits, objects) if commits else None)
     project.cache = cache = Cache()
-    cache.update((key, (objects.read(tree),)) for key, tree in cached.items())
+    cache.update((key, (objects.read(tree), objects.read(trace))) for key, (tree, trace) in cached.items())
     return project, Journal(file, project, objects.known, objects.declared, cache)
 
 

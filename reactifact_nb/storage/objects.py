@@ -13,6 +13,8 @@ from ..engine.memory import Contents
 from ..engine.outputs import Output
 from ..engine.questions import Answer, Question
 from ..engine.rules import Rule
+from ..engine.traces import Trace
+from ..state.files import Kind
 from ..state.growing import Extended
 from ..state.omitted import Omitted
 from ..state.values import Sealed
@@ -88,6 +90,8 @@ class Objects:
                 return DormantFormula(declared=self.declared, **content)
             case ["agent", content]:
                 return DormantAgent(declared=self.declared, **content)
+            case ["trace", code, files]:
+                return Trace(code, {(Kind(kind), path): hashed for kind, path, hashed in files})
             case ["pin", value]:
                 return StoredPin(read(value))
             case ["output", run]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.effects import Emission
 from ..engine.memory import CONTENTS, Contents, Memory
 from ..engine.rules import RULE, Rule
+from ..engine.traces import Trace
 from ..state.history import CHANGES, DEFINE, FOLLOW, INHERIT, KIND, LANE, MERGE, RESULTS, SOURCE, Commit
 from ..state.lineage import MERGED, clock_of
 from ..state.records import ABSENT, COMMIT, HOLD, KEY, PREVIOUS, VALUE, VERSION, Hold, Record, Status
@@ -80,6 +81,8 @@ def _same_fact(known: Any, now: Any) -> bool:
             return bool(known.meaning() == now.meaning())
         case Rule(), Rule():
             return bool(known.equivalent(now) or now.equivalent(known))
+        case Trace(), Trace():
+            return bool(known == now)
         case Contents(), Contents():
             return known.entries is now.entries
         case Emission(), Emission():

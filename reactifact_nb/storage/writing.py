@@ -14,6 +14,7 @@ from ..engine.effects import Emission
 from ..engine.inputs import Input
 from ..engine.memory import CONTENTS, Contents
 from ..engine.rules import RULE, Rule
+from ..engine.traces import Cached, Trace
 from ..errors import StorageError
 from ..masking import SHORTEST, Masker, is_telling
 from ..redaction import is_named_secret, masker, redact
@@ -54,13 +55,13 @@ Known = dict[int, tuple[int, Any, bool]]
 """By identity: an object's number in the file, the object, and whether it was written whole."""
 
 
-class Cache(dict[str, tuple[Any]]):
+class Cache(dict[str, Cached]):
     """Results of `cache=True` tasks. New ones go into the file with the next commit."""
 
     def __init__(self) -> None:
         self.unwritten: list[str] = []
 
-    def __setitem__(self, key: str, result: tuple[Any]) -> None:
+    def __setitem__(self, key: str, result: Cached) -> None:
         super().__setitem__(key, result)
         self.unwritten.append(key)
 
@@ -88,6 +89,7 @@ class Journal:
         }
         if cached := self.cache.unwritten.copy():
             content["cache"] = {key: entry.result(self.cache[key][0]) for key in cached}
+            content["traces"] = {key: entry.trace(self.cache[key][1]) for key in cached}
         if entry.objects:
             content["objects"] = entry.objects
         if repeats := is_repeat(entry.engine, commit):
@@ -195,6 +197,8 @@ class Entry:
             return ["claim", value.lane, value.fields, self.value(value.pieces)]
         if type(value) is tuple:
             return ["plain", *self.encoded(value)]
+        if isinstance(value, Trace):
+            return self.trace(value)
         if isinstance(value, Sealed):
             return self.shared(value, lambda: ["overrides", facts.overrides(self, value)])
         if isinstance(value, Rule | tuple):
@@ -223,6 +227,9 @@ class Entry:
                 continue
             notes += [] if names else [name, tree]
         return [log.seconds, printed, attempts, ["dict", *notes], log.background]
+
+    def trace(self, trace: Trace | None) -> Tree:
+        return None if trace is None else self.shared(trace, lambda: facts.describe(self, (), trace))
 
     def result(self, result: Any) -> Tree:
         """A cached result, or an omitted value if it cannot be used again."""

@@ -57,6 +57,7 @@ def declare(
     _install(engine, rule, edits.declare)
     if rule.file is not None:
         engine.project.sources[RULE, name] = partial(_look_at_file, engine.project, name)
+        engine.project.follow_files([rule.file.place])
     return Table(engine, name)
 
 

@@ -1,21 +1,18 @@
 """A table's file: where it is, how it is read, and whether it has changed."""
 
 import hashlib
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from reactifact_nb.state.files import Kind, Place, Stamp, stamp_of
 from reactifact_nb.tables.reading import file_content
 from reactifact_nb.tables.reading.cells import Content
 from reactifact_nb.tables.reading.options import ReadOptions
 from reactifact_nb.tables.reading.workers import beside
 
 T = TypeVar("T")
-
-# Some file systems keep times no finer than this, so a younger file may change and look the same.
-_CLOCK_GRAIN_SECONDS = 2
 
 
 @dataclass
@@ -25,7 +22,7 @@ class File:
     path: Path
     options: ReadOptions
     sha256: str = ""
-    _stamp: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
+    _stamp: Stamp = field(default=None, compare=False, repr=False)
 
     @property
     def short_path(self) -> Path:
@@ -34,7 +31,7 @@ class File:
 
     def read(self, parse: Callable[[Content], T]) -> "tuple[File, T]":
         """Parse the file as it is now, and return the result with the file's new state."""
-        stamp = self._stamp_now()
+        stamp = stamp_of(self.place)
         content = file_content(self.path)
         sha256 = beside(_sha256, content)
         parsed = parse(content)
@@ -42,22 +39,17 @@ class File:
 
     def has_changed(self) -> bool:
         """Tell whether the content is another. Unless the file was touched, this reads none of it."""
-        stamp = self._stamp_now()
-        if stamp is not None and stamp == self._stamp:
+        stamp = stamp_of(self.place)
+        if stamp == self._stamp:
             return False
         if _sha256(file_content(self.path)) != self.sha256:
             return True
         self._stamp = stamp
         return False
 
-    def _stamp_now(self) -> tuple[int, ...] | None:
-        try:
-            about = self.path.stat()
-        except OSError:
-            return None
-        if abs(time.time() - about.st_mtime) < _CLOCK_GRAIN_SECONDS:
-            return None
-        return about.st_mtime_ns, about.st_ctime_ns, about.st_size, about.st_ino
+    @property
+    def place(self) -> Place:
+        return Kind.FILE, str(self.path)
 
 
 def _sha256(content: Content) -> str:

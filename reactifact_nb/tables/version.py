@@ -43,7 +43,7 @@ class Version(Sealed):
 
     stored_as = "table"
     _indexed: Indexed | None = None
-    _classes = frozenset()
+    _classes, _code = frozenset(), (pd.DataFrame,)
 
     def __init__(
         self, content: pd.DataFrame | tuple[Version, Patch], schema: Schema, source: Version | None = None

@@ -1,0 +1,108 @@
+"""Hears from Python's audit hook which files a run really opens, and which code is loaded."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any, Final
+
+from ..state.files import Kind, Touch, content_hash
+from ..state.libraries import Library
+from ..state.shapes import is_users_path
+from .capture import current_log, is_running
+
+statement_listeners: list[Callable[[CodeType], None]] = []
+"""Are told of each piece of the user's top-level code as it starts, such as a statement of a cell."""
+
+_SYSTEM_FOLDERS: Final = ("/dev/", "/proc/", "/sys/", "/usr/share/", "/usr/lib/")
+_SOURCE_READERS: Final = ("importlib", "_frozen_importlib", "zipimport", "linecache")
+_WRITING: Final = os.O_WRONLY | os.O_RDWR
+
+
+class _Hashing(threading.local):
+    now = False
+    """Whether the file that is being opened is opened here, to be hashed."""
+
+
+_hashing = _Hashing()
+
+
+@cache
+def listen() -> None:
+    """A hook cannot be taken out again, so there is none until code is declared."""
+    sys.addaudithook(_audited)
+
+
+def _audited(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _HANDLERS:
+        _HANDLERS[event](*arguments)
+
+
+def _executing(code: object) -> None:
+    if isinstance(code, CodeType):
+        if not is_users_path(code.co_filename):
+            Library.loading(code.co_filename)
+        elif not is_running():
+            for listener in statement_listeners:
+                listener(code)
+
+
+def _touch(kind: Kind, path: object, writing: bool = False) -> None:
+    if _hashing.now or not is_running() or not isinstance(path, str | bytes | os.PathLike):
+        return
+    place = (kind, os.fsdecode(path))
+    if not _is_data(place[1]) or _is_loading_code(sys._getframe()) or (log := current_log()) is None:
+        return
+    if log.touched is None:
+        log.touched = {}
+    touched = log.touched
+    if writing:
+        touched[place] = None
+    elif place not in touched or ((known := touched[place]) is not None and not known.surely_read):
+        _hashing.now = True
+        try:
+            touched[place] = Touch(content_hash(place), surely_read=kind is not Kind.DATABASE)
+        finally:
+            _hashing.now = False
+
+
+def _is_data(path: str) -> bool:
+    """Not so the system's files, a library's own, or caches and credentials in the home folder."""
+    try:
+        whole = str(Path(path).absolute())
+        return is_users_path(whole) and not whole.startswith((*_SYSTEM_FOLDERS, f"{Path.home()}{os.sep}."))
+    except (OSError, RuntimeError):
+        return False
+
+
+def _is_loading_code(frame: FrameType | None) -> bool:
+    """Whether the run is importing a module or quoting a source line. Code has its own fingerprint."""
+    while frame is not None and frame.f_globals is globals():
+        frame = frame.f_back
+    while frame is not None and frame.f_globals.get("__package__") != __package__:
+        if str(frame.f_globals.get("__name__")).startswith(_SOURCE_READERS):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _connecting(database: object) -> None:
+    if isinstance(database, str | bytes | os.PathLike):
+        path = os.fsdecode(database).removeprefix("file:").partition("?")[0]
+        if path not in ("", ":memory:"):
+            _touch(Kind.DATABASE, path)
+
+
+_HANDLERS: Final[dict[str, Callable[..., None]]] = {
+    "exec": _executing,
+    "open": lambda path, _, flags: _touch(Kind.FILE, path, writing=bool(flags & _WRITING)),
+    "os.rename": lambda _, target, *__: _touch(Kind.FILE, target, writing=True),
+    "os.listdir": lambda path: _touch(Kind.FOLDER, path or "."),
+    "os.scandir": lambda path: _touch(Kind.FOLDER, path or "."),
+    "sqlite3.connect": _connecting,
+}

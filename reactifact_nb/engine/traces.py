@@ -1,0 +1,143 @@
+"""What a result depends on besides its basis, and whether that is still as it was.
+
+A fingerprint covers the code that can be seen when a task is declared. A *trace* covers the rest: installed
+libraries, the code inside the values read, how often the task was told to run again, and the files touched.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+from ..state.digests import Found, digest, hash_text
+from ..state.files import MISSING, Place, Touch, Touched, content_hash
+from ..state.libraries import Library, package_of
+from ..state.records import Key
+from ..state.shapes import Shape, is_users, shape_of
+from ..state.values import Sealed, Stored, peeked
+from .code import Code
+from .mentioned_files import files_named, files_resembling
+from .variables import Variable
+
+RERUNS: Final = "reruns"  # see `rerun_keys`: how often it was told to run again
+TRACE: Final = "trace"  # (TRACE, id), or TRACE and a run's key: the trace of the last finished run
+_CHANGED_MEANWHILE: Final = "changed while it was read"
+
+
+def trace_key(key: Key) -> tuple[str, ...]:
+    return (TRACE, key) if isinstance(key, str) else (TRACE, *key)
+
+
+def traced_key(key: tuple[str, ...]) -> Key:
+    return key[1] if len(key) == 2 else key[1:]
+
+
+def rerun_keys(key: Key) -> list[tuple[str, ...]]:
+    """Where a node's reruns are counted: as itself and, for a run, as its whole agent."""
+    return [(RERUNS, key)] if isinstance(key, str) else [(RERUNS, *key), (RERUNS, *key[:2])]
+
+
+@dataclass(frozen=True)
+class Trace:
+    code: str = ""
+    """The digest of the run's `Surroundings`."""
+    files: Mapping[Place, str] = field(default_factory=dict)
+    """The hash of each file, folder and database, as it was read."""
+    doubts: tuple[int, ...] | None = field(default=None, compare=False)
+    """Of the connections that it used. They end with the kernel, so a stored trace has none."""
+
+    def changed_files(self) -> list[str]:
+        return [place[1] for place, hashed in self.files.items() if content_hash(place) != hashed]
+
+
+NO_TRACE: Final = Trace(doubts=())
+
+Cached = tuple[Any, Trace | None]
+"""A result of a task with `cache=True`, and its trace."""
+
+
+class Surroundings:
+    """All that a run would depend on now, apart from its basis and the files that it turns out to open."""
+
+    def __init__(self, code: Code, values: list[Stored], reruns: int = 0, costly: bool = False) -> None:
+        held = _code_held(values)
+        self._made_from = (code, held, reruns, outside_changes())
+        texts = list(_texts_in(values)) if code.takes_names else []
+        self.own = Code(code.subject, code.settings, texts=texts) if texts else code
+        """The task's code, with the variables and files that the values name."""
+        self.codes = [self.own, *map(Code, filter(is_users, held))]
+        """Holding these keeps their variables tracked."""
+        packages = {package_of(thing) for thing in held if not is_users(thing)}
+        packages = packages.union(*(each.reach.packages for each in self.codes))
+        prints = [each.fingerprint for each in self.codes if each.fingerprint != code.fingerprint]
+        parts = [*prints, *Library.digests(packages), *([reruns] if reruns else [])]
+        self.digest = hash_text(repr(parts)) if parts else ""
+        self.was_rerun, self._costly = bool(reruns), costly
+        # What is behind a connection cannot be seen, which is no reason to repeat a costly run.
+        self.doubts = () if costly else tuple(v.doubts for each in self.codes for v in each.connections)
+        self.places = [place for each in self.codes for place in files_named(each)]
+        self._without_files = Trace(self.digest, {}, self.doubts) if self.digest or self.doubts else NO_TRACE
+        self.follows_values = code.takes_names and any(isinstance(value, str | Sealed) for value in values)
+
+    def still_are(self, code: Code, values: list[Stored], reruns: int) -> bool:
+        """Whether making them again would give the same."""
+        same_start = self._made_from == (code, _code_held(values), reruns, outside_changes())
+        return same_start and not code.takes_names
+
+    @property
+    def need_a_look_each_run(self) -> bool:
+        return self.follows_values or bool(self.places)
+
+    def vouch_for(self, trace: Trace | None) -> bool:
+        """Whether a result with this trace still holds."""
+        if trace is None:
+            # It needed none when it was made, or it stems from a file that has no traces.
+            return (self._costly and not self.was_rerun) or not (self.digest or self.doubts)
+        return trace.code == self.digest and trace.doubts in (None, self.doubts) and not trace.changed_files()
+
+    def forget_memos(self) -> None:
+        for code in self.codes:
+            code.forget()
+
+    def before_run(self) -> Touched | None:
+        """The start of a run's `touched`."""
+        return {place: Touch(content_hash(place), surely_read=False) for place in self.places} or None
+
+    def trace(self, touched: Touched, last: Trace | None) -> Trace:
+        """The trace of a run that has just ended. What it wrote itself is no input of its."""
+        if not (touched or self.own.reads_unseen):
+            return self._without_files
+        files = {place: content_hash(place) for place in files_resembling(self.own, touched)}
+        for place, touch in touched.items():
+            if touch is None:
+                continue
+            now = content_hash(place)
+            if now == touch.hashed:
+                files[place] = now
+            elif touch.surely_read and now != MISSING:
+                # If that happens twice in a row, it is the run's own doing.
+                again = last is not None and last.files.get(place) == _CHANGED_MEANWHILE
+                files[place] = now if again else _CHANGED_MEANWHILE
+        return Trace(self.digest, files, self.doubts)
+
+    def confirmed(self, trace: Trace | None) -> Trace:
+        """A trace that it has vouched for, as this kernel keeps it."""
+        files = {place: content_hash(place) for place in self.places} if trace is None else trace.files
+        return Trace(self.digest, files, self.doubts)
+
+
+def outside_changes() -> int:
+    """Rises whenever a variable has changed, or a library was loaded again."""
+    return Variable.changes + Library.changes
+
+
+def _code_held(values: list[Stored]) -> list[Any]:
+    return list({each: None for value in values if isinstance(value, Sealed) for each in value.held_code()})
+
+
+def _texts_in(values: Iterable[Stored]) -> Iterator[str]:
+    for value in map(peeked, values):
+        if shape_of(type(value)) not in (Shape.FRAME, Shape.ARRAY, Shape.OPAQUE):
+            digest(value, found := Found())
+            yield from found.texts
