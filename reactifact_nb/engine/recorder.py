@@ -31,13 +31,14 @@ from .jobs import Jobs
 from .rules import PENDING
 
 
-def _holds(node: Node, record: Record, value: Stored) -> bool:
-    """Whether the version in a node's record is one of `value`."""
-    if record[VERSION] is None:
-        return False
+def _version_of(value: Stored, node: Node, record: Record | None) -> Record | None:
+    """A node's record, if its version is one of `value`."""
+    if record is None or record[VERSION] is None:
+        return None
     old, rule = record[VALUE], node.rule
-    is_back = type(old) is Omitted and rule is not None and old.take_back(value, rule.fingerprint)
-    return is_back or same_stored(old, value)
+    if type(old) is Omitted and rule is not None and old.stands_for(value, rule.fingerprint):
+        return (record[KEY], old.take_back(value), *record[VERSION:])
+    return record if same_stored(old, value) else None
 
 
 class Recorder:
@@ -137,8 +138,7 @@ class Recorder:
             record = past(node.key)
             if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
                 return self.adopt(node, record, None, run)
-        record = self.state.get(node.key)
-        if record is not None and _holds(node, record, value):
+        if (record := _version_of(value, node, self.state.get(node.key))) is not None:
             return self.adopt(node, record, None, run)
         return self.put(node, value, len(node.versions), None, run)
 
@@ -153,9 +153,9 @@ class Recorder:
     ) -> None:
         """Take the value and version of another record."""
         current = self.state.get(node.key)
-        catching_up = node.hold is not None and self.kind in (FOLLOW, INHERIT)
-        if catching_up and current is not None and _holds(node, current, record[VALUE]):
-            record = current  # a branch that made an equal result by itself keeps its own version
+        if self.kind == INHERIT or (self.kind == FOLLOW and node.hold is not None):
+            # A branch that made an equal result by itself keeps its own version.
+            record = _version_of(record[VALUE], node, current) or record
         kept = current is not None and current[VALUE] is record[VALUE] and current[VERSION] == record[VERSION]
         if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
             self.put(node, record[VALUE], record[VERSION], hold, run)

@@ -21,10 +21,13 @@ class Omitted(Sealed):
         self.kinds, self.digest = tuple(kinds), digest
         self.drop()
 
-    def take_back(self, value: Stored, fingerprint: str) -> bool:
-        """Hold `value` from now on, if it is the one that was left out."""
-        is_wanted = self.dropped and self.digest is not None and not is_dropped(value)
-        if not is_wanted or result_digest(value, fingerprint) != self.digest:
-            return False
-        self._value, self.dropped = peeked(value), False
-        return True
+    def stands_for(self, value: Stored, fingerprint: str) -> bool:
+        can_tell = self.digest is not None and not is_dropped(value)
+        return can_tell and result_digest(value, fingerprint) == self.digest
+
+    def take_back(self, value: Stored) -> Stored:
+        """The stored form of the value that was left out. Past commits, which share this box, get it too."""
+        if not isinstance(value, Sealed):
+            return value
+        self._value, self.dropped = value.peek(), False
+        return self

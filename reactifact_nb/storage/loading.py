@@ -62,7 +62,7 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
         cached.update((key, (tree, traces.get(key))) for key, tree in entry.get("cache", {}).items())
     for number, digest in digests.items():
         if (tree := trees[int(number)])[0] == "omitted":
-            tree.append(digest)
+            tree[2:] = [digest]
     objects, history = Objects(file, trees, rebuild), History()
     history.lanes = [lanes[id] for id in range(len(lanes))]
     project = Project(history, _play(history, commits, objects) if commits else None)

@@ -21,7 +21,7 @@ from ..redaction import is_named_secret, masker, redact
 from ..state.budget import SMALLEST_DROPPED
 from ..state.growing import Extended
 from ..state.history import Commit, Lane
-from ..state.omitted import result_digest
+from ..state.omitted import Omitted, result_digest
 from ..state.records import (
     ABSENT,
     COMMIT,
@@ -162,7 +162,10 @@ class Entry:
                 raise Secret
             return self.value(value)
         if not isinstance(value, Sealed):
-            return self.optional(value)
+            try:
+                return self.value(value)
+            except Unstorable:
+                return ["omitted", [], result_digest(value, self.engine.fact((RULE, name)).fingerprint)]
         tree = self.optional(value) if self._is_worth_storing(name, value) else self._omitted(value)
         if (known := self.find(value)) and not known[2]:
             self.left_out[value] = name
@@ -294,8 +297,10 @@ class Entry:
             return self._omitted(stored) if isinstance(stored, Sealed) else ["omitted", []]
 
     def _omitted(self, box: Sealed) -> Tree:
-        known = self.find(box)
-        return self.add(box, ["omitted", box.kinds], whole=False) if known is None else ["object", known[0]]
+        if (known := self.find(box)) is not None:
+            return ["object", known[0]]
+        digest = box.digest if isinstance(box, Omitted) else None
+        return self.add(box, ["omitted", box.kinds, digest], whole=False)
 
 
 def _text_of(error: BaseException) -> str:

@@ -72,6 +72,7 @@ def unstorable_results(wb):
     wb.formula("scale", lambda n: lambda x: x * n)
     wb.formula("rule", lambda n: Rule(n), cache=True)
     wb.formula("scaled", lambda scale, rule: scale(rule.factor))
+    wb.formula("address", lambda n: f"postgres://me:{'hunter2' * n}@db/plan")
     wb.memory("made")
     make = produce()(lambda effects: (effects.create(Rule(1), id="tool"), effects.remember("made", 1)))
     wb.add(create_agent("maker", [Consume(id="n")], [make], remembers=["made"]))
