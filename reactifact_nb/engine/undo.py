@@ -79,6 +79,18 @@ def rollback(engine: Engine, commit: int) -> None:
         transplant_as_own(engine, source, [key for key in earlier if _differs(engine, source, key)])
 
 
+def other_own_code(engine: Engine, commit: int) -> str | None:
+    """A formula or agent that a rollback would keep, though this branch or that commit's has its own."""
+    earlier = engine.history.delta(engine.head, engine.history.checked(commit))
+    sides = engine.state.get, overlay(earlier, engine.state.get)
+    for key in earlier:
+        if isinstance(key, tuple) and key[0] in DEFINITIONS and any(fact(s, claim_key(key)) for s in sides):
+            now, then = (declared(side, key) for side in sides)
+            if then is not None and not isinstance(then, Input | Imported) and not _same_rule(then, now):
+                return key[1]
+    return None
+
+
 def _differs(engine: Engine, source: Lookup, key: Key) -> bool:
     """Whether `key` is one that users decide, and `source` has decided otherwise."""
     then, now = source(key), engine.state.get(key)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ...engine.claims import claim_on
 from ...engine.core import Engine
+from ...engine.edits import artifact_names
 from ...engine.rules import rule_at
 from ...formatting import clip, format_number
 from ...reports.comparing import change, compared_rows
@@ -34,12 +35,13 @@ def compare(session: Session, everything: bool = False) -> Json:
         same = sum(section == "Unchanged" for section in sections.values())
         names = [name for name in found if everything or sections[name] != "Unchanged"]
         names.sort(key=lambda name: _SECTIONS.index(sections[name]))
+        overridden = {engine: _overridden_parts(engine) for engine in engines}
         rows = [
             {
                 "name": name,
                 "section": sections[name],
                 "cells": [
-                    _cell(engine, name, found[name][0], value, sections[name])
+                    _cell(engine, name, found[name][0], value, sections[name], overridden[engine])
                     for engine, value in zip(engines, found[name], strict=True)
                 ],
             }
@@ -70,7 +72,9 @@ def _section(engines: list[Engine], name: str, values: list[Any]) -> str:
     return "Inputs" if rule.role == "input" else "Results"
 
 
-def _cell(engine: Engine, name: str, first: Any, value: Any, section: str) -> Json | None:
+def _cell(
+    engine: Engine, name: str, first: Any, value: Any, section: str, overridden: set[str]
+) -> Json | None:
     if value is MISSING:
         return None
     lookup = engine.state.get
@@ -86,12 +90,15 @@ def _cell(engine: Engine, name: str, first: Any, value: Any, section: str) -> Js
         cell["change"] = moved
         if percent is not None:
             cell["percent"] = ("+" if percent > 0 else "") + format_number(round(percent, 1) / 100, "%")
-    if flag := flag_of(engine, lookup, name) or _field_flag(engine, name):
+    if flag := flag_of(engine, lookup, name) or ("override" if name in overridden else None):
         cell["flag"] = flag
     return cell
 
 
-def _field_flag(engine: Engine, name: str) -> str | None:
-    owner, _, field = name.partition(".")
-    own = claim_on(engine, owner) if engine.lane.follows is not None else None
-    return "override" if own is not None and field in own.fields else None
+def _overridden_parts(engine: Engine) -> set[str]:
+    """The ids of the fields, cells and rows that a scenario has set."""
+    ids: set[str] = set()
+    for name in artifact_names(engine) if engine.lane.follows is not None else ():
+        if (own := claim_on(engine, name)) is not None:
+            ids |= own.pieces.ids(name) if own.pieces else {f"{name}.{field}" for field in own.fields}
+    return ids

@@ -40,12 +40,16 @@ def edit(session: Session, name: Text, text: Text, gesture: Gesture | None = Non
 
 @handler("undo", writes=True)
 def undo(session: Session) -> None:
-    session.workbench.undo()
+    with session.looking():
+        engine = session.detours.to_undo(session.engine)
+    session.workbench.of(engine).undo()
 
 
 @handler("redo", writes=True)
 def redo(session: Session) -> None:
-    session.workbench.redo()
+    with session.looking():
+        engine = session.detours.to_redo(session.engine)
+    session.workbench.of(engine).redo()
 
 
 def pin_field(lookup: Lookup, name: str) -> Field:

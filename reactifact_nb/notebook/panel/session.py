@@ -16,6 +16,7 @@ from ...formatting import clip, format_whole
 from ...state.records import State, fact
 from ...state.values import Stored, is_dropped, peeked
 from .boxes import Boxes
+from .detours import Detours
 from .fields import Field, fields_of_answer, fields_of_input
 from .following import changes_between, follow
 from .outline import Direction, Outline, Place, drawn_as
@@ -48,6 +49,7 @@ class Session:
         """The branch on show."""
         self.past: Past | None = None
         self.push = send
+        self.detours = Detours()
         self.outline = Outline({})
         self.centre: tuple[str | None, Direction | None] = (None, None)
         """Which part of a large model is drawn."""
@@ -96,6 +98,8 @@ class Session:
     def show(self, engine: Engine, past: Past | None = None) -> None:
         """Send everything anew, for this branch or past commit."""
         with self._project.lock:
+            if engine is not self.engine:
+                self.detours = Detours()
             self.workbench, self.past = self.workbench.of(engine), past
             self._sent, self._open = None, True
             self._pacer.flush(force=True)
@@ -122,8 +126,11 @@ class Session:
             return handle(self, request.args)
         if self.past is not None:
             raise DefinitionError("The past is read-only. Go back to now, or restore this commit.")
+        since = len(self.engine.history.commits)
         result = handle(self, request.args)
         with self._project.lock:
+            if self.detours.note(self.engine, since):
+                self._pacer.request_later()  # Undo may have to be enabled
             settling.run_agents(self.engine)
         return result
 
@@ -198,8 +205,8 @@ class Session:
             ],
             "commit": engine.shown_head,
             "past": None if self.past is None else self.past.head,
-            "canUndo": undo.can_undo(engine),
-            "canRedo": undo.can_redo(engine),
+            "canUndo": undo.can_undo(self.detours.to_undo(engine)),
+            "canRedo": undo.can_redo(self.detours.to_redo(engine)),
         }
 
     def _questions(self) -> list[Json]:

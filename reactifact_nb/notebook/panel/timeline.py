@@ -10,6 +10,8 @@ from typing import Annotated
 from pydantic import Field
 
 from ...engine.past import Past
+from ...engine.undo import other_own_code
+from ...errors import DefinitionError
 from ...reports.commits import parents
 from ...state.history import (
     DEFINE,
@@ -124,5 +126,12 @@ def travel(session: Session, commit: int | None) -> None:
 
 @handler("rollback")
 def rollback(session: Session, commit: int) -> None:
+    with session.looking():
+        name = other_own_code(session.engine, commit)
+    if name is not None:
+        raise DefinitionError(
+            f"Restoring would not give what is shown, because {name!r} has other code there than in "
+            f"{session.engine.lane.name!r}. Make a branch from this commit instead."
+        )
     session.workbench.rollback(commit)
     session.show(session.engine)
