@@ -34,10 +34,11 @@ class Outline(NamedTuple):
     is_whole: bool = False
     """Whether its rows can't be told from the parent's, so that nothing follows."""
 
-    def then(self, later: "Outline") -> "Outline":
+    def then(self, later: "Outline", parent_columns: Iterable[Hashable]) -> "Outline":
+        only_own = self.added_columns.difference(parent_columns)
         return Outline(
             (self.added_columns - later.dropped_columns) | later.added_columns,
-            (self.dropped_columns | later.dropped_columns - self.added_columns) - later.added_columns,
+            (self.dropped_columns | (later.dropped_columns - only_own)) - later.added_columns,
             self.orders_rows or later.orders_rows,
             self.orders_columns or later.orders_columns,
             self.is_whole or later.is_whole,
@@ -127,6 +128,15 @@ def marked(
         if at >= 0 and row not in taken
     ]
     return marks.union(made)
+
+
+def loses_count(
+    marks: frozenset[Mark], base: pd.DataFrame, before: pd.DataFrame, after: pd.DataFrame
+) -> bool:
+    """Tell whether rows without a key turn from numbered to labelled, or back, by others than the parent's."""
+    if is_numbered(before) == is_numbered(after):
+        return False
+    return not is_numbered(base) or (is_numbered(before) and any(mark.row is None for mark in marks))
 
 
 def _origins(

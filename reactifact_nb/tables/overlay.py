@@ -156,12 +156,20 @@ class Overlay:
                 columns[name] = spliced(theirs[name].reset_index(drop=True), self._kept, replaced, incoming)
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(self._order)), copy=False)
         frame.columns.names = theirs.columns.names
-        is_renumbered = is_numbered(ours) and (self._key or is_numbered(theirs))
+        has_other_rows = bool(self._deleted or len(self._extra))
+        is_renumbered = is_numbered(ours) and (self._key or has_other_rows or is_numbered(theirs))
         if not is_renumbered:
-            frame.index = theirs.index.take(self._kept).append(ours.index.take(self._extra))
+            frame.index = self._labels()
         if (np.diff(self._order) < 0).any():
             frame = frame.take(self._order)
         return with_uniform_keys(frame.reset_index(drop=True) if is_renumbered else frame, theirs, self._key)
+
+    def _labels(self) -> pd.Index:
+        """Beside a key, a row keeps the label that the scenario knew it by."""
+        kept = len(self._ours) + self._kept
+        if self._key:
+            kept = np.where(self._kept_in_ours < 0, kept, self._kept_in_ours)
+        return self._ours.index.append(self._theirs.index).take(np.append(kept, self._extra))
 
     @cached_property
     def _added_columns(self) -> set[Hashable]:

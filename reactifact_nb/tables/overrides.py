@@ -9,7 +9,7 @@ from reactifact_nb.engine.claims import Pieces
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.state.values import Sealed, Stored
 from reactifact_nb.tables.keys import is_numbered
-from reactifact_nb.tables.marks import Change, Mark, Outline, marked
+from reactifact_nb.tables.marks import Change, Mark, Outline, loses_count, marked
 from reactifact_nb.tables.names import cell_id
 from reactifact_nb.tables.overlay import Misfit, Overlay
 from reactifact_nb.tables.version import Version
@@ -81,11 +81,15 @@ class Overrides(Pieces):
         self, change: Change, before: Version, own: Version, parent: Version, merged: Stored
     ) -> Overrides:
         """Return the overrides once `change` has made `own` of `before`, which they had made of `parent`."""
-        outline, marks = self.outline.then(change.outline), self.marks
+        outline, marks = self.outline.then(change.outline, parent.peek().columns), self.marks
         if not outline.is_whole:
             if marks and (parent is not self.base or before.schema.key != self.own.schema.key):
                 marks = self._overlay(parent, merged).marks_in(before)
-            marks = marked(marks, change, parent.peek(), before.peek(), own.peek(), own.schema.key)
+            frames = parent.peek(), before.peek(), own.peek()
+            if not own.schema.key and loses_count(marks, *frames):
+                outline = Outline(is_whole=True)
+            else:
+                marks = marked(marks, change, *frames, own.schema.key)
         if marks == self.marks and outline == self.outline and own is before:
             return self
         return self._then(parent, own, marks, outline)
@@ -100,6 +104,8 @@ class Overrides(Pieces):
 
     def _named_marks(self) -> list[Mark]:
         """A deleted row's number has passed to the next row, so it has no name."""
+        if self.outline.is_whole:
+            return []
         return [mark for mark in self.marks if mark.column is not None or not self._is_counted]
 
     @property
