@@ -16,7 +16,7 @@ from ..errors import DefinitionError, InvalidValue, brief, suggest
 from ..state.digests import digest
 from ..state.instances import classes_named, latest_among, latest_annotation, refitted
 from ..state.records import ABSENT
-from ..state.shapes import Shape, kinds_of, shape_of, type_name
+from ..state.shapes import Shape, kinds_of, redefined, shape_of, type_name
 from ..state.values import Sealed, Stored, classes_of, isolate, peeked, same_stored, seal, sealed_anew
 from .claims import claim
 from .redeclaring import has_old_class, is_new_value, up_to_date, with_edits
@@ -75,7 +75,7 @@ class Input(Rule):
             cure = f"Use {hint}=." if hint else suggest(keyword, (*FIELD_KEYWORDS, "type", "unit"))
             raise DefinitionError(f"The input {name!r} has no option {keyword!r}. {cure}".strip())
         self.type: Any = _type_of(peeked(value)) if type is None else type
-        self._declared_type = self.type
+        self._declared_type, self._classes = self.type, classes_named(self.type)
         self._low, self._high = self.field.get("ge", -inf), self.field.get("le", inf)
         inline = self.field.keys() <= _CHECKED_INLINE
         self._plain: tuple[Any, ...] = ()
@@ -129,8 +129,9 @@ class Input(Rule):
         return sealed_anew(checked) if kinds_of(type(checked)) else seal(checked)
 
     def _take_latest_type(self) -> None:
-        if (latest := latest_annotation(self.type)) is not self.type:
-            self.type = latest
+        if list(map(redefined, self._classes)) != list(self._classes):
+            self.type = latest_annotation(self.type)
+            self._classes = classes_named(self.type)
             vars(self).pop("adapter", None)
 
     def _validate(self, value: Any) -> Any:
@@ -164,7 +165,7 @@ class Input(Rule):
 
     def conform(self, stored: Stored) -> Stored:
         """A value from an earlier declaration as this one stores it, or `InvalidValue`."""
-        latest = latest_among(classes_named(self.type) | classes_of(self.default))
+        latest = latest_among(self._classes | classes_of(self.default))
         try:
             stored = up_to_date(stored, latest)
         except InvalidValue as error:

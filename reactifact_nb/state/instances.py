@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from ..errors import InvalidValue
 from .contents import objects_in
 from .equality import same, same_class
-from .shapes import ATOMS, Shape, attributes, is_users, parts, redefined, shape_of, type_name
+from .shapes import ATOMS, Shape, attributes, is_users, kinds_of, parts, redefined, shape_of, type_name
 
 Latest = Callable[[type], type]
 """Gives the definition that a class has now."""
@@ -99,7 +99,9 @@ def latest_annotation(annotation: Any) -> Any:
 
 def refitted(value: Any, latest: Latest = redefined) -> Any:
     """`value` made of the latest classes, or `InvalidValue`. Models in it have yet to be validated."""
-    if type(value) in ATOMS or all(latest(cls) is cls for cls in classes_in(value)):
+    if type(value) in ATOMS or _is_flat_and_current(value, latest):
+        return value
+    if all(latest(cls) is cls for cls in classes_in(value)):
         return value
     made: dict[int, Any] = {}  # plain objects may refer to each other in a circle
 
@@ -118,6 +120,18 @@ def refitted(value: Any, latest: Latest = redefined) -> Any:
         return with_content(part, cls, fields, changed, made.get(id(part)))
 
     return refit(value)
+
+
+def _is_flat_and_current(value: Any, latest: Latest) -> bool:
+    """Spares the commonest edit of a model the walk."""
+    cls = type(value)
+    return bool(kinds_of(cls)) and kinds_of(cls)[0] in _seen and is_flat(value) and latest(cls) is cls
+
+
+def is_flat(model: Any) -> bool:
+    """Whether a model holds only atoms."""
+    plain = model.__pydantic_extra__ is None and model.__pydantic_private__ is None
+    return plain and ATOMS.issuperset(map(type, model.__dict__.values()))
 
 
 def _refilled(container: Any, refit: Callable[[Any], Any]) -> Any:

@@ -16,7 +16,7 @@ from ..errors import InvalidValue
 from .contents import code_in
 from .equality import same, same_class
 from .foreign import foreign_size, shared_state
-from .instances import classes_in
+from .instances import classes_in, is_flat
 from .shapes import (
     ATOMS,
     MAX_DEPTH,
@@ -131,7 +131,7 @@ def seal(value: Any, deep: bool = False) -> Stored:
 
 def sealed_anew(model: Any) -> Sealed:
     """Seal a model that was just built, and so needs copying only if it holds something mutable."""
-    if not _is_flat(model):
+    if not is_flat(model):
         return Sealed(isolate(model))
     if model.__pydantic_fields_set__ == (every_field := _field_names(type(model))):
         _set_given(model, every_field)  # a set of its own would be a third of what history keeps of it
@@ -244,16 +244,11 @@ def _flat_copier(value: Any) -> Copier | None:
     """What copies `value`, if it is a container or a model that holds only atoms."""
     cls = type(value)
     if cls not in _SHALLOW_COPY:
-        return _copy_flat_model if kinds_of(cls) and _is_flat(value) else None
+        return _copy_flat_model if kinds_of(cls) and is_flat(value) else None
     flat = ATOMS.issuperset(map(type, value))
     if flat and cls is dict:
         flat = ATOMS.issuperset(map(type, value.values()))
     return _SHALLOW_COPY[cls] if flat else None
-
-
-def _is_flat(model: Any) -> bool:
-    plain = model.__pydantic_extra__ is None and model.__pydantic_private__ is None
-    return plain and ATOMS.issuperset(map(type, model.__dict__.values()))
 
 
 def _copy_flat_model(model: Any) -> Any:

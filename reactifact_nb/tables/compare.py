@@ -13,6 +13,8 @@ from reactifact_nb.tables.keys import Key, plain, row_id, row_ids, row_values
 Mask: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.intp]
 
+_FEW_ROWS = 1_000
+
 
 class CellChange(NamedTuple):
     """A changed cell, or with no `column` a whole row: a dict, or None where it is absent."""
@@ -49,12 +51,17 @@ def positions_in(target: pd.DataFrame, frame: pd.DataFrame, key: Key) -> Positio
     return np.arange(len(frame)) if theirs.equals(ours) else theirs.get_indexer(ours)
 
 
-def positions_of(frame: pd.DataFrame, key: Key, rows: list[Any]) -> Positions:
+def positions_of(frame: pd.DataFrame, key: Key, rows: list[Any] | NDArray[Any]) -> Positions:
     """Return where the rows with these ids are, or -1."""
-    if not rows:
+    if not len(rows):
         return np.arange(0)
-    wanted = pd.Index(rows, dtype=object, tupleize_cols=False)
-    return row_ids(frame, key).to_flat_index().get_indexer(wanted.infer_objects())
+    ids = row_ids(frame, key).to_flat_index()
+    wanted = pd.Index(rows, dtype=object, tupleize_cols=False).infer_objects()
+    if len(wanted) > _FEW_ROWS or not isinstance(ids.dtype, pd.StringDtype):
+        return ids.get_indexer(wanted)
+    hits = np.flatnonzero(ids.isin(wanted))  # far quicker than hashing every text
+    found: Positions = np.append(hits, -1)[ids.take(hits).get_indexer(wanted)]
+    return found
 
 
 def changed_cells(base: pd.DataFrame, frame: pd.DataFrame, in_base: Positions) -> dict[Hashable, Mask]:

@@ -1,6 +1,7 @@
 """The record of what a scenario has changed in a table: which cells, rows and columns are its own."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,20 @@ class Mark(NamedTuple):
     row: Any
     """What it goes by in the scenario's."""
     column: Hashable | None = None
+
+
+class Listing:
+    """Marks as arrays, since an assigned frame may make a million."""
+
+    def __init__(self, marks: Collection[Mark]) -> None:
+        origins, rows, names = (
+            np.fromiter(map(itemgetter(at), marks), object, len(marks)) for at in range(3)
+        )
+        self.origins, self.rows = origins, rows
+        self.is_added, self.is_deleted = pd.isna(origins), pd.isna(rows)
+        codes, columns = pd.factorize(names)
+        self.cells = {name: np.flatnonzero(codes == code) for code, name in enumerate(columns)}
+        """Which of the marks are cells of each column."""
 
 
 class Outline(NamedTuple):
@@ -133,7 +148,7 @@ def marked(
 def loses_count(
     marks: frozenset[Mark], base: pd.DataFrame, before: pd.DataFrame, after: pd.DataFrame
 ) -> bool:
-    """Tell whether rows without a key turn from numbered to labelled, or back, by others than the parent's."""
+    """Tell whether rows turn from numbered to labelled, or back, with numbers that are not the parent's."""
     if is_numbered(before) == is_numbered(after):
         return False
     return not is_numbered(base) or (is_numbered(before) and any(mark.row is None for mark in marks))
@@ -143,7 +158,8 @@ def _origins(
     marks: frozenset[Mark], ids: dict[int, Any], base: pd.DataFrame, is_counted: bool
 ) -> dict[int, Any]:
     """Return what the rows at these positions go by in the parent's table, or None for the scenario's own."""
-    known = {mark.row: mark.origin for mark in marks}
+    wanted = set(ids.values())
+    known = {row: origin for origin, row, _ in marks if row in wanted}
     if not is_counted:
         return {at: known.get(row, row) for at, row in ids.items()}
     deleted = [mark.origin for mark in marks if mark.row is None]

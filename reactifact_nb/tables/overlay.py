@@ -1,17 +1,19 @@
 """Lays a scenario's own cells, rows and columns over its parent's table as it is now."""
 
-from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.aligning import with_uniform_keys, written_like
 from reactifact_nb.tables.ancestry import first_keys, keeps_numbers, new_keys, patches_between
 from reactifact_nb.tables.compare import (
+    Mask,
     Positions,
     any_of,
     changed_cells,
@@ -21,12 +23,10 @@ from reactifact_nb.tables.compare import (
 )
 from reactifact_nb.tables.conflicts import UNMATCHED
 from reactifact_nb.tables.keys import ids_at, is_numbered, keys_frame, row_ids
-from reactifact_nb.tables.marks import Mark, Outline
+from reactifact_nb.tables.marks import Listing, Mark, Outline
 from reactifact_nb.tables.merge import BOTH_ADDED, MOVED, column_or_empty, spliced
 from reactifact_nb.tables.names import matching, shown
 from reactifact_nb.tables.version import Schema, Version
-
-_Row = tuple[Any, Any]  # a mark's origin and row
 
 
 class Misfit(InvalidValue):
@@ -37,7 +37,7 @@ class Overlay:
     """`marks` were made while the parent's table was `base`, and have their values in `own`."""
 
     def __init__(
-        self, marks: frozenset[Mark], outline: Outline, base: Version, own: Version, parent: Version
+        self, marks: Listing, outline: Outline, base: Version, own: Version, parent: Version
     ) -> None:
         self._marks, self._outline, self._base, self._parent = marks, outline, base, parent
         self._key = key = own.schema.key
@@ -48,81 +48,83 @@ class Overlay:
         self._is_counted = not key and is_numbered(self._ours)
         self._new_keys = new_keys(base, parent, key) if key else {}
 
-        rows = list({mark[:2] for mark in marks})
-        self._in_ours = dict(
-            zip(rows, positions_of(own.peek(), key, [row for _, row in rows]).tolist(), strict=True)
-        )
-        self._in_theirs = self._found(rows)
-        self._deleted = [at for (_, row), at in self._in_theirs.items() if row is None]
+        self._in_ours = np.full(len(marks.rows), -1)
+        """Where each mark's row is in the scenario's table, or -1."""
+        self._in_ours[~marks.is_deleted] = positions_of(own.peek(), key, marks.rows[~marks.is_deleted])
+        self._in_theirs = self._found()
+        self._is_found = self._in_theirs >= 0
+        self._deleted = self._in_theirs[marks.is_deleted & self._is_found]
         if not key:
             self._check_numbers()
         self._kept = np.delete(np.arange(len(theirs)), self._deleted)
-        self._extra = np.array(
-            sorted(at for row, at in self._in_ours.items() if at >= 0 and row not in self._in_theirs), np.intp
-        )
+        self._extra = np.unique(self._in_ours[~marks.is_deleted & ~self._is_found])
         """The scenario's rows that the parent lacks: those that it added, and those with its cells."""
 
-    def _found(self, rows: list[_Row]) -> dict[_Row, int]:
-        """Return where the parent has these rows. Those that it lacks are left out."""
-        found: dict[_Row, int] = {}
+    def _found(self) -> Positions:
+        """Return where the parent has each mark's row, or -1."""
+        marks, found = self._marks, np.full(len(self._marks.rows), -1)
 
-        def look(ids: dict[_Row, Any], yields: bool) -> None:
-            taken = set(found.values())
-            for row, at in zip(
-                ids, positions_of(self._theirs, self._key, list(ids.values())).tolist(), strict=True
-            ):
-                if at in taken and not yields and row[1] is not None:
-                    raise Misfit(f"the key {shown(ids[row])} went to another row")
-                if at >= 0 and at not in taken:
-                    found[row] = at
-                    taken.add(at)
+        def look(which: Mask, ids: Any) -> Positions:
+            """Give these marks the rows that no other has, and return the marks that came too late."""
+            at = positions_of(self._theirs, self._key, ids)
+            is_taken = np.isin(at, found[found >= 0])
+            found[which] = np.where(is_taken, -1, at)
+            return np.flatnonzero(which)[is_taken]
 
-        origins = self._respelled({row: row[0] for row in rows if row[0] is not None})
-        look({row: self._new_keys[id] for row, id in origins.items() if id in self._new_keys}, yields=False)
-        look({row: id for row, id in origins.items() if row not in found}, yields=False)
+        origins = marks.origins.copy()
+        origins[~marks.is_added] = self._respelled(origins[~marks.is_added])
+        if self._new_keys:
+            is_renamed = np.array([id in self._new_keys for id in origins], bool)
+            look(is_renamed, [self._new_keys[id] for id in origins[is_renamed]])
+        which = ~marks.is_added & (found < 0)
+        for late in look(which, origins[which]):
+            if not marks.is_deleted[late]:
+                raise Misfit(f"the key {shown(origins[late])} went to another row")
         # The parent may have come to have the very row that the scenario added, or gave a new key.
-        rest = [row for row in rows if row not in found and row[1] is not None]
         if self._is_counted:
-            added = sorted((row for row in rest if row[0] is None), key=self._in_ours.__getitem__)
-            look({row: number for number, row in enumerate(added, len(self._base.peek()))}, yields=True)
+            look(marks.is_added, len(self._base.peek()) + self._in_ours[marks.is_added].argsort().argsort())
         else:
-            look(self._respelled({row: row[1] for row in rest}), yields=True)
+            which = ~marks.is_deleted & (found < 0)
+            look(which, self._respelled(marks.rows[which]))
         return found
 
-    def _respelled(self, ids: dict[_Row, Any]) -> dict[_Row, Any]:
-        if not self._key or not ids:
+    def _respelled(self, ids: NDArray[Any]) -> NDArray[Any]:
+        """Write ids as the parent does, whose keys may have turned from numbers into text, or back."""
+        key, base = list(self._key), self._base.peek()
+        is_alike = self._base.schema.key == self._key and base[key].dtypes.equals(self._theirs[key].dtypes)
+        if is_alike or not key or not len(ids):
             return ids
-        keys = written_like(self._theirs, keys_frame(list(ids.values()), self._key), self._key)
-        return dict(zip(ids, row_ids(keys, self._key).tolist(), strict=True))
+        keys = keys_frame(ids.tolist(), self._key)
+        respelled = written_like(self._theirs, keys, self._key)
+        return ids if respelled is keys else row_ids(respelled, self._key).to_numpy(object)
 
     def _check_numbers(self) -> None:
         """Without a key, a number may have passed to another row."""
         base, theirs = self._base.peek(), self._theirs
-        if is_numbered(base) and is_numbered(theirs) and (self._marks or self._outline.added_columns):
+        if is_numbered(base) and is_numbered(theirs) and (len(self._in_ours) or self._outline.added_columns):
             is_traced = patches_between(self._base, self._parent) is not None
-            if not keeps_numbers(self._base, self._parent) or (
-                not is_traced and _differ(base, self._deleted, theirs, self._deleted)
-            ):
+            may_hide_another = not is_traced and _differ(base, self._deleted, theirs, self._deleted)
+            if may_hide_another or not keeps_numbers(self._base, self._parent):
                 raise Misfit(MOVED)
-        added = {self._in_ours[row]: at for row, at in self._in_theirs.items() if row[0] is None}
+        added = self._marks.is_added & self._is_found
         has_own_labels = None not in theirs.index.names or theirs.index.dtype.kind != "i"
-        if not has_own_labels and _differ(self._ours, list(added), theirs, list(added.values())):
+        if not has_own_labels and _differ(self._ours, self._in_ours[added], theirs, self._in_theirs[added]):
             raise Misfit(BOTH_ADDED)
 
     @cached_property
     def _kept_in_ours(self) -> Positions:
         """Where the scenario had each row that it keeps of the parent's, or -1."""
         if self._is_counted:
-            base = self._base.peek()
-            deleted = [mark.origin for mark in self._marks if mark.row is None]
-            places = base.index.drop(deleted, errors="ignore").get_indexer(self._theirs.index)
+            deleted = self._marks.origins[self._marks.is_deleted]
+            places = (
+                self._base.peek().index.drop(list(deleted), errors="ignore").get_indexer(self._theirs.index)
+            )
         else:
             places = positions_in(self._ours, self._theirs, self._key)
             now = positions_of(self._theirs, self._key, list(self._new_keys.values()))
             places[now[now >= 0]] = positions_of(self._ours, self._key, list(self._new_keys))[now >= 0]
-        places[np.isin(places, list(self._in_ours.values()))] = -1
-        for row, at in self._in_theirs.items():
-            places[at] = self._in_ours[row]
+        places[np.isin(places, self._in_ours)] = -1
+        places[self._in_theirs[self._is_found]] = self._in_ours[self._is_found]
         kept: Positions = places[self._kept]
         return kept
 
@@ -145,18 +147,21 @@ class Overlay:
 
     def _frame(self) -> pd.DataFrame:
         ours, theirs, cells = self._ours, self._theirs, self._own_cells()
+        added = np.flatnonzero(self._marks.is_added)
         columns = {}
         for name in self._column_names():
             if name in self._added_columns:
                 rows = np.concatenate([self._kept_in_ours, self._extra])
                 columns[name] = ours[name].reset_index(drop=True).reindex(rows).reset_index(drop=True)
             else:
-                replaced, taken = np.array(cells.get(name, []), np.intp).reshape(-1, 2).T
+                own = np.append(cells.get(name, added[:0]), added)
+                own = own[self._is_found[own]]
+                replaced, taken = self._in_theirs[own], self._in_ours[own]
                 incoming = column_or_empty(ours, name, theirs).take(np.append(taken, self._extra))
                 columns[name] = spliced(theirs[name].reset_index(drop=True), self._kept, replaced, incoming)
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(self._order)), copy=False)
         frame.columns.names = theirs.columns.names
-        has_other_rows = bool(self._deleted or len(self._extra))
+        has_other_rows = bool(len(self._deleted) or len(self._extra))
         is_renumbered = is_numbered(ours) and (self._key or has_other_rows or is_numbered(theirs))
         if not is_renumbered:
             frame.index = self._labels()
@@ -181,67 +186,63 @@ class Overlay:
         theirs = [name for name in self._theirs.columns if name not in dropped]
         return list(dict.fromkeys([*ours, *theirs] if self._outline.orders_columns else [*theirs, *ours]))
 
-    def _own_cells(self) -> dict[Hashable, list[tuple[int, int]]]:
-        """Return for each column the rows in which a cell is replaced: the parent's, and the scenario's."""
-        cells = defaultdict(list)
-        spelled = {name: matching(name, self._ours.columns) for name in {mark.column for mark in self._marks}}
-        for name, column in spelled.items():
-            if name is not None and column not in self._theirs.columns and column not in self._added_columns:
+    def _own_cells(self) -> dict[Hashable, Positions]:
+        """Return the marks of each column's cells, by its name as the parent spells it."""
+        cells = {}
+        for name, marks in self._marks.cells.items():
+            column = matching(name, self._ours.columns)
+            if column not in self._theirs.columns and column not in self._added_columns:
                 raise Misfit(f"the edited column {name!r} is gone")
-        for origin, row, name in self._marks:
-            if row is not None and (at := self._in_theirs.get((origin, row))) is not None:
-                for column in self._ours.columns if origin is None else [spelled[name]]:
-                    cells[column].append((at, self._in_ours[origin, row]))
+            cells[column] = marks
         return cells
 
-    def _places(self, in_theirs: list[int], in_ours: list[int]) -> list[int]:
+    def _places(self, in_theirs: Positions, in_ours: Positions) -> Positions:
         """Return where rows are in the result. One that the parent lacks (-1) goes by the scenario's."""
-        theirs = np.array(in_theirs, np.intp)
         extra = len(self._kept) + np.searchsorted(self._extra, in_ours)
-        unordered = np.where(theirs < 0, extra, np.searchsorted(self._kept, theirs))
-        places: list[int] = np.argsort(self._order)[unordered].tolist()
-        return places
-
-    def _places_of(self, rows: list[_Row]) -> list[int]:
-        return self._places(
-            [self._in_theirs.get(row, -1) for row in rows], [self._in_ours[row] for row in rows]
-        )
+        return np.argsort(self._order)[np.where(in_theirs < 0, extra, np.searchsorted(self._kept, in_theirs))]
 
     def _former_keys(self) -> dict[int, Any]:
         """Return the first keys of renamed rows by their places, for merges and for scenarios of this one."""
-        first = first_keys(self._parent, None, self._parent, self._key)
-        found = dict(
-            zip(positions_of(self._theirs, self._key, list(first)).tolist(), first.values(), strict=True)
-        )
-        kept = [at for at in found if at not in self._deleted]
-        former = dict(zip(self._places(kept, [0] * len(kept)), map(found.get, kept), strict=True))
-        renamed = [row for row in self._in_ours if self._key and None not in row and row[0] != row[1]]
-        origins = self._respelled({row: row[0] for row in renamed})
-        return dict(zip(self._places_of(renamed), origins.values(), strict=True)) | former
+        marks, former = self._marks, dict[int, Any]()
+        for name in self._key:
+            if (own := marks.cells.get(name)) is not None:
+                places = self._places(self._in_theirs[own], self._in_ours[own])
+                former.update(zip(places.tolist(), self._respelled(marks.origins[own]), strict=True))
+        if first := first_keys(self._parent, None, self._parent, self._key):
+            rows = positions_of(self._theirs, self._key, list(first))
+            is_kept = ~np.isin(rows, self._deleted)
+            places = self._places(rows[is_kept], rows[is_kept])
+            former.update(zip(places.tolist(), compress(first.values(), is_kept), strict=True))
+        return former
 
     def marks_in(self, own: Version) -> frozenset[Mark]:
         """Restate the marks in terms of the parent's table as it is now, and of `own`, which this gave."""
-        key, frame = own.schema.key, own.peek()
-        present = [row for row in self._in_ours if row[1] is not None]
-        rows = dict(zip(present, ids_at(frame, key, self._places_of(present)), strict=True))
-        origins = dict(
-            zip(self._in_theirs, ids_at(self._theirs, key, list(self._in_theirs.values())), strict=True)
-        )
-        lacking = {row: row[0] for row in self._in_ours if row not in origins and row[0] is not None}
+        marks, key, frame = self._marks, own.schema.key, own.peek()
+        origins, rows, columns = np.full((3, len(marks.rows)), None)
+        there, found = ~marks.is_deleted, self._is_found
+        rows[there] = _objects(ids_at(frame, key, self._places(self._in_theirs[there], self._in_ours[there])))
+        origins[found] = _objects(ids_at(self._theirs, key, self._in_theirs[found]))
         if key == self._key and not self._is_counted:  # else nothing would tell the row if it came back
-            origins |= self._respelled(lacking)
-        marks = set()
-        for mark in self._marks:
-            origin, row = origins.get(mark[:2]), rows.get(mark[:2])
-            if mark.origin is None and origin is not None and self._is_counted:
-                marks |= {Mark(origin, row, name) for name in frame.columns}
-            elif mark.origin is None or origin is None:
-                marks.add(Mark(None, row))
-            else:
-                marks.add(Mark(origin, row, None if row is None else matching(mark.column, frame.columns)))
-        return frozenset(marks - {Mark(None, None)})
+            lacking = ~found & ~marks.is_added
+            origins[lacking] = self._respelled(marks.origins[lacking])
+        for name, cells in marks.cells.items():
+            columns[cells] = _objects([matching(name, frame.columns)])
+        # A numbered row that both have added is the parent's from now on, with all of its cells overridden.
+        shared = marks.is_added & found & self._is_counted
+        whole_rows = [
+            Mark(*pair, name) for pair in zip(origins[shared], rows[shared], strict=True) for name in frame
+        ]
+        origins[marks.is_added] = None
+        columns[pd.isna(origins)] = None
+        restated = map(Mark, origins[~shared], rows[~shared], columns[~shared])
+        return frozenset((*restated, *whole_rows)) - {Mark(None, None)}
 
 
-def _differ(one: pd.DataFrame, rows: list[int], other: pd.DataFrame, other_rows: list[int]) -> bool:
+def _objects(items: list[Any]) -> NDArray[Any]:
+    """`np.array` would take tuples apart."""
+    return np.fromiter(items, object, len(items))
+
+
+def _differ(one: pd.DataFrame, rows: Positions, other: pd.DataFrame, other_rows: Positions) -> bool:
     changed = changed_cells(one.take(rows), other.take(other_rows), np.arange(len(rows)))
     return bool(any_of(changed, len(rows)).any())

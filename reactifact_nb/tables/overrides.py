@@ -8,8 +8,9 @@ from typing import Any
 from reactifact_nb.engine.claims import Pieces
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.state.values import Sealed, Stored
-from reactifact_nb.tables.keys import is_numbered
-from reactifact_nb.tables.marks import Change, Mark, Outline, loses_count, marked
+from reactifact_nb.tables.ancestry import new_keys
+from reactifact_nb.tables.keys import Key, is_numbered, row_ids
+from reactifact_nb.tables.marks import Change, Listing, Mark, Outline, loses_count, marked
 from reactifact_nb.tables.names import cell_id
 from reactifact_nb.tables.overlay import Misfit, Overlay
 from reactifact_nb.tables.version import Version
@@ -63,6 +64,10 @@ class Overrides(Pieces):
             marks.update(map(Mark._make, made))
         return frozenset(marks)
 
+    @cached_property
+    def _listing(self) -> Listing:
+        return Listing(self.marks)
+
     @property
     def is_empty(self) -> bool:
         return not self.marks and not any(self.outline)
@@ -83,7 +88,7 @@ class Overrides(Pieces):
         """Return the overrides once `change` has made `own` of `before`, which they had made of `parent`."""
         outline, marks = self.outline.then(change.outline, parent.peek().columns), self.marks
         if not outline.is_whole:
-            if marks and (parent is not self.base or before.schema.key != self.own.schema.key):
+            if marks and not self._has_same_rows(parent, before.schema.key):
                 marks = self._overlay(parent, merged).marks_in(before)
             frames = parent.peek(), before.peek(), own.peek()
             if not own.schema.key and loses_count(marks, *frames):
@@ -93,6 +98,15 @@ class Overrides(Pieces):
         if marks == self.marks and outline == self.outline and own is before:
             return self
         return self._then(parent, own, marks, outline)
+
+    def _has_same_rows(self, parent: Version, key: Key) -> bool:
+        """Tell whether the marks still hold, as the parent has changed at most cells outside the key."""
+        if parent is self.base or key != self.own.schema.key:
+            return key == self.own.schema.key
+        was, now = self.base.peek(), parent.peek()
+        if not key or not was.columns.equals(now.columns):
+            return False
+        return row_ids(was, key).equals(row_ids(now, key)) and not new_keys(self.base, parent, key)
 
     def ids(self, name: str) -> set[str]:
         return {id for mark in self._named_marks() for id in _ids(name, mark)}
@@ -116,20 +130,18 @@ class Overrides(Pieces):
         made, gone = (tuple(map(tuple, some)) for some in (marks - self.marks, self.marks - marks))
         later = Overrides(base, own, Sealed((made, gone, tuple(outline))), self if self.marks else None)
         later.marks = marks
-        del self.marks  # else history would hold a whole set for each edit
+        for cached in ("marks", "_listing"):  # else history would hold all marks for each edit
+            vars(self).pop(cached, None)
         return later
 
     def _overlay(self, parent: Stored, merged: Stored) -> Overlay:
         if not isinstance(parent, Version):
             raise Misfit("the parent no longer has a table")
-        marks, base = self.marks, self.base
-        if isinstance(merged, Version) and self._is_counted:
-            # The parent has taken in the added and deleted rows, so the two number their rows alike.
-            marks, base = (
-                frozenset(Mark(m.row, m.row, m.column) for m in marks if m.column is not None),
-                merged,
-            )
-        return Overlay(marks, self.outline, base, self.own, parent)
+        if not isinstance(merged, Version) or not self._is_counted:
+            return Overlay(self._listing, self.outline, self.base, self.own, parent)
+        # The parent has taken in the added and deleted rows, so the two number their rows alike.
+        cells = [Mark(row, row, column) for _, row, column in self.marks if column is not None]
+        return Overlay(Listing(cells), self.outline, merged, self.own, parent)
 
 
 def _ids(name: str, mark: Mark) -> list[str]:

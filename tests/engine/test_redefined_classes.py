@@ -99,7 +99,7 @@ def test_edits_pins_and_overrides_stay_and_use_the_new_class(notebook, kind, cha
     van = lambda load="": packed.format(f"Van({load and f'load={load}'})")  # noqa: E731
     model = (
         f"wb.input('x', {van()}, type={annotation})\n"
-        f"wb.formula('cost', lambda x: {found}.cost(), cache={kind != 'named tuple'})\n"
+        f"wb.formula('cost', lambda x: {found}.cost(), cache=True)\n"
         f"wb.formula('is_new', lambda x: type({found}) is Van)\n"
         "wb.formula('spare', lambda: None)\n"
         f"wb.formula('spare_cost', lambda x: x and {found}.cost(), consumes=['spare'])\n"

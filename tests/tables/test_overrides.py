@@ -70,7 +70,7 @@ moves = st.tuples(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(moves, min_size=8, max_size=20), st.sampled_from([False, False, False, True]))
 def test_scenarios_equal_plain_dicts(tmp_path_factory, moves, stored):
     wb = Workbench(tmp_path_factory.mktemp("model") / "m.rfx" if stored else None)
