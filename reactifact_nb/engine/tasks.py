@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import ArtifactError, DefinitionError, InvalidValue
 from ..state.digests import digest
+from ..state.history import FOLLOW, INHERIT
 from ..state.merge import MISSING
 from ..state.records import (
     COMMIT,
@@ -168,14 +169,17 @@ class Task(Rule):
     def _on_record(
         self, engine: Engine, node: Node
     ) -> Iterator[tuple[Lookup, Record | None, Outcome | None]]:
-        """The last finished run in each state that may be recalled, and then in this one."""
+        """The last finished run in each state that may be recalled, and in this one."""
+        own = self.last_outcome(engine, node)
+        if engine.kind in (FOLLOW, INHERIT) and own is not None and own.error is None:
+            yield engine.state.get, engine.state.get(node.key), own  # if it holds, nothing need change
         for past in engine.recall:
             record = past(node.key)
             if record is not None:
                 hold = record[HOLD]
                 basis = None if hold is not None else self.recorded_basis(past, node.key)
                 yield past, record, hold.last if hold is not None else basis and Outcome(basis)
-        yield engine.state.get, engine.state.get(node.key), self.last_outcome(engine, node)
+        yield engine.state.get, engine.state.get(node.key), own
 
     def _recall(self, engine: Engine, node: Node, plan: Plan) -> bool:
         surroundings: Surroundings = node.surroundings

@@ -9,9 +9,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..engine.effects import Emission
+from ..engine.formulas import Formula
 from ..engine.memory import CONTENTS, Contents, Memory
 from ..engine.rules import RULE, Rule
-from ..engine.traces import Trace
+from ..engine.traces import TRACE, Trace, traced_key
 from ..state.history import CHANGES, DEFINE, FOLLOW, INHERIT, KIND, LANE, MERGE, RESULTS, SOURCE, Commit
 from ..state.lineage import MERGED, clock_of
 from ..state.records import ABSENT, COMMIT, HOLD, KEY, PREVIOUS, VALUE, VERSION, Hold, Record, Status
@@ -44,13 +45,11 @@ def _merges_again(engine: Engine, commit: Commit) -> bool:
 
 def _repeats(engine: Engine, record: Record) -> bool:
     key, hold = record[KEY], record[HOLD]
-    if key == MERGED:
-        return True  # it says how far a branch has followed, and the other records say what that brought
+    if not isinstance(key, str) and _is_made_anew(engine, key):
+        return True
     known = record[PREVIOUS]
     while known is not None and (known[COMMIT] == engine.number or engine.history.is_repeat(known[COMMIT])):
         known = known[PREVIOUS]
-    if not isinstance(key, str) and key[0] == CONTENTS and is_transient(engine, key[1]):
-        return True
     if known is None:
         return False
     if isinstance(key, str):
@@ -58,6 +57,14 @@ def _repeats(engine: Engine, record: Record) -> bool:
     else:
         same_value = _same_fact(known[VALUE], record[VALUE])
     return same_value and _same_outcome(known[HOLD], hold)
+
+
+def _is_made_anew(engine: Engine, key: tuple[str, ...]) -> bool:
+    """Whether the next kernel would work out this fact again, whatever the file says."""
+    if key[0] == TRACE and isinstance(name := traced_key(key), str):
+        rule = engine.fact((RULE, name))
+        return isinstance(rule, Formula) and not rule.options.cache
+    return key == MERGED or (key[0] == CONTENTS and is_transient(engine, key[1]))
 
 
 def _same_outcome(known: Hold | None, now: Hold | None) -> bool:

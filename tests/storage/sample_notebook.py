@@ -24,12 +24,12 @@ wb = Workbench("plan.rfx")
 log = logging.getLogger("plan")
 """,
     """
-class Tier(enum.Enum):
+class Grade(enum.Enum):
     BASIC = 1
     GOLD = 2
 
-class Plan(BaseModel):
-    tier: Tier = Tier.BASIC
+class Subscription(BaseModel):
+    tier: Grade = Grade.BASIC
     seats: int = Field(1, ge=1)
     start: date = date(2027, 1, 1)
     tags: list[str] = Field(default_factory=list)
@@ -44,23 +44,23 @@ class Plan(BaseModel):
         return math.ceil(self.seats * self.tier.value * 9.5)
 
 @dataclass
-class Van:
+class Truck:
     load: float
 
-class Row(BaseModel):
+class PriceRow(BaseModel):
     sku: str
     price: float = Field(ge=0)
 
-class Note(BaseModel):
+class Remark(BaseModel):
     text: str
 """,
     """
 rate = 50
 wb.watch("rate")
 wb.input("hours", 10, ge=0, unit="h")
-wb.input("plan", Plan())
-wb.inputs(vans=[Van(1.0)], fee=Decimal("1.10"), tier=Tier.BASIC)
-prices = wb.table("prices", pd.DataFrame({"sku": ["a", "b"], "price": [1.0, 2.0]}), row=Row, key="sku")
+wb.input("plan", Subscription())
+wb.inputs(vans=[Truck(1.0)], fee=Decimal("1.10"), tier=Grade.BASIC)
+prices = wb.table("prices", pd.DataFrame({"sku": ["a", "b"], "price": [1.0, 2.0]}), row=PriceRow, key="sku")
 """,
     """
 @wb.formula(cache=True)
@@ -84,22 +84,22 @@ def total(hours, rate, licences, prices, freight, approved):
 def review(inputs, effects):
     plan, curve = (each.data for each in inputs)
     log.info("reviewing")
-    effects.remember("notes", Note(text=json.dumps([plan.seats, int(np.max(curve))])))
+    effects.remember("notes", Remark(text=json.dumps([plan.seats, int(np.max(curve))])))
     effects.ask(f"Buy {plan.seats} seats?", type=bool, id="approved", about=plan)
-    effects.ask("Why?", type=Note, id="reason")
+    effects.ask("Why?", type=Remark, id="reason")
 
 wb.memory("notes")
-reads = [Consume(Plan), Consume(id="curve")]
+reads = [Consume(Subscription), Consume(id="curve")]
 wb.add(create_agent("reviewer", reads, [review], remembers=["notes"], costly=True))
-rush = wb.scenario("rush", hours=20, **{"plan.tier": Tier.GOLD})
+rush = wb.scenario("rush", hours=20, **{"plan.tier": Grade.GOLD})
 draft = wb.branch("draft")
 """,
 )
 BY_HAND = (
     "wb['plan.seats'] = 3",
-    "wb.set(rate=60, fee=Decimal('2.50'), tier=Tier.GOLD, vans=[Van(1.0), Van(2.5)])",
+    "wb.set(rate=60, fee=Decimal('2.50'), tier=Grade.GOLD, vans=[Truck(1.0), Truck(2.5)])",
     "prices['a', 'price'] = 5; prices.add({'sku': 'c', 'price': 4})",
-    "wb.answer('approved', True); wb.answer('reason', Note(text='Growth'))",
+    "wb.answer('approved', True); wb.answer('reason', Remark(text='Growth'))",
     "rush.table('prices')['b', 'price'] = 20; rush['plan.tags'] = ['x']; rush.answer('approved', True)",
     "rush.pin('freight', 100)",
     "draft['plan.seats'] = 7; draft.answer('approved', False)",

@@ -2,18 +2,20 @@
 
 import asyncio
 import enum
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from reactifact_nb import Consume, Context, Runtime, create_agent, produce, submodel
+from reactifact_nb import Consume, Context, Runtime, Workbench, create_agent, produce, submodel
 from tests.storage.reopening import reopened
 
 
@@ -48,6 +50,7 @@ def inputs(wb):
     wb.inputs(text="a" * 300, day=date(2027, 1, 1), amount=Decimal("1.10"), nothing=None, flag=True)
     wb.inputs(tier=Tier.GOLD, vans=[Van(1)], van=Van(2), weights=np.array([1, np.nan]), tags={"a"})
     wb.inputs(series=pd.Series([1.0]), frame=pd.DataFrame({"a": [1]}), plans={"a": Plan()})
+    wb.input("bounded", 3, type=Annotated[int, Field(ge=0)])
     wb.input("plan", Plan())
     wb.formula("seats", lambda plan, van: plan.seats * van.load)
 
@@ -239,6 +242,21 @@ def test_an_edit_before_the_formulas_are_declared_leaves_no_old_result_as_fresh(
     wb = reopened(wb)
     wb.formula("double", lambda n: 2 * n, cache=True)
     assert wb["double"] == 4
+
+
+def test_a_clone_in_another_folder_is_left_alone_too(tmp_path, monkeypatch):
+    def notebook(folder):
+        monkeypatch.chdir(folder)
+        wb = Workbench("plan.rfx")
+        wb.input("n", 1)
+        wb.table("filed", "filed.csv", key="sku")
+        wb.formula("spend", lambda n: n * pd.read_csv("filed.csv")["price"].sum())
+        wb.close()
+        return (folder / "plan.rfx").read_bytes()
+
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "filed.csv").write_text("sku,price\na,1\n")
+    assert notebook(mine) == notebook(shutil.copytree(mine, tmp_path / "yours"))
 
 
 def test_a_runtime_that_runs_again_changes_nothing(path):

@@ -36,7 +36,7 @@ def with_other_code(cell):
     return cell.replace('log.info("reviewing")', "").replace('log.debug("pricing")', "")
 
 
-@pytest.mark.parametrize("format", [1])
+@pytest.mark.parametrize("format", [1, 2])
 def test_a_sample_opens_whole_and_is_then_left_alone(kernel, tmp_path, format):
     path = shutil.copy(Path(__file__).with_name(f"notebook_{format}.rfx"), tmp_path / "plan.rfx")
     original = path.read_bytes()
