@@ -22,7 +22,11 @@ class File:
     path: Path
     options: ReadOptions
     sha256: str = ""
-    _stamp: Stamp = field(default=None, compare=False, repr=False)
+    _stamp: Stamp = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        """A workbench's file knows a table's declaration by this, and should know it in a clone too."""
+        return f"File({self.short_path.as_posix()!r}, {self.options!r}, {self.sha256!r})"
 
     @property
     def short_path(self) -> Path:
