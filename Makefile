@@ -7,6 +7,9 @@ OLDEST := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(VENV)/
 FRONT_END := notebooks/tour.ipynb $(shell find labextension -name node_modules -prune -o -name lib -prune -o -type f -print)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py)))
 
+# The tests start some hundred kernels, and each would compile pandas and IPython anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: lab test lint bench wheel test-install test-oldest browser
 
 lab: $(VENV)/.package  ## Open JupyterLab on the tour
