@@ -198,4 +198,5 @@ def _class_parts(cls: type) -> Sequence[Any]:
         for name, field in cls.__pydantic_fields__.items():
             default = None if field.is_required() or field.default_factory else field.default
             found += (name, field.annotation, default, field.default_factory, field.metadata)
-    return found
+    factories = (field.default_factory for field in vars(cls).get("__dataclass_fields__", {}).values())
+    return [*found, *(factory for factory in factories if isinstance(factory, FunctionType))]
