@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from math import ceil, floor, inf, isfinite, nextafter
+from math import ceil, floor, inf, isfinite, isinf, nan, nextafter
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, PydanticUserError
@@ -112,17 +112,17 @@ def _bound(domain: Domain, inclusive: Any, exclusive: Any, inward: int) -> Any:
     return domain.multiple(inward * (floor(steps) + 1 if is_open else ceil(steps)))
 
 
-def _is_finite(value: Any) -> bool:
-    """Whether a value is a number that a float can hold."""
+def _as_float(value: Any) -> float:
+    """NaN for all but a number that a float can hold."""
     try:
-        return is_number(value) and isfinite(value)
+        return float(value) if is_number(value) else nan
     except (ValueError, OverflowError):  # a signalling NaN, or an integer of hundreds of digits
-        return False
+        return nan
 
 
 def numbers_in(path: str, value: Any, finite: bool = True) -> Iterator[str]:
     """`path` if it is a number, or else those of its fields that are."""
-    if _is_finite(value) if finite else is_number(value):
+    if isfinite(number := _as_float(value)) or (isinf(number) and not finite):
         yield path
     elif isinstance(value, BaseModel):
         for field in type(value).model_fields:
@@ -132,6 +132,6 @@ def numbers_in(path: str, value: Any, finite: bool = True) -> Iterator[str]:
 def finite_numbers(given: Any, counts: tuple[int, ...], expected: str) -> list[Any]:
     """What a user gave as a few numbers, or an error that says what was `expected`."""
     numbers = [isolate(each) for each in given] if isinstance(given, list | tuple) else []
-    if len(numbers) not in counts or not all(map(_is_finite, numbers)):
+    if len(numbers) not in counts or not all(isfinite(_as_float(each)) for each in numbers):
         raise InvalidValue(f"{expected}, not {brief(given[0] if counts == (1,) else given)}.")
     return numbers
