@@ -67,6 +67,6 @@ def _twins(text: Array) -> tuple[str, str] | None:
 
 def _ends_in_sums(arrays: Sequence[Array]) -> bool:
     filled = [array for array in arrays if len(array) > 2 and holds_numbers(array) and array[-1].as_py()]
-    is_count = len(filled) == 1 and filled[0][:4].to_pylist() == [1, 2, 3]
+    by_chance = all(array[-1].as_py() in range(10) for array in filled)  # as in 1, 2, 3
     sums = (is_close(pc.sum(array[:-1]).as_py() or 0, array[-1].as_py()) for array in filled)
-    return bool(filled) and not is_count and all(sums)
+    return not by_chance and all(sums)
