@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from threading import get_ident
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from IPython.core.getipython import get_ipython
@@ -18,8 +17,8 @@ from ..engine.core import action
 from ..errors import ReactifactError
 from ..state.authors import new_step
 from .lead_ins import LeadIns
-from .origins import Removal
 from .outgrown import find_outgrown
+from .reconciler import Reconciler
 from .resident import Resident
 from .runs import Runs, names_in
 
@@ -54,7 +53,7 @@ class Notebook:
         self.shell = shell
         self.running: Cell | None = None
         self._residents: WeakValueDictionary[int, Resident] = WeakValueDictionary()
-        self._cleanups: dict[str, list[Callable[[], None]]] = {}
+        self.reconciler = Reconciler(shell, lambda: [each.follow_cells for each in self.residents])
         self._sources: dict[str | None, str] = {}
         """What each cell held when it last ran, the most recent last."""
         history = shell.history_manager.input_hist_raw if shell.history_manager else [""]
@@ -105,27 +104,17 @@ class Notebook:
                     kernel.session.send(kernel.iopub_socket, "status", {"execution_state": state}, parent)
 
     def sets(self, id: str | None, name: str) -> bool:
-        """Whether a cell, as it last ran, assigns or defines a variable."""
-        return id in self._sources and name in names_in(self.shell.transform_cell, self._sources[id]).assigned
+        """Whether a cell, unless it has gone, assigns or defines a variable."""
+        source = self._sources.get(id) if id is None else self.reconciler.roster.sources.get(id)
+        return source is not None and name in names_in(self.shell.transform_cell, source).assigned
 
     def last_to_set(self, name: str) -> str | None:
         return next((id for id in reversed(self._sources) if self.sets(id, name)), None)
 
     def on_rerun(self, cleanup: Callable[[], None]) -> None:
         """Call `cleanup` when the calling cell runs again or is deleted."""
-        if (cell := self.cell) and cell.id:
-            self._cleanups.setdefault(cell.id, []).append(cleanup)
-
-    def _delete_cells(self, ids: Collection[str]) -> Removal:
-        """Remove what cells declared, as one undo step. Telling of a deletion twice does no harm."""
-        token = action.set(uuid4().hex)
-        try:
-            for id in ids:
-                self._clean_up(id)
-                self._sources.pop(id, None)
-            return Removal.joined([resident.origins.drop_cells(ids) for resident in self.residents])
-        finally:
-            action.reset(token)
+        if self.cell:
+            self.reconciler.on_rerun(cleanup)
 
     def _before_cell(self, info: Any) -> None:
         outer = self.cell
@@ -133,18 +122,15 @@ class Notebook:
             return  # a magic such as %%capture is running its body
         self.running = None
         deleted = (getattr(info, "cell_meta", None) or {}).get("deletedCells", ())
-        with _errors_shown():
-            if deleted:
-                removal = self._delete_cells(set(deleted) - {info.cell_id})
-                _announce(removal, " with a deleted cell. Undo takes that back.")
-        self._begin(Cell(info.cell_id, info.raw_cell, info))
+        self._begin(Cell(info.cell_id, info.raw_cell, info), deleted)
 
-    def _begin(self, cell: Cell) -> None:
+    def _begin(self, cell: Cell, deleted: Collection[str] = ()) -> None:
+        with _errors_shown():
+            self.reconciler.begin(cell.id, cell.source, deleted)
         self.running, cell.request = cell, getattr(self.shell, "parent_header", None)
         self._sources.pop(cell.id, None)
         self._sources[cell.id] = cell.source
         action.set(cell.step)
-        self._clean_up(cell.id)
         led = self.lead_ins.begin(cell.id, cell.source)
         for resident in self.residents:
             resident.begin_cell(led)
@@ -157,10 +143,9 @@ class Notebook:
         try:
             for resident in self.residents:
                 resident.check_names()
+            with _errors_shown():
+                self.reconciler.end(succeeded=result is not None and result.success)
             for resident in self.residents:
-                if result is not None and result.success:
-                    with _errors_shown():
-                        _announce(resident.origins.drop_ghosts(cell), ", which this cell no longer defines.")
                 with _errors_shown():
                     resident.declare_variables()
                 with _errors_shown():
@@ -168,7 +153,8 @@ class Notebook:
                 resident.tell_replaced(cell.step)
                 resident.handed.find_variables(cell.id)
                 if cell.id and result is not None and result.success:
-                    find_outgrown(resident.project, self.shell, cell.source, self._sources.values())
+                    present = self.reconciler.roster.sources.values()
+                    find_outgrown(resident.project, self.shell, cell.source, present)
                 with _errors_shown():
                     resident.refresh()
         finally:
@@ -176,10 +162,6 @@ class Notebook:
             action.set(None)
         for resident in self.residents:
             resident.catch_up()
-
-    def _clean_up(self, id: str | None) -> None:
-        for cleanup in self._cleanups.pop(id or "", ()):
-            cleanup()
 
 
 def current_notebook() -> Notebook | None:
@@ -198,11 +180,3 @@ def _errors_shown() -> Iterator[None]:
         yield
     except ReactifactError as error:
         print(f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
-
-
-def _announce(removal: Removal, why: str) -> None:
-    if names := removal.names:
-        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-        print(f"Removed {', '.join(map(repr, names[:5]))}{more}{why}")
-    for warning in removal.warnings:
-        print(warning, file=sys.stderr)

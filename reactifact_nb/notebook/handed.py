@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..engine.project import Project
     from ..engine.rules import Rule
     from .cells import Notebook
+    from .origins import Origins
 
 Function = Callable[..., Any]
 
@@ -31,9 +32,10 @@ class Handed:
 
 
 class HandedFunctions:
-    def __init__(self, notebook: Notebook, project: Project) -> None:
+    def __init__(self, notebook: Notebook, project: Project, origins: Origins) -> None:
         self._notebook = notebook
         self._project = project
+        self._origins = origins
         self._by_variable: dict[str, Handed] = {}
         self._declared: dict[int, Function] = {}
 
@@ -68,8 +70,10 @@ class HandedFunctions:
                     file=sys.stderr,
                 )
                 continue
+            successor_of = partial(_with_new_function, handed.function, new)
             with self._project.lock:
-                replace_rules(self._project, partial(_with_new_function, handed.function, new))
+                replace_rules(self._project, successor_of)
+                self._origins.replace_rules(successor_of)
             handed.function, handed.home = new, notebook.cell.id
 
 

@@ -1,139 +1,182 @@
-"""Which cell declared what, so that a declaration goes when its code does."""
+"""Keeps a workbench to what the notebook's present cells declared when they ran."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
-from ..engine import edits
-from ..engine.claims import claim_key
-from ..engine.inputs import Input
+from ..engine.exchanging import Key, Returning, exchange
 from ..engine.rules import PINNED, RULE, Rule
-from ..engine.transplant import transplant
 from ..state.history import DEFINE, DELETE
-from ..state.values import same_stored
+from .roster import CellRun, Passage, Roster
 
 if TYPE_CHECKING:
     from ..engine.core import Engine
     from ..engine.project import Project
-    from .cells import Cell, Notebook
-
-Key = tuple[str, ...]
-Place = tuple[int, Key]
 
 
-class Origin(NamedTuple):
-    """The run of a cell that last declared a rule or an agent on a branch."""
-
+class Place(NamedTuple):
     engine: Engine
     key: Key
-    cell: Cell | None
-
-    @property
-    def place(self) -> Place:
-        return (self.engine.lane.id, self.key)
 
 
-class Removal(NamedTuple):
-    origins: list[Origin]
-    warnings: list[str]
+@dataclass(eq=False)
+class Declaration:
+    place: Place
+    rule: Rule | None
+    """None for a member that a sub-model lost when it was placed again."""
+    passage: Passage | None
+    last_held: int = -1
+    """The last commit in which it was in force, once another declaration or none has taken its place."""
+    removal: int | None = None
+    """The undo step that took it out with its cell."""
+
+
+@dataclass
+class Outcome:
+    """What users are told about a change of the cells."""
+
+    removed: list[str] = field(default_factory=list)
+    reverted: list[str] = field(default_factory=list)
+    """The names that are again as an earlier cell declared them."""
+    warnings: list[str] = field(default_factory=list)
     """One for each name that went from under an override."""
-
-    @classmethod
-    def joined(cls, removals: Collection[Removal]) -> Removal:
-        return cls(
-            [origin for each in removals for origin in each.origins],
-            [warning for each in removals for warning in each.warnings],
-        )
-
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys(origin.key[1] for origin in self.origins))
 
 
 class Origins:
-    def __init__(self, notebook: Notebook, project: Project) -> None:
-        self._notebook = notebook
+    """Of all declarations of a name, the latest one that a cell still holds is in force."""
+
+    def __init__(self, roster: Roster, project: Project) -> None:
+        self.revision = 0
+        """Grows whenever a declaration may have come, gone or moved to another cell."""
+        self._roster = roster
         self._project = project
-        self._origins: dict[Place, Origin] = {}
-        self._by_cell: dict[str, dict[Place, None]] = {}
+        self._declarations: dict[Place, list[Declaration]] = {}
+        self._in_force: dict[Place, Declaration] = {}
+        self._places: WeakKeyDictionary[Passage, dict[Place, None]] = WeakKeyDictionary()
+        self._overdue: dict[Place, None] = {}
+        """Where data has outlived its declaration, for as long as it is edited or used."""
+        self._last_placed: tuple[Passage | None, str] | None = None
 
-    def note(self, engine: Engine, key: Key) -> None:
-        self._keep(Origin(engine, key, self._notebook.cell))
+    def note(self, engine: Engine, key: Key, passage: Passage | None) -> None:
+        """Take note of a declaration that has just been made."""
+        self._add(Place(engine, key), passage)
+        if (group := engine.fact(key).group) and self._last_placed != (passage, group):
+            self._last_placed = (passage, group)
+            for place in self._lost_members(engine, group):
+                self._add(place, passage)
 
-    def _keep(self, origin: Origin) -> None:
-        self._origins[origin.place] = origin
-        if origin.cell is not None and origin.cell.id:
-            self._by_cell.setdefault(origin.cell.id, {})[origin.place] = None
-
-    def knows(self, engine: Engine, key: Key) -> bool:
-        """Whether this kernel has declared it, rather than read it from a file."""
-        return (engine.lane.id, key) in self._origins or (0, key) in self._origins
-
-    def declared_by(self, id: str) -> list[Origin]:
-        """What a cell has declared, and no other cell has declared since."""
-        origins = (self._origins.get(declaration) for declaration in self._by_cell.get(id, ()))
+    def _lost_members(self, engine: Engine, group: str) -> list[Place]:
+        """What a sub-model had when it was placed before, and has no longer."""
         return [
-            each
-            for each in origins
-            if each and each.cell and each.cell.id == id and not each.engine.lane.deleted
+            place
+            for place, declarations in self._declarations.items()
+            if place.engine is engine and engine.fact(place.key) is None
+            if any(f"{each.rule.group}.".startswith(f"{group}.") for each in declarations if each.rule)
         ]
 
-    @property
-    def cell_ids(self) -> list[str]:
-        return list(self._by_cell)
+    def _add(self, place: Place, passage: Passage | None) -> None:
+        engine, key = place
+        if earlier := self._in_force.pop(place, None):
+            earlier.last_held, earlier.removal = engine.head, None
+        self.revision += 1
+        self._in_force[place] = new = Declaration(place, engine.fact(key), passage)
+        others = (each for each in self._declarations.get(place, ()) if each.passage is not passage)
+        self._declarations[place] = [*others, new]
+        if passage is not None:
+            self._places.setdefault(passage, {})[place] = None
 
-    def drop_ghosts(self, cell: Cell) -> Removal:
-        """Remove what earlier runs of a cell declared, and this run did not."""
-        return self._drop([each for each in self.declared_by(cell.id or "") if each.cell is not cell], DEFINE)
+    def in_cells(self) -> dict[Place, Passage]:
+        """Each declaration in force that a cell holds, with the statement that made it."""
+        return {
+            place: each.passage
+            for place, each in self._in_force.items()
+            if each.rule and each.passage and self._stands(each) and not place.engine.lane.deleted
+        }
 
-    def drop_cells(self, ids: Iterable[str]) -> Removal:
-        """Remove what cells declared, undoably."""
-        return self._drop([each for id in ids for each in self.declared_by(id)], DELETE)
+    def amend(self, engine: Engine, key: Key) -> None:
+        """Take note of a new rule that still belongs to the statement which declared the last one."""
+        if declaration := self._in_force.get(Place(engine, key)):
+            declaration.rule = engine.fact(key)
 
-    def restore(self, rules: dict[Origin, Rule]) -> None:
-        """Declare again what `drop_cells` removed, unless it is back already."""
-        for origin, rule in rules.items():
-            known = self._origins.get(origin.place)
-            if origin.engine.project is self._project and (known is None or known.cell is None):
-                origin.engine.write(DEFINE, edits.declare, {origin.key: rule})
-                self._keep(origin)
+    def spare(self, run: CellRun) -> None:
+        """Keep what a cell has declared whatever becomes of it, unless this run of it declared more."""
+        held = {place: passage for place, passage in self.in_cells().items() if passage.cell == run.cell}
+        if not any(passage.run is run for passage in held.values()):
+            for place in held:
+                self._add(place, None)
 
-    def _drop(self, origins: list[Origin], kind: str) -> Removal:
-        if not origins:
-            return Removal([], [])
-        gone: list[Origin] = []
+    def replace_rules(self, successor_of: Callable[[Rule], Rule]) -> None:
+        """Bring the rules that may yet come back up to date."""
+        for declarations in self._declarations.values():
+            for each in declarations:
+                each.rule = each.rule and successor_of(each.rule)
+
+    def reconcile(self, moved: Iterable[Passage], kind: str, outcome: Outcome) -> None:
+        """Follow passages that came or went. A write that withdraws something is of this `kind`."""
         with self._project.lock:
-            earlier = self._stranded()
-            for engine in dict.fromkeys(origin.engine for origin in origins):
-                here = {origin.key: origin for origin in origins if origin.engine is engine}
-                if going := self._removable(engine, here):
-                    engine.write(kind, _withdraw, going)
-                for key in going:
-                    del self._origins[here[key].place]
-                    gone.append(here[key])
-                for key in here.keys() - going.keys():
-                    self._keep(Origin(engine, key, None))
-            return Removal(gone, _warnings(each for each in self._stranded() if each not in earlier))
+            places = [place for passage in moved for place in self._places.get(passage, ())]
+            self.revision += bool(places)
+            if not (due := self._due(places)):
+                return
+            due |= self._due(self._overdue)
+            stranded = self._stranded()
+            try:
+                for engine in dict.fromkeys(place.engine for place in due):
+                    here = {place: new for place, new in due.items() if place.engine is engine}
+                    self._put_in_force(engine, here, kind, outcome)
+            finally:
+                self._overdue = dict.fromkeys(self._due(due))
+            outcome.warnings += _warnings(each for each in self._stranded() if each not in stranded)
+
+    def _stands(self, declaration: Declaration) -> bool:
+        return self._roster.stands(declaration.passage)
+
+    def _due(self, places: Iterable[Place]) -> dict[Place, Declaration | None]:
+        """The declaration that should be in force, for each place where another one is."""
+        due = {}
+        for place in dict.fromkeys(places):
+            declarations = self._declarations.get(place, [])
+            declarations[:] = [d for d in declarations if not self._roster.is_over(d.passage)]
+            old, new = self._in_force.get(place), next(filter(self._stands, reversed(declarations)), None)
+            if new is old:
+                continue
+            was_deleted_by_hand = old and old.rule and place.engine.fact(place.key) is None
+            if was_deleted_by_hand or place.engine.lane.deleted:
+                self._declarations.pop(place, None)
+                self._in_force.pop(place, None)
+            else:
+                due[place] = new
+        return due
+
+    def _put_in_force(
+        self, engine: Engine, due: dict[Place, Declaration | None], kind: str, outcome: Outcome
+    ) -> None:
+        engine.ready()
+        before = {place: engine.fact(place.key) for place in due}
+        rules = {
+            p.key: Returning(new.rule, new.last_held) if new and new.rule else None for p, new in due.items()
+        }
+        gone = {place for place in due if (old := self._in_force.get(place)) and not self._stands(old)}
+        kind = kind if gone - self._overdue.keys() else DEFINE
+        reversed_step = max((new.removal for new in due.values() if new and new.removal), default=None)
+        head = engine.head
+        done = engine.write(kind, exchange, rules, reversed_step)
+        removal = engine.head if kind == DELETE and engine.head != head else None
+        for place in (Place(engine, key) for key in done):
+            if old := self._in_force.pop(place, None):
+                old.last_held, old.removal = head, removal
+            if new := due[place]:
+                self._in_force[place] = new
+            if place in gone and engine.fact(place.key) is not before[place]:
+                (outcome.reverted if new and new.rule else outcome.removed).append(place.key[1])
 
     def _stranded(self) -> list[tuple[str, str]]:
         """Each overridden name that nothing declares, with the branch that overrides it."""
         engines = list(self._project.engines.values())
         return [(name, engine.lane.name) for engine in engines for name in _pins_on_nothing(engine)]
-
-    def _removable(self, engine: Engine, keys: Iterable[Key]) -> dict[Key, Rule]:
-        """Code always goes. Data stays if it was edited, or if anything still uses it."""
-        engine.ready()
-        rules = {key: rule for key in keys if (rule := engine.fact(key)) is not None and rule.declared}
-        code = {key: rule for key, rule in rules.items() if rule.role not in ("input", "memory")}
-
-        def idle(rule: Input) -> bool:
-            used = any((RULE, child.key) not in code for child in engine.graph.nodes[rule.name].children)
-            values = (branch.fact(rule.name) for branch in self._project.engines.values())
-            edited = any(value is not None and not same_stored(value, rule.default) for value in values)
-            return not (used or edited or rule.created or rule.name in self._project.watched)
-
-        return code | {key: rule for key, rule in rules.items() if isinstance(rule, Input) and idle(rule)}
 
 
 def _pins_on_nothing(engine: Engine) -> list[str]:
@@ -148,18 +191,6 @@ def _warnings(stranded: Iterable[tuple[str, str]]) -> list[str]:
     for name, branch in stranded:
         branches.setdefault(name, []).append(repr(branch))
     return [
-        f"The override of {name!r} no longer applies in {', '.join(where)}. "
-        "If it has a new name, override that there."
+        f"The override of {name!r} no longer applies in {', '.join(where)}. It will if that name comes back."
         for name, where in branches.items()
     ]
-
-
-def _withdraw(engine: Engine, keys: Collection[Key]) -> None:
-    """Remove declarations. Where one was a branch's own version, the branch gets its parent's back."""
-    parent = engine.project.upstream(engine)
-    inherited = [key for key in keys if parent is not None and parent.fact(key) is not None]
-    edits.remove(engine, *(key for key in keys if key not in inherited))
-    if parent is not None and inherited:
-        for key in inherited:
-            engine.set_fact(claim_key(key), None)
-        transplant(engine, parent.state.get, inherited, tolerant=True)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..engine import refreshing
+from ..engine.rules import RULE
 from .handed import HandedFunctions
 from .mentions import mentions_in
-from .origins import Origins
+from .origins import Origins, Outcome
 from .replaced import replaced_edits
+from .roster import Passage
 from .saved_files import SavedFiles
 from .watch import Watcher
+from .watch_cells import WatchCells
 
 if TYPE_CHECKING:
     from ..branch import Branch
@@ -32,8 +36,10 @@ class Resident:
         self.names: list[str] = []
         """The variables that hold `root`, as of the last cell."""
         self.replaced = False
-        self.origins = Origins(notebook, project)
-        self.handed = HandedFunctions(notebook, project)
+        self.origins = Origins(notebook.reconciler.roster, project)
+        self._watch_cells = WatchCells(notebook.reconciler.roster)
+        self._declaring_variables = False
+        self.handed = HandedFunctions(notebook, project, self.origins)
         self.watchers: dict[Engine, Watcher] = {}
         self.declarers: dict[str, Watcher | None] = {}
         """Who last declared each name in this kernel: a watcher, or None for other code."""
@@ -47,9 +53,29 @@ class Resident:
         project.on_declare = self._declared
 
     def _declared(self, engine: Engine, key: tuple[str, ...]) -> None:
-        self.origins.note(engine, key)
+        if self._declaring_variables:  # a cell that leads up to a `watch` has given it a new value
+            self.origins.amend(engine, key)
+        else:
+            self.origins.note(engine, key, self._passage())
         self.handed.note(engine.fact(key))
         self.declarers[key[1]] = None
+
+    def _passage(self) -> Passage | None:
+        return self.notebook.reconciler.passage() if self.notebook.cell else None
+
+    def note_watch(self, watcher: Watcher, names: Iterable[str]) -> None:
+        """Tie watches, and the inputs that they declared, to the statement that is running."""
+        for name in names:
+            self._watch_cells.note(
+                name, self._passage(), partial(watcher.pause, name), partial(watcher.resume, name)
+            )
+            if self.declarers.get(name) is watcher:
+                self.origins.note(watcher.engine, (RULE, name), self._passage())
+
+    def follow_cells(self, moved: list[Passage], kind: str, outcome: Outcome) -> None:
+        self._watch_cells.pause()
+        self.origins.reconcile(moved, kind, outcome)
+        self._watch_cells.resume()
 
     def open(self, root: Branch) -> None:
         """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""
@@ -67,8 +93,12 @@ class Resident:
             watcher.begin_cell(led)
 
     def declare_variables(self) -> None:
-        for watcher in self.watchers.values():
-            watcher.end_cell()
+        self._declaring_variables = True
+        try:
+            for watcher in self.watchers.values():
+                watcher.end_cell()
+        finally:
+            self._declaring_variables = False
 
     def tell_replaced(self, step: str) -> None:
         """Say which edits by hand the cell with this undo step has replaced."""
@@ -93,12 +123,9 @@ class Resident:
 
     def _spare_scratch(self) -> None:
         """A cell that made a nameless workbench makes another when it runs again. The first stays whole."""
-        cell, maker = self.notebook.cell, self._opened_by
-        if cell and cell.id and maker and maker.id == cell.id:
-            declared = self.origins.declared_by(cell.id)
-            if not any(origin.cell is cell for origin in declared):
-                for origin in declared:
-                    self.origins.note(origin.engine, origin.key)
+        run, maker = self.notebook.reconciler.run, self._opened_by
+        if run and maker and maker.id == run.cell:
+            self.origins.spare(run)
 
     def _retire(self) -> None:
         self.replaced = True

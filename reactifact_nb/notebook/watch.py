@@ -88,13 +88,33 @@ class Watcher:
             self._led.difference_update(names)
             self._under_way.difference_update(names)
             self._declare(found, [name for name in found if assignments[name]])
-            if new and not self.variables:
-                self._stop = self.engine.project.observe(self._committed, eager=self.engine)
+            if new:
+                self._observe()
             for name in dict.fromkeys([*new, *found]):
                 assignment = assignments.get(name)
                 self._lead_ins.learn(name, name in found, assignment and assignment.run)
                 self._agree(name, keep=name in found and self._holds(name))
             self.engine.project.watched.update(new)
+            self._index()
+            self.resident.note_watch(self, names)
+
+    def _observe(self) -> None:
+        if not self.variables:
+            self._stop = self.engine.project.observe(self._committed, eager=self.engine)
+
+    def pause(self, name: str) -> bool:
+        """Let go of a variable until `resume`. Returns whether it was watched."""
+        was_watched = name in self.variables
+        self.unwatch([name])
+        return was_watched
+
+    def resume(self, name: str) -> None:
+        with self.engine.project.lock:
+            self.engine.ready()
+            self._refuse_unfit(name)
+            self._observe()
+            self._agree(name, keep=self._holds(name))
+            self.engine.project.watched.add(name)
             self._index()
 
     def unwatch(self, names: Collection[str]) -> None:

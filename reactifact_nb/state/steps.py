@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .history import KIND, REDO, SOURCE, STEP, STEPS, UNDO, History, Lane
+from .history import DEFINE, KIND, REDO, SOURCE, STEP, STEPS, UNDO, History, Lane
 
 
 class Steps:
@@ -26,6 +26,8 @@ class Steps:
             elif commit[KIND] == REDO and self.undone:
                 self.undone.pop()
                 self.done.append(number)
+            elif commit[KIND] == DEFINE and (spent := commit[SOURCE]) is not None and spent in self.done:
+                self.done.remove(spent)  # the cell whose deletion it was has come back
             self._read += 1
         return self
 

@@ -132,19 +132,6 @@ def test_deleting_a_cell_removes_its_formulas_and_undo_brings_them_back(ledger):
     assert ledger.value("wb['b']") == 2
 
 
-def test_a_deleted_cell_that_returns_has_its_formulas_again(ledger):
-    ledger.run("wb.formula('a', lambda: 1)", cell="f")
-    ledger.run("""
-        from reactifact_nb.notebook.cells import current_notebook
-        origins = current_notebook().resident(wb.engine.project).origins
-        rules = {each: each.engine.fact(each.key) for each in origins.declared_by("f")}
-        origins.drop_cells(["f"])
-        origins.restore(rules)
-    """)
-    declared = "[(each.key[1], each.cell.source) for each in origins.declared_by('f')]"
-    assert ledger.value(f"wb['a'], {declared}") == (1, [("a", "wb.formula('a', lambda: 1)")])
-
-
 def test_a_replaced_workbench_no_longer_runs_after_cells_and_is_freed(ledger):
     ledger.run("import gc, weakref; fee = 1; wb.formula('f', lambda: print('ran', fee)); wb.watch('hours')")
     ledger.run("gc.disable(); old = weakref.ref(wb.engine); wb = Workbench()")

@@ -2,11 +2,7 @@
 
 import pytest
 
-COMM = "reactifact_nb.sidebar"
-
-
-def news_in(reply):
-    return [content["data"] for content in reply.contents("comm_msg") if content["comm_id"] == COMM]
+from tests.sidebar.page import COMM, news_in
 
 
 def names_in(cell):
@@ -63,33 +59,39 @@ def test_a_context_and_a_scenarios_own_formula_have_badges(kernel, order):
 
 
 def test_a_cell_that_returns_leaves_a_newer_formula_alone(kernel, order):
-    kernel.run("wb.formula('y', lambda x: x + 1)", cell="old")
+    old = {"old": "wb.formula('y', lambda x: x + 1)"}
+    kernel.run(old["old"], cell="old")
     order("join")
-    assert order("delete", cells=["old"])[0]["names"] == ["y"]
+    order("cells", cells=old)
+    assert order("cells", cells={})[0]["removed"] == ["y"]
     kernel.run("wb.formula('y', lambda x: x + 100)", cell="new", deleted=["old"])
-    order("restore", cells=["old"])
+    order("cells", cells=old)
     assert kernel.value("wb['y']") == 101
 
 
 def test_each_deletion_names_the_overrides_that_it_strands(kernel, order):
-    kernel.run("wb.formula('y', lambda x: x + 1)", cell="formula")
+    cells = {"formula": "wb.formula('y', lambda x: x + 1)"}
+    kernel.run(cells["formula"], cell="formula")
     kernel.run("wb.scenario('rush', y=5); wb.scenario('calm', x=2)")
     order("join")
+    order("cells", cells=cells)
     for _ in range(2):
-        (removal,) = (news for news in order("delete", cells=["formula"]) if news["type"] == "removed")
+        (removal,) = (news for news in order("cells", cells={}) if news["type"] == "reconciled")
         (warning,) = removal["warnings"]
         assert warning.startswith("The override of 'y' no longer applies in 'rush'.")
-        order("restore", cells=["formula"])
+        order("cells", cells=cells)
         assert kernel.value("wb.branches['rush']['y']") == 5
 
 
 def test_a_bad_order_is_refused_and_the_page_is_still_served(order):
     order("join")
-    (refusal,) = order("delete", cells=7)
-    assert "cells" in refusal["error"]
+    order("cells", cells={"inputs": "wb.input('x', 1)"})
+    for bad in ({"cells": 7}, {}):
+        (refusal,) = order("cells", **bad)
+        assert "cells" in refusal["error"]
     (refusal,) = order("export", workbench=-1)
     assert "replaced" in refusal["error"]
-    assert order("delete", cells=["inputs"])[0]["names"] == ["x"]
+    assert order("cells", cells={})[0]["removed"] == ["x"]
 
 
 def test_pages_that_never_left_make_room(kernel, order):

@@ -8,8 +8,8 @@ import { addBadges } from "./badges";
 import { themeCharts } from "./charts";
 import { addCommands, deliverResults } from "./commands";
 import { Companion } from "./companion";
-import { followDeletions } from "./deletion";
 import { icon } from "./icon";
+import { listCells } from "./listing";
 import { showSavedPanels } from "./reopened";
 import { type Active, Sidebar } from "./sidebar";
 import { openTour } from "./tour";
@@ -26,7 +26,7 @@ function companionOf({ context }: NotebookPanel): Companion {
   if (known) return known;
   const companion = new Companion(context.sessionContext);
   companions.set(context, companion);
-  followDeletions(context.model, companion.line);
+  listCells(context, companion.line);
   deliverResults(companion.line, () => context.contentsModel?.name ?? "workbench");
   return companion;
 }

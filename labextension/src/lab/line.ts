@@ -92,6 +92,7 @@ export class Line {
     if (this.kernel) return;
     this.kernel = this.session.session?.kernel ?? null;
     this.send({ op: "join" });
+    this.tell({ type: "joined" }, []);
   }
 
   private receive(_: unknown, message: KernelMessage.IMessage): void {
@@ -100,6 +101,10 @@ export class Line {
     if (news.type === "announce") this.join();
     if (news.client !== this.client || !this.kernel) return;
     if (news.type === "dropped") this.lose();
-    else for (const listener of [...this.listeners]) listener(news, message.buffers ?? []);
+    else this.tell(news, message.buffers ?? []);
+  }
+
+  private tell(news: News, buffers: unknown[]): void {
+    for (const listener of [...this.listeners]) listener(news, buffers);
   }
 }

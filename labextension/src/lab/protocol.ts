@@ -28,12 +28,20 @@ export interface Definitions {
   marks: Record<string, Mark>;
 }
 
+/** What a change of the cells did to the workbenches. */
+export interface Outcome {
+  removed: string[];
+  /** The names that are again as an earlier cell declared them. */
+  reverted: string[];
+  warnings: string[];
+}
+
 export type News =
-  | { type: "announce" | "dropped" }
+  | { type: "announce" | "joined" | "dropped" }
   | { type: "workbenches"; build: string; workbenches: Workbench[] }
   | { type: "cells"; workbench: number; cells: Record<string, Definitions | null> }
   | { type: "marks"; workbench: number; cells: Record<string, Record<string, Mark>> }
-  | { type: "removed"; names: string[]; warnings: string[] }
+  | ({ type: "reconciled" } & Outcome)
   | { type: "exported" }
   | { type: "failed"; error: string }
   | { type: "panel"; workbench: number; envelope: Envelope<Message> };
@@ -41,6 +49,6 @@ export type News =
 export type Order =
   | { op: "join" | "leave" }
   | { op: "follow"; workbench: number; branch: string }
-  | { op: "delete" | "restore"; cells: string[] }
+  | { op: "cells"; notebook: string; cells: Record<string, string> }
   | { op: "export"; workbench: number }
   | { op: "panel"; workbench: number; envelope: Envelope<Request> };

@@ -71,6 +71,7 @@ class Badges:
         self._sent: dict[str, Json] = {}
         self._current = False
         """Whether `_sent` still has the right badges on each cell, whatever they say."""
+        self._revision = self._origins.revision
         self._pacer = Pacer(self._update, self._project.lock)
         # Later, so that the panel's own reply to a key press never queues behind the badges.
         self._unfollow = follow(self._project, self._pacer.request_later, self._on_branches)
@@ -86,11 +87,11 @@ class Badges:
             self.engine = engine or self._project.main
             self._on_branches()
 
-    def refresh(self, cells: list[str]) -> None:
-        """Send what has changed now, given that these cells ran, went or came back."""
+    def refresh(self) -> None:
+        """Send what has changed now, after cells ran, went or came back."""
         with self._project.lock:
-            if any(id in self._sent or self._origins.declared_by(id) for id in cells):
-                self._current = False
+            if self._revision != self._origins.revision:
+                self._revision, self._current = self._origins.revision, False
             self._pacer.flush(force=True)
 
     def _on_branches(self) -> None:
@@ -151,14 +152,13 @@ class Badges:
     def _badged(self) -> Iterator[tuple[str, str, _Drawing, str]]:
         """Each cell's id and source, with each node that it defined and the branch to show that on."""
         self._drawings = {}
-        for id in self._origins.cell_ids:
-            for declared_on, key, cell in self._origins.declared_by(id):
-                engine = declared_on if declared_on.lane.id else self.engine
-                if engine not in self._drawings:
-                    engine.ready()
-                    self._drawings[engine] = _Drawing(engine)
-                drawing, source = self._drawings[engine], cell.source if cell else ""
-                yield from ((id, source, drawing, node) for node in drawing.nodes_of(key))
+        for (declared_on, key), passage in self._origins.in_cells().items():
+            engine = declared_on if declared_on.lane.id else self.engine
+            if engine not in self._drawings:
+                engine.ready()
+                self._drawings[engine] = _Drawing(engine)
+            drawing = self._drawings[engine]
+            yield from ((str(passage.cell), passage.run.source, drawing, n) for n in drawing.nodes_of(key))
 
 
 def _key(engine: Engine, node: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -14,14 +15,13 @@ from pydantic import BaseModel
 
 from ...engine import branches
 from ...engine.core import action
-from ...errors import UnknownArtifact
+from ...errors import InvalidValue, UnknownArtifact
 from ...workbench import Workbench
-from ..origins import Removal
+from ..pages import Listing
 from ..panel import assets
 from ..panel.requests import Json, checked, refusal
 from ..panel.views import Views
 from .badges import Badges
-from .deletions import Deletions
 
 if TYPE_CHECKING:
     from ..cells import Notebook
@@ -33,11 +33,12 @@ _ids = count(1)
 
 
 class _Order(BaseModel):
-    op: Literal["panel", "follow", "export", "delete", "restore"]
+    op: Literal["panel", "follow", "export", "cells"]
     workbench: int = 0
     envelope: Any = None
     branch: str = "main"
-    cells: list[str] = []
+    notebook: str = ""
+    cells: dict[str, str] | None = None
 
 
 class _Served:
@@ -49,7 +50,6 @@ class _Served:
         self.workbench = Workbench.of(resident.project.main)
         self.views = Views(self.workbench, self._send_envelope)
         self.badges = Badges(resident, partial(self.send, buffers=[]))
-        self.deletions = Deletions(resident)
 
     def send(self, news: Json, buffers: list[bytes]) -> None:
         self._send({"workbench": self.id, **news}, buffers)
@@ -75,10 +75,11 @@ class Client:
         self._served: dict[Resident, _Served] = {}
         self._listed: list[Json] = []
         notebook.shell.events.register("post_run_cell", self._after_cell)
-        self._refresh([])
+        self.refresh()
 
     def close(self) -> None:
         self._notebook.shell.events.unregister("post_run_cell", self._after_cell)
+        self._notebook.reconciler.pages.open.pop(self, None)
         for served in self._served.values():
             served.close()
 
@@ -92,17 +93,9 @@ class Client:
             action.reset(token)
 
     def _carry_out(self, order: _Order) -> None:
-        everything = list(self._served.values())
-        target = next((served for served in everything if served.id == order.workbench), None)
-        if order.op == "delete":
-            removal = Removal.joined([served.deletions.delete(order.cells) for served in everything])
-            if removal.names:
-                self._send({"type": "removed", "names": removal.names, "warnings": removal.warnings}, [])
-            self._refresh(order.cells)
-        elif order.op == "restore":
-            for served in everything:
-                served.deletions.restore(order.cells)
-            self._refresh(order.cells)
+        target = next((served for served in self._served.values() if served.id == order.workbench), None)
+        if order.op == "cells":
+            self._take_cells(order)
         elif target is None:
             if order.op == "export":  # the rest are on their way from a view that is about to go
                 raise UnknownArtifact("That workbench has been replaced. Export the new one.")
@@ -113,10 +106,18 @@ class Client:
         else:
             target.export()
 
-    def _after_cell(self, result: Any) -> None:
-        self._refresh([] if result is None else [result.info.cell_id])
+    def _take_cells(self, order: _Order) -> None:
+        if order.cells is None:
+            raise InvalidValue("A list of the notebook's cells is missing.")
+        outcome = asdict(self._notebook.reconciler.take_listing(self, Listing(order.notebook, order.cells)))
+        if any(outcome.values()):
+            self._send({"type": "reconciled", **outcome}, [])
 
-    def _refresh(self, changed_cells: list[str]) -> None:
+    def _after_cell(self, _result: Any) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Send the workbenches and the badges that have changed."""
         # One that no variable holds may be a function's scratch work, so it shows only for want of another.
         residents = self._notebook.residents
         shown = [resident for resident in residents if resident.names] or residents[-1:]
@@ -130,4 +131,4 @@ class Client:
             self._listed = listed
             self._send({"type": "workbenches", "build": assets.build(), "workbenches": listed}, [])
         for served in self._served.values():
-            served.badges.refresh(changed_cells)
+            served.badges.refresh()

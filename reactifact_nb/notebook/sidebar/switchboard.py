@@ -43,6 +43,9 @@ class Switchboard:
             case {"client": str(id), **order} if id in self._clients:
                 self._clients[id] = client = self._clients.pop(id)
                 client.receive(order)
+                if order.get("op") == "cells":
+                    for each in self._clients.values():
+                        each.refresh()
 
     def _send(self, id: str, news: dict[str, Any], buffers: list[bytes]) -> None:
         self.comm.send({"client": id, **news}, buffers=buffers)

@@ -1,0 +1,95 @@
+"""Hears what has become of the notebook's cells, from pages and from runs, and has the workbenches follow."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from traceback import walk_stack
+from typing import Any
+from uuid import uuid4
+
+from ..engine.core import action
+from ..state.history import DEFINE, DELETE
+from .origins import Outcome
+from .pages import Listing, Pages
+from .roster import CellRun, Passage, Roster
+
+Follower = Callable[[list[Passage], str, Outcome], None]
+"""Brings one workbench in line with the passages that moved, in a write of some kind."""
+
+
+class Reconciler:
+    def __init__(self, shell: Any, followers: Callable[[], Iterable[Follower]]) -> None:
+        self.roster = Roster(shell.transform_cell)
+        self.pages = Pages()
+        self.run: CellRun | None = None
+        """The latest run, unless the front end does not tell cells apart."""
+        self._shell = shell
+        self._followers = followers
+        self._cleanups: dict[Passage, list[Callable[[], None]]] = {}
+
+    def passage(self) -> Passage | None:
+        """The statement of the running cell that the calling code was reached from."""
+        if self.run is None:
+            return None
+        namespace = self._shell.user_global_ns
+        lines = [line for frame, line in walk_stack(sys._getframe()) if frame.f_globals is namespace]
+        return self.roster.passage(self.run, lines[-1] if lines else 0)
+
+    def on_rerun(self, cleanup: Callable[[], None]) -> None:
+        """Call `cleanup` when the calling statement's cell runs again, or any does after it has gone."""
+        if passage := self.passage():
+            self._cleanups.setdefault(passage, []).append(cleanup)
+
+    def take_listing(self, page: object, listing: Listing) -> Outcome:
+        self.roster.update(self.pages.changes(page, listing))
+        return self._follow_deletions()
+
+    def begin(self, cell: str | None, source: str, deleted: Iterable[str] = ()) -> None:
+        """A cell is about to run. `deleted` is all that a page without the extension tells of the others."""
+        self.run = CellRun(cell, source) if cell else None
+        gone = dict.fromkeys(id for id in deleted if id != cell)
+        self.roster.update({**gone, cell: source} if cell else gone)
+        # Not before now, so that a cell which is cut and pasted keeps its widgets and live outputs.
+        for passage in [p for p in self._cleanups if p.cell == cell or not self.roster.stands(p)]:
+            for cleanup in self._cleanups.pop(passage):
+                cleanup()
+        if gone:
+            _announce(self._follow_deletions(), " with a deleted cell. Undo takes that back.")
+
+    def end(self, succeeded: bool) -> None:
+        if succeeded and self.run is not None:
+            if not self.pages.open:
+                self.roster.infer_origin(self.run)
+            self.roster.complete(self.run)
+        _announce(self._follow(DEFINE), ", which this cell no longer defines.")
+
+    def _follow_deletions(self) -> Outcome:
+        token = action.set(uuid4().hex)  # one undo step, and no part of a cell that happens to be running
+        try:
+            return self._follow(DELETE)
+        finally:
+            action.reset(token)
+
+    def _follow(self, kind: str) -> Outcome:
+        outcome = Outcome()
+        if moved := self.roster.take_moved():
+            with ExitStack() as all_of_them:  # one that refuses the change does not hold up the others
+                for follow in self._followers():
+                    all_of_them.callback(follow, moved, kind, outcome)
+        return outcome
+
+
+def _announce(outcome: Outcome, why: str) -> None:
+    if outcome.removed:
+        print(f"Removed {_listed(outcome.removed)}{why}")
+    if outcome.reverted:
+        print(f"Went back to an earlier cell's {_listed(outcome.reverted)}.")
+    for warning in outcome.warnings:
+        print(warning, file=sys.stderr)
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(map(repr, names[:5])) + more
