@@ -76,6 +76,8 @@ export interface Head {
   commit: CommitId;
   /** The past commit on show, if any. */
   past: CommitId | null;
+  /** Whether the notebook has gone on to another workbench. */
+  replaced: boolean;
   canUndo: boolean;
   canRedo: boolean;
 }

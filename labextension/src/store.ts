@@ -44,8 +44,13 @@ export class Store {
   readonly questions = signal<Question[]>([]);
   readonly run = signal<Run>({ edited: [], ran: [], caption: "" });
   readonly closed = signal(false);
+  readonly replaced = computed(() => !!this.head.value?.replaced);
   readonly editable = computed(
-    () => !this.readOnly && !this.closed.value && this.head.value?.past === null,
+    () =>
+      !this.readOnly &&
+      !this.closed.value &&
+      !this.replaced.value &&
+      this.head.value?.past === null,
   );
 
   readonly tab = signal("Graph");

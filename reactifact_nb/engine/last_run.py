@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,6 +27,7 @@ from ..state.records import (
     status_of,
 )
 from .graph import name_of
+from .missing import absent, existing_names, missing_name
 from .rules import AGENT, PINNED, RULE, RUN_OF
 from .traces import NO_TRACE, trace_key
 
@@ -129,12 +130,14 @@ class LastRun:
             record = self.after(name) if self._is_task((RULE, name)) else None
             hold = record and record[HOLD]
             reason = "it is pinned" if fact(self.after, (PINNED, name)) else "nothing that it reads changed"
+            if record is not None and status_of(hold) is Status.WAITING:
+                reason = self._why_held(record)
             return RunReport(name, False, reason, 0.0, status_of(hold), hold and hold.error)
         latest = {record[KEY]: record for record in records}.values()
         hold = next((record[HOLD] for record in latest if exists(record) and record[HOLD]), None)
         started = next(filter(_was_invoked, records), None)
         logs = [log for record in records if (log := run_log(record))]
-        reason = why_held(records[-1], self.after) if started is None else self._why_it_ran(started)
+        reason = self._why_held(records[-1]) if started is None else self._why_it_ran(started)
         return RunReport(
             name,
             started is not None,
@@ -146,6 +149,9 @@ class LastRun:
             [attempt for log in logs for attempt in log.attempts],
             {key: value for log in logs for key, value in log.notes.items()},
         )
+
+    def _why_held(self, record: Record) -> str:
+        return why_held(record, self.after, existing_names(self._state))
 
     def _why_it_ran(self, record: Record) -> str:
         reason = why_it_ran(self._history, self.after, record)
@@ -224,8 +230,8 @@ def _first_run(history: History, record: Record) -> bool:
     return name_of(first[KEY]) == name_of(record[KEY])
 
 
-def why_held(record: Record, lookup: Lookup) -> str:
-    """Why a task whose record was written did not run."""
+def why_held(record: Record, lookup: Lookup, names: Iterable[str]) -> str:
+    """Why a task whose record was written did not run. One of `names` may be what a typo meant."""
     hold = record[HOLD]
     if hold is None:
         pinned = fact(lookup, (PINNED, name_of(record[KEY])))
@@ -239,10 +245,11 @@ def why_held(record: Record, lookup: Lookup) -> str:
             return str(hold.error)
         case Status.SKIPPED:
             return f"the condition of {hold.origin} is not met"
+        case Status.WAITING if hold.origin:
+            return f"{hold.origin} has no answer yet"
         case Status.WAITING:
-            return (
-                f"{hold.origin} has no answer yet"
-                if hold.origin
-                else "something that it reads does not exist"
-            )
+            missing = missing_name(lookup, record[KEY])
+            if missing is None:
+                return "nothing of the type that it needs has been made"
+            return f"it needs {absent(missing, record[KEY], names)}".removesuffix(".")
     return f"{hold.origin} runs only when it is read" if hold.origin else "it waits for other runs"

@@ -77,6 +77,8 @@ class Project:
         """Notebook variables that no formula may read as a global."""
         self.bound: dict[int, str] = {}
         """The `id` of each widget that stands for an artifact, which no formula may read either."""
+        self.replaced = False
+        """Whether the notebook has given its variable to another workbench. Its panels then take no edits."""
         self._news: deque[tuple[Engine, int]] = deque()
         self._announcer: int | None = None
 
@@ -147,6 +149,11 @@ class Project:
                 self.refusals[rule] = reason
             if reason != earlier:
                 self.lanes_changed()
+
+    def set_replaced(self, replaced: bool) -> None:
+        if replaced != self.replaced:
+            self.replaced = replaced
+            self.lanes_changed()
 
     def lanes_changed(self) -> None:
         for observer in self.lane_observers:

@@ -157,6 +157,7 @@ class Notebook:
                     find_outgrown(resident.project, self.shell, cell.source, present)
                 with _errors_shown():
                     resident.refresh()
+                resident.tell_missing()
         finally:
             self.running = None
             action.set(None)

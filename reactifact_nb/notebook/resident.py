@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..engine import refreshing
+from ..engine.missing import missing_notices
 from ..engine.rules import RULE
 from .handed import HandedFunctions
 from .mentions import mentions_in
@@ -39,6 +40,7 @@ class Resident:
         self.origins = Origins(notebook.reconciler.roster, project)
         self._watch_cells = WatchCells(notebook.reconciler.roster)
         self._declaring_variables = False
+        self._cell_declared: dict[Engine, list[tuple[str, ...]]] = {}
         self.handed = HandedFunctions(notebook, project, self.origins)
         self.watchers: dict[Engine, Watcher] = {}
         self.declarers: dict[str, Watcher | None] = {}
@@ -57,6 +59,8 @@ class Resident:
             self.origins.amend(engine, key)
         else:
             self.origins.note(engine, key, self._passage())
+        if self.notebook.cell:
+            self._cell_declared.setdefault(engine, []).append(key)
         self.handed.note(engine.fact(key))
         self.declarers[key[1]] = None
 
@@ -79,11 +83,12 @@ class Resident:
 
     def open(self, root: Branch) -> None:
         """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""
-        self.root, self.replaced, self._just_opened = root, False, True
+        self.root, self._just_opened = root, True
+        self._set_replaced(False)
         self._opened_by = self.notebook.cell
 
     def watcher(self, engine: Engine) -> Watcher:
-        self.replaced = False
+        self._set_replaced(False)
         if engine not in self.watchers:
             self.watchers[engine] = Watcher(self, engine)
         return self.watchers[engine]
@@ -108,6 +113,14 @@ class Resident:
                 for notice in replaced_edits(self.project, step, since):
                     print(notice, file=sys.stderr)
 
+    def tell_missing(self) -> None:
+        """Say which names the cell's formulas and agents wait for. One of them may be a typo."""
+        declared, self._cell_declared = self._cell_declared, {}
+        for engine, keys in declared.items():
+            with self.project.lock:
+                for notice in missing_notices(engine.state, keys):
+                    print(notice)
+
     def check_names(self) -> None:
         """Let go of a workbench that has lost its variable, although outputs and widgets still hold it."""
         namespace, named = self.notebook.shell.user_ns, bool(self.names)
@@ -127,8 +140,12 @@ class Resident:
         if run and maker and maker.id == run.cell:
             self.origins.spare(run)
 
+    def _set_replaced(self, replaced: bool) -> None:
+        self.replaced = replaced
+        self.project.set_replaced(replaced)
+
     def _retire(self) -> None:
-        self.replaced = True
+        self._set_replaced(True)
         for watcher in self.watchers.values():
             watcher.unwatch(list(watcher.variables))
         for view in list(self.views):

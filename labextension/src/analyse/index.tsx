@@ -20,6 +20,7 @@ export const analyse: Plugin = (element, store) => {
 function View({ analysis }: { analysis: Analysis }) {
   const { store } = analysis;
   if (store.editable.value) return <Workspace analysis={analysis} />;
+  if (store.replaced.value) return <p class="rfx-empty">Analyse the new workbench instead.</p>;
   const isPast = !store.readOnly && !store.closed.value;
   return (
     <p class="rfx-empty">

@@ -77,7 +77,7 @@ export function History({ store }: { store: Store }) {
               <button type="button" class="rfx-button" onClick={() => travel(head.commit)}>
                 Back to now
               </button>
-              {!store.readOnly && (
+              {!store.readOnly && !store.replaced.value && (
                 <button
                   type="button"
                   class="rfx-button rfx-primary"

@@ -72,6 +72,17 @@ function Drawer({ store }: { store: Store }) {
 }
 
 function Alert({ store }: { store: Store }) {
+  if (store.replaced.value) {
+    return (
+      <div class="rfx-alert rfx-replaced" role="alert">
+        <Icon name="stale" />
+        <span>
+          This workbench has been replaced, and takes no more edits. Run this cell again to see the
+          new one.
+        </span>
+      </div>
+    );
+  }
   if (store.closed.value) {
     return (
       <div class="rfx-alert" role="alert">

@@ -36,7 +36,7 @@ function Branches({ store }: { store: Store }) {
           choose={(name) => store.act("switch", { branch: name })}
         />
       </span>
-      {!store.readOnly && (
+      {!store.readOnly && !store.replaced.value && (
         <>
           <button type="button" class="rfx-button" onClick={open({ kind: "new" })}>
             <Icon name="plus" />

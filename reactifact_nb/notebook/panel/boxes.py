@@ -9,11 +9,14 @@ from typing import Any
 
 from ...engine.claims import claim_on
 from ...engine.core import Engine
+from ...engine.graph import name_of
 from ...engine.mapped import MappedFormula
-from ...engine.rules import AGENT, PINNED, RULE, Rule
+from ...engine.missing import missing_name
+from ...engine.rules import PINNED, RULE, Rule
 from ...formatting import CURRENCIES, as_decimal, clip, format_number, format_table, format_value, is_number
 from ...state.records import (
     HOLD,
+    KEY,
     PREVIOUS,
     RUN,
     VALUE,
@@ -113,7 +116,7 @@ class Boxes:
         text = "" if record[VERSION] is None else text_of(record[VALUE], unit)
         box: Json = {"version": record[VERSION], "status": status_of(hold), "text": text}
         if hold is not None:
-            box["text"] = self._trouble(name, rule, hold) or text
+            box["text"] = self._trouble(name, hold) or text
         elif (earlier := self.before(name)) is not None and earlier is not record:
             box["change"] = change_between(earlier[VALUE], record[VALUE], unit)
         is_behind = refusal_of(self.engine, self.lookup, name)
@@ -127,7 +130,7 @@ class Boxes:
             box["note"] = _note([self.log_of(name)])
         return {key: value for key, value in box.items() if value is not None or key == "version"}
 
-    def _trouble(self, name: str, rule: Rule | None, hold: Hold) -> str | None:
+    def _trouble(self, key: Key, hold: Hold) -> str | None:
         """What stands in for the value. Where it is None, the old value shows beside the status."""
         match hold.status:
             case Status.FAILED:
@@ -137,10 +140,9 @@ class Boxes:
             case Status.SKIPPED:
                 return "condition not met"
             case Status.WAITING if hold.origin is not None:
-                return "for an answer" if hold.origin == name else f"for {hold.origin}"
+                return "for an answer" if hold.origin == name_of(key) else f"for {hold.origin}"
             case Status.WAITING:
-                absent = (each for each in getattr(rule, "needs", ()) if not exists(self.lookup(each)))
-                return f"for {next(absent, 'its inputs')}"
+                return f"for {missing_name(self.lookup, key) or 'its inputs'}"
         return None
 
     def runs_of(self, agent: str) -> list[Record]:
@@ -158,7 +160,7 @@ class Boxes:
         if hold is not None:
             alike = sum(status_of(run[HOLD]) is hold.status for run in runs)
             share = f"{alike:,} of {text}" if len(runs) > 1 else ""
-            text = self._trouble(name, fact(self.lookup, (AGENT, name)), hold) or share
+            text = self._trouble(runs[0][KEY], hold) or share
         note = _note([self.log_of(run[0]) for run in runs])
         return {"status": status_of(hold), "text": text} | ({"note": note} if note else {})
 

@@ -74,7 +74,7 @@ def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator
         if record is boxes.last_run(key):
             yield "Why it ran", why_it_ran(history, boxes.lookup, record)
         else:
-            yield "Not run", why_held(record, boxes.lookup)
+            yield "Not run", why_held(record, boxes.lookup, boxes.outline.places)
     if isinstance(key, tuple) and key[-1] and len(key) > 2:
         yield "For", key[2]
     if log is not None and log.seconds:

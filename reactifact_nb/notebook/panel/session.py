@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from ...workbench import Workbench
 
 MOST_QUESTIONS, LONGEST_ABOUT = 20, 10_000
+_OTHER_CHANGES = ("fork", "rename", "delete", "rollback")
+"""The requests that change a workbench, and yet are allowed while its past is on show."""
 
 
 class Session:
@@ -122,6 +124,8 @@ class Session:
 
     def _answer(self, request: Request) -> Any:
         handle = handler_for(request.op)
+        if self._project.replaced and (handle.writes or request.op in _OTHER_CHANGES):
+            raise DefinitionError("This workbench has been replaced by a new one. Use the new one's panel.")
         if not handle.writes:
             return handle(self, request.args)
         if self.past is not None:
@@ -205,6 +209,7 @@ class Session:
             ],
             "commit": engine.shown_head,
             "past": None if self.past is None else self.past.head,
+            "replaced": self._project.replaced,
             "canUndo": undo.can_undo(self.detours.to_undo(engine)),
             "canRedo": undo.can_redo(self.detours.to_redo(engine)),
         }

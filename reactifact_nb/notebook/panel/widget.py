@@ -49,6 +49,7 @@ class Panel(anywidget.AnyWidget):
         workbench = self._views.workbench()
         if workbench is None or self.comm is None:
             return {"text/plain": "<a closed panel>"}, {}
+        workbench.engine.project.set_replaced(False)  # whoever displays it still has a use for it
         data, metadata = super()._repr_mimebundle_() or ({}, {})
         return data | {"text/plain": repr(workbench), "text/html": fallback.table(workbench.engine)}, metadata
 
