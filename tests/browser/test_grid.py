@@ -88,7 +88,9 @@ def test_editing_a_cell_raises_only_the_badges_of_its_dependents(grid):
     grid.enter("abc")
     expect(grid.status).to_contain_text("row '123', column 'price': 'abc' is not a number")
     grid.keyboard.press("ArrowLeft")
+    grid.button("Discard").click()
     expect(grid.status).to_have_attribute("data-problem", "false")
+    grid.select(2, 1)
     grid.keyboard.press("F2")
     grid.enter(", flat")
     expect(grid.cell(2, 1)).to_have_text("Washer, flat")
@@ -175,3 +177,49 @@ def test_a_million_rows_scroll_to_the_last_with_few_on_the_page(lab):
     assert grid.notebook.evaluate("wb.table('bill')[999_999, 'cost']") == "7.0"
     grid.keyboard.press("Control+Home")
     expect(grid.cell(0, 0)).to_have_text("0")
+
+
+def test_what_is_typed_stays_until_it_is_taken_or_given_up(lab):
+    notes = "import pandas\nwb.table('notes', pandas.DataFrame({'note': ['a'], 'size': [1]}));"
+    grid = Grid(lab.open([MODEL, notes]), "prices")
+    grid.select(0, 2)
+    for text in ("3", "1,250", "0.5"):
+        grid.enter(text)
+    grid.expect_versions(prices=2)
+    expect(grid.column(2)).to_have_text(["3", "1,250", "0.5"])
+    expect(grid.cell(1, 2)).to_have_attribute("aria-invalid", "true")
+
+    grid.open("notes")
+    grid.button("Add row").click()
+    grid.keyboard.type("b")
+    grid.button("Add row").click()
+    expect(grid.column(0)).to_have_text(["a", "b"])
+    grid.button("Add row").click()
+    grid.keyboard.type("c")
+    grid.keyboard.press("Tab")
+    grid.enter("large")
+    expect(grid.status).to_contain_text("'large' is not a number")
+    grid.panel.get_by_label("New size").fill("2")
+    grid.notebook.page.evaluate(
+        """() => [1, 2].map(() => document.activeElement.dispatchEvent(
+            new KeyboardEvent("keydown", {key: "Enter", bubbles: true})))"""
+    )
+    expect(grid.column(0)).to_have_text(["a", "b", "c"])
+    expect(grid.panel.locator(".rfx-grid-cursor")).to_be_focused()
+    expect(grid.status).to_have_attribute("data-problem", "false")
+
+    grid.open("prices")
+    grid.button("price").click()
+    expect(grid.column(2)).to_have_text(["0.5", "3", "1,250"])
+    expect(grid.status).to_contain_text("row '010', column 'price'")
+    grid.select(2, 2)
+    grid.keyboard.press("F2")
+    grid.enter(" each")
+    expect(grid.status).to_contain_text("'1,250 each'")
+    grid.enter("1250")
+    expect(grid.status).to_have_attribute("data-problem", "false")
+    assert grid.notebook.evaluate("list(wb['prices'].price), len(wb['notes'])") == "([3.0, 1250.0, 0.5], 3)"
+
+    grid.panel.get_by_role("spinbutton", name="hours").fill("ten")
+    grid.panel.get_by_role("tab", name="History").evaluate("tab => (tab.focus(), tab.click())")
+    expect(grid.panel.get_by_role("alert")).to_contain_text("'ten' is not a number")

@@ -17,6 +17,8 @@ export function Cursor({ model, box, style }: Props) {
   const row = model.row(cell.row);
   const columns = model.page.value?.columns ?? [];
   const text = row?.cells[cell.column] ?? "";
+  const place = model.placeOf(cell);
+  const refusal = model.unsent.refusalAt(place);
   const typing = model.typing.value !== null;
   const writable = model.editable.value && !!row && !row.cut.includes(cell.column);
 
@@ -33,14 +35,17 @@ export function Cursor({ model, box, style }: Props) {
     const layout = model.typing.peek();
     const typed = field.value;
     end(field);
-    if (layout === null || typed === text) return;
+    if (layout === null) return;
+    // A text area has its own line endings, and the text on show may be about to change.
+    const isUnchanged = typed === text.replaceAll(/\r\n?/g, "\n") && model.pending === 0;
+    if (isUnchanged) return model.unsent.discard([place]);
     const area = { top: cell.row, left: cell.column, bottom: cell.row, right: cell.column };
-    model.edit("grid.fill", { layout, area, text: typed });
+    model.write("grid.fill", area, typed, layout);
   };
 
   const open = (field: HTMLTextAreaElement) => {
     if (!writable || typing) return;
-    field.value = text;
+    field.value = refusal?.text ?? text;
     begin();
   };
 
@@ -57,6 +62,7 @@ export function Cursor({ model, box, style }: Props) {
     if (event.key === "Escape") {
       end(field);
       model.error.value = "";
+      model.unsent.discard([place]);
       return true;
     }
     const vertical = event.key === "ArrowUp" || event.key === "ArrowDown";
@@ -74,11 +80,11 @@ export function Cursor({ model, box, style }: Props) {
     if (to) model.moveTo(to, event.shiftKey);
     else if (event.key === "F2" || (event.key === "Enter" && writable)) open(field);
     else if (onward) model.moveTo(onward);
-    else if (event.key === "Escape" && model.error.peek()) model.error.value = "";
+    else if (event.key === "Escape") return model.dismiss();
     else if (shortcut === "z" || shortcut === "y") {
       model.store.act(shortcut === "y" || event.shiftKey ? "redo" : "undo");
     } else if ((event.key === "Delete" || event.key === "Backspace") && writable) {
-      model.edit("grid.fill", { area: model.area.peek(), text: "" });
+      model.write("grid.fill", model.area.peek(), "");
     } else return false;
     return true;
   };
@@ -93,6 +99,7 @@ export function Cursor({ model, box, style }: Props) {
       autocomplete="off"
       readOnly={!writable}
       data-typing={typing}
+      aria-invalid={!!refusal}
       aria-label={`${columns[cell.column]?.name ?? ""}, row ${row?.label ?? ""}: ${text || "empty"}`}
       onInput={begin}
       onDblClick={(event) => open(event.currentTarget)}
@@ -116,7 +123,7 @@ export function Cursor({ model, box, style }: Props) {
         if (typing || !model.editable.peek()) return;
         event.preventDefault();
         const pasted = event.clipboardData?.getData("text/plain");
-        if (pasted) model.edit("grid.paste", { area: model.area.peek(), text: pasted });
+        if (pasted) model.write("grid.paste", model.area.peek(), pasted);
       }}
     />
   );

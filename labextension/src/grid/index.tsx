@@ -13,6 +13,7 @@ export const grid: Viewer = (element, store, id) => {
   model.fetch();
   render(<Grid model={model} />, element);
   return () => {
+    model.closed = true;
     unsubscribe();
     render(null, element);
   };
@@ -20,15 +21,31 @@ export const grid: Viewer = (element, store, id) => {
 
 function Grid({ model }: { model: GridModel }) {
   const page = model.page.value;
-  const problem = model.error.value || page?.notice;
   return (
     <div class="rfx-grid">
       {page && <Tools model={model} page={page} />}
       {page && page.totalConflicts > 0 && <Conflicts model={model} page={page} />}
       {page && page.columns.length > 0 && <Sheet model={model} page={page} />}
-      <p class="rfx-grid-foot" role="status" data-problem={!!problem}>
-        {problem || hint(model)}
-      </p>
+      <Foot model={model} />
+    </div>
+  );
+}
+
+function Foot({ model }: { model: GridModel }) {
+  const { unsent } = model;
+  const refusals = unsent.refusals.value;
+  const problem = model.error.value || unsent.newRow.value?.error || model.page.value?.notice;
+  return (
+    <div class="rfx-grid-foot" role="status" data-problem={!!problem || refusals.length > 0}>
+      {(problem || refusals.length === 0) && <p>{problem || hint(model)}</p>}
+      {[...refusals].reverse().map(({ place, error }) => (
+        <p key={place}>
+          <span>{error}</span>
+          <button type="button" class="rfx-link" onClick={() => unsent.discard([place])}>
+            Discard
+          </button>
+        </p>
+      ))}
     </div>
   );
 }
@@ -36,7 +53,7 @@ function Grid({ model }: { model: GridModel }) {
 function hint(model: GridModel): string {
   const page = model.page.value;
   if (!page) return "Loading…";
-  if (model.adding.value) return "Enter adds the row, and Escape cancels.";
+  if (model.unsent.newRow.value) return "Enter or Add row adds the row, and Escape cancels.";
   if (page.count === 0) return page.total > 0 ? "No row matches the filter." : "There are no rows.";
   return model.editable.value
     ? "Type to change a cell, or paste from a spreadsheet."
@@ -66,16 +83,7 @@ function Tools({ model, page }: { model: GridModel; page: Page }) {
       />
       {model.editable.value && (
         <>
-          <button
-            type="button"
-            class="rfx-button"
-            aria-pressed={model.adding.value}
-            onClick={() => {
-              model.adding.value = !model.adding.value;
-            }}
-          >
-            Add row
-          </button>
+          <AddRow model={model} />
           <button
             type="button"
             class="rfx-button"
@@ -91,6 +99,35 @@ function Tools({ model, page }: { model: GridModel; page: Page }) {
         </>
       )}
     </div>
+  );
+}
+
+/** Opens a new row, and confirms it once something is typed there. */
+function AddRow({ model }: { model: GridModel }) {
+  const { newRow } = model.unsent;
+  const isFilled = newRow.value?.texts.some((text) => text !== "");
+  const act = () => {
+    if (isFilled) model.addRow();
+    else if (!newRow.peek()?.sending) newRow.value = { texts: [] };
+  };
+  const cancel = () => {
+    newRow.value = null;
+  };
+  return (
+    <>
+      {newRow.value && (
+        <button type="button" class="rfx-button" disabled={newRow.value.sending} onClick={cancel}>
+          Cancel
+        </button>
+      )}
+      <button
+        type="button"
+        class={isFilled ? "rfx-button rfx-primary" : "rfx-button"}
+        onClick={act}
+      >
+        Add row
+      </button>
+    </>
   );
 }
 

@@ -1,6 +1,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Store } from "../store";
-import { areaOf, type Cell, clamp, clipboardText } from "./selection";
+import { type Area, areaOf, type Cell, clamp, clipboardText, covers, reachOf } from "./selection";
+import { Unsent } from "./unsent";
 
 export interface Column {
   name: string;
@@ -57,40 +58,65 @@ export class GridModel {
   readonly anchor = signal<Cell>({ row: 0, column: 0 });
   /** The layout in which the user began to type into the cursor's cell. */
   readonly typing = signal<number | null>(null);
-  readonly adding = signal(false);
+  readonly unsent: Unsent;
   readonly area = computed(() => areaOf(this.anchor.value, this.cursor.value));
   readonly editable = computed(() => this.store.editable.value && !!this.page.value?.editable);
 
-  private fetching = false;
+  /** How many edits the rows on show do not have yet. */
+  pending = 0;
+  closed = false;
+
+  private fetching: Promise<void> | null = null;
   private outdated = false;
 
   constructor(
     readonly store: Store,
     readonly name: string,
-  ) {}
+  ) {
+    this.unsent = Unsent.of(store, name);
+  }
 
   row(at: number): Row | undefined {
     const page = this.page.value;
     return page?.rows[at - page.start];
   }
 
+  /** Names a cell by its row's key or label, which sorting and filtering leave alone. */
+  placeOf({ row, column }: Cell): string {
+    const [columns, found] = [this.page.peek()?.columns ?? [], this.row(row)];
+    const key = found?.cells.filter((_, at) => columns[at]?.key) ?? [];
+    const branch = this.store.head.peek()?.branch;
+    return JSON.stringify([branch, key.length > 0 ? key : found?.label, columns[column]?.name]);
+  }
+
   /** Fetches the visible rows, with one request in flight and the latest wish waiting. */
-  async fetch(): Promise<void> {
+  fetch(): Promise<void> {
     this.outdated = true;
-    if (this.fetching) return;
-    this.fetching = true;
+    this.fetching ??= this.catchUp();
+    return this.fetching;
+  }
+
+  private async catchUp(): Promise<void> {
     while (this.outdated) {
       this.outdated = false;
       const first = this.first.peek();
-      await this.ask<Page>("grid.rows", {
-        start: Math.max(0, first - MARGIN),
-        stop: first + this.visible.peek() + MARGIN,
-        search: this.search.peek(),
-        sort: this.sort.peek()?.column ?? null,
-        descending: this.sort.peek()?.descending ?? false,
-      }).then((page) => page && this.show(page));
+      await this.store
+        .request<Page>("grid.rows", {
+          name: this.name,
+          start: Math.max(0, first - MARGIN),
+          stop: first + this.visible.peek() + MARGIN,
+          search: this.search.peek(),
+          sort: this.sort.peek()?.column ?? null,
+          descending: this.sort.peek()?.descending ?? false,
+        })
+        .then(
+          (page) => this.show(page),
+          (error: Error) => {
+            this.error.value = error.message;
+          },
+        );
     }
-    this.fetching = false;
+    this.fetching = null;
   }
 
   scrollTo(row: number): void {
@@ -151,25 +177,70 @@ export class GridModel {
   /** Makes one edit, which is one commit. Tells whether the kernel took it. */
   async edit(op: string, args: object): Promise<boolean> {
     this.error.value = "";
-    const done = await this.ask(op, { layout: this.page.peek()?.layout, ...args });
+    const error = await this.send(op, args);
+    this.error.value ||= error;
+    return !error;
+  }
+
+  /** Types or pastes into an area. If that is refused, its first cell says so from then on. */
+  async write(op: string, area: Area, text: string, layout?: number): Promise<void> {
+    const place = this.placeOf({ row: area.top, column: area.left });
+    const reach = op === "grid.paste" ? reachOf(text, area) : area;
+    const places = [place, ...this.loadedIn(reach).map((cell) => this.placeOf(cell))];
+    const error = await this.send(op, { area, text, layout: layout ?? this.page.peek()?.layout });
+    if (error) this.unsent.refuse({ place, error, text: op === "grid.fill" ? text : undefined });
+    else this.unsent.discard(places);
+  }
+
+  /** Adds the new row, once however often it is confirmed. If it is refused, it stays as typed. */
+  async addRow(): Promise<void> {
+    const [draft, page] = [this.unsent.newRow.peek(), this.page.peek()];
+    if (!draft || draft.sending || !page) return;
+    this.unsent.newRow.value = { texts: draft.texts, sending: true };
+    const label = page.index ? (draft.texts[0] ?? "") : "";
+    const texts = page.columns.map((_, at) => draft.texts[page.index ? at + 1 : at] ?? "");
+    const error = await this.send("grid.add", { label, texts });
+    this.unsent.newRow.value = error ? { texts: draft.texts, error } : null;
+    if (!error) this.moveTo({ row: Number.POSITIVE_INFINITY, column: 0 });
+  }
+
+  /** Gives up the refused edit under the cursor, or else the latest. Tells whether there was one. */
+  dismiss(): boolean {
+    const { unsent, error } = this;
+    const refusal =
+      unsent.refusalAt(this.placeOf(this.cursor.peek())) ?? unsent.refusals.peek().at(-1);
+    if (error.peek()) error.value = "";
+    else if (refusal) unsent.discard([refusal.place]);
+    else return false;
+    return true;
+  }
+
+  /** Sends an edit, and returns why it was refused, if it was. */
+  private async send(op: string, args: object): Promise<string> {
+    this.pending++;
+    const error = await this.store
+      .request(op, { name: this.name, layout: this.page.peek()?.layout, ...args })
+      .then(
+        () => "",
+        (reason: Error) => reason.message,
+      );
+    if (error && this.closed) this.store.alert.value = error;
     await this.fetch();
-    return done !== undefined;
+    this.pending--;
+    return error;
+  }
+
+  private loadedIn(area: Area): Cell[] {
+    const { start = 0, rows = [] } = this.page.peek() ?? {};
+    return rows
+      .flatMap(({ cells }, at) => cells.map((_, column) => ({ row: start + at, column })))
+      .filter(({ row, column }) => covers(area, row, column));
   }
 
   private rearrange(): void {
     this.error.value = "";
     this.moveTo({ row: 0, column: this.cursor.peek().column });
     this.fetch();
-  }
-
-  private ask<T>(op: string, args: object): Promise<T | undefined> {
-    return this.store.request<T>(op, { name: this.name, ...args }).then(
-      (result) => result ?? (null as T),
-      (error: Error) => {
-        this.error.value = error.message;
-        return undefined;
-      },
-    );
   }
 
   private show(page: Page): void {

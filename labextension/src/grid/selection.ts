@@ -53,3 +53,14 @@ export function clipboardText(text: string, numeric: boolean): string {
   const safe = !numeric && /^[=+\-@]/.test(text) ? `'${text}` : text;
   return /["\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
+
+/** The cells that pasted text goes into: a block has its own size, and one value fills the area. */
+export function reachOf(text: string, area: Area): Area {
+  const lines = text
+    .replaceAll(/(?<=^|[\t\n])"(?:[^"]|"")*"/g, "")
+    .replace(/\r?\n$/, "")
+    .split("\n");
+  const width = lines.reduce((widest, line) => Math.max(widest, line.split("\t").length), 1);
+  if (lines.length === 1 && width === 1) return area;
+  return { ...area, bottom: area.top + lines.length - 1, right: area.left + width - 1 };
+}

@@ -15,7 +15,8 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
   const scroller = useRef<HTMLDivElement>(null);
   const box = useRef<HTMLTextAreaElement>(null);
   const [first, visible, cursor] = [model.first.value, model.visible.value, model.cursor.value];
-  const adding = model.adding.value && model.editable.value;
+  const draft = model.editable.value ? model.unsent.newRow.value : null;
+  const adding = draft !== null;
 
   // Widths are kept while the rows change, so that nothing shifts under the pointer.
   const widths = useMemo(() => widthsOf(page), [page.columns.map(({ name }) => name).join("\n")]);
@@ -49,6 +50,14 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
     const most = edge(cursor.column) - edge(0);
     element.scrollLeft = Math.min(most, Math.max(least, element.scrollLeft));
   }, [cursor]);
+
+  const wasAdding = useRef(false);
+  useLayoutEffect(() => {
+    const focused = document.activeElement;
+    const isFocusLost = focused === document.body || !!focused?.closest(".rfx-grid-tools button");
+    if (wasAdding.current && !adding && isFocusLost) box.current?.focus({ preventScroll: true });
+    wasAdding.current = adding;
+  }, [adding]);
 
   const pick = (event: MouseEvent, row: number, column: number) => {
     event.preventDefault();
@@ -105,12 +114,14 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
                 {model.row(at)?.label}
               </div>
               {page.columns.map(({ numeric }, column) => {
-                const text = model.row(at)?.cells[column] ?? "";
+                const refusal = model.unsent.refusalAt(model.placeOf({ row: at, column }));
+                const text = refusal?.text || (model.row(at)?.cells[column] ?? "");
                 return (
                   <div
                     role="gridcell"
                     key={column}
-                    title={text.length > 24 ? text : undefined}
+                    title={refusal?.error ?? (text.length > 24 ? text : undefined)}
+                    aria-invalid={refusal && true}
                     data-numeric={numeric}
                     aria-selected={covers(model.area.value, at, column)}
                     onMouseDown={(event) => pick(event, at, column)}
@@ -140,13 +151,7 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
             }}
           />
         )}
-        {adding && (
-          <NewRow
-            model={model}
-            page={page}
-            done={() => box.current?.focus({ preventScroll: true })}
-          />
-        )}
+        {draft && <NewRow model={model} page={page} draft={draft} />}
       </div>
       <div style={{ height: `${Math.ceil(hidden * pitch)}px` }} />
     </div>

@@ -42,7 +42,8 @@ function Input({ store, name, branch }: { store: Store; name: string; branch?: s
   const id = useUnique();
   const [draft, setDraft] = useState<string | null>(null);
   const [error, setError] = useState("");
-  const entry = useRef({ turn: 0, typing: false, sending: false }).current;
+  const entry = useRef({ turn: 0, typing: false, sending: false, gone: false }).current;
+  useLayoutEffect(() => () => Object.assign(entry, { gone: true }), []);
 
   function revert() {
     entry.typing = false;
@@ -66,6 +67,8 @@ function Input({ store, name, branch }: { store: Store; name: string; branch?: s
     if (turn !== entry.turn) return;
     entry.sending = false;
     setError(refusal);
+    // Leaving a box sends it, and a click on another tab takes the box away.
+    if (refusal && entry.gone) store.alert.value = refusal;
     // Refused typing stays, to be corrected. Anything else goes back to the model's value.
     const wasTyped = gesture === null && control?.kind !== "bool" && control?.kind !== "choice";
     if (!entry.typing && !(refusal && wasTyped)) setDraft(null);
