@@ -3,6 +3,7 @@
 import nbformat
 from playwright.sync_api import expect
 
+from tests.browser.gestures import enter, node
 from tests.harness import ROOT
 from tests.notebook.ledger import LEDGER
 
@@ -146,11 +147,22 @@ def test_twenty_panels_keep_the_notebook_small(lab):
     assert nb.save().stat().st_size < 2_000_000
 
 
-def test_the_tour_runs_twice_over(lab):
+def test_the_tour_leaves_the_first_edit_to_its_reader_and_runs_twice_over(lab):
     nb = lab.open(ROOT / "notebooks/tour.ipynb")
+    panel = nb.page.locator(".jp-Cell .rfx")
+    versions = "{name: version for name in wb if (version := wb.artifact(name).version)}"
+    expect(node(panel, "total")).to_contain_text("$515")
+    assert nb.evaluate(f"wb['total'], {versions}") == "(515.0, {})"
+
+    enter(panel, "tax_rate", "12")
+    expect(node(panel, "total")).to_contain_text("$535")
+    assert nb.evaluate(versions) == "{'tax_rate': 1, 'tax': 1, 'total': 1}"
+    enter(panel, "discount_rate", "7.5")  # between two steps of its widget
+    expect(nb.page.locator(".widget-readout")).to_have_text("7.5%")
+    assert nb.evaluate("wb['discount_rate']") == "0.075"
+
     nb.run_all()
-    expect(nb.page.locator('.jp-Cell [data-artifact="total"]').first).to_have_attribute(
-        "data-status", "fresh"
-    )
+    expect(node(panel, "total")).to_contain_text("$515")
+    expect(node(panel, "total")).to_have_attribute("data-status", "fresh")
     outputs = [output for cell in nbformat.read(nb.save(), 4).cells for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output.get("name") == "stderr"]
