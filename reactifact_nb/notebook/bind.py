@@ -75,8 +75,8 @@ class Binding(PathView):
         self.widget = widget
         self.trait = trait
         self._showing = self._editing = False
-        self._drag: tuple[str, str | None, float] = ("", None, -DRAG_PAUSE)
-        """The undo step of the last move, the cell that made it, and when it ended."""
+        self._drag = ("", -DRAG_PAUSE)
+        """The undo step of the last move, and when that ended."""
         self._problem: str | None = None
         self._held = getattr(widget, trait)
         """The widget's value as last seen, which tells whether news of another is still to come."""
@@ -203,16 +203,18 @@ class Binding(PathView):
                 self.show()
 
     def _edit(self, value: Any) -> None:
-        step, cell, ended = self._drag
-        if cell != action.get() or monotonic() - ended > DRAG_PAUSE:
-            step, cell = uuid4().hex, action.get()
-        token = action.set(step if getattr(self.widget, "continuous_update", False) else cell)
+        step, ended = self._drag
+        if monotonic() - ended > DRAG_PAUSE:
+            step = uuid4().hex
+        cell = action.get()
+        is_drag = cell is None and getattr(self.widget, "continuous_update", False)
+        token = action.set(step if is_drag else cell)
         try:
             self.engine.write(EDIT, edits.assign, self.path, value)
             settling.run_agents(self.engine)
         finally:
             action.reset(token)
-            self._drag = (step, cell, monotonic())
+            self._drag = (step, monotonic())
         self.engine.project.sync()  # a cell that moved the widget sees its watched variable follow
 
     def _tidied(self, value: Any) -> Any:

@@ -127,6 +127,14 @@ def test_a_drag_is_one_undo_step_and_a_rest_ends_it(wb, monkeypatch):
     assert [wb.undo() and slider.value for _ in range(2)] == [13, 10]
 
 
+def test_a_slider_that_a_cell_moves_is_part_of_that_cells_undo_step(ledger):
+    ledger.run("import ipywidgets; slider = wb.bind('hours', ipywidgets.IntSlider())")
+    before = ledger.value("wb['total']")
+    ledger.run("slider.value = 12; wb['rate'] = 1")
+    ledger.run("wb.undo()")
+    assert ledger.value("wb['total']") == before
+
+
 def test_each_click_on_a_checkbox_is_an_undo_step(wb):
     wb.input("on", False)
     box = wb.widget("on")
