@@ -17,6 +17,7 @@ from weakref import WeakSet
 from ..errors import BackDoorError
 from ..state.digests import Found, digest, hash_text
 from ..state.shapes import ATOMS
+from .arithmetic import look_at_arithmetic
 from .bytecode import mutates_arguments, usage
 from .reach import LOOKS_UP_BY_TEXT, Reach
 from .touches import listen
@@ -48,6 +49,7 @@ class Code:
     ) -> None:
         """`texts` are given to it from outside, and may name a variable or a file."""
         listen()
+        look_at_arithmetic()
         self.subject = subject
         self.settings = settings
         self.shown = shown or [subject]

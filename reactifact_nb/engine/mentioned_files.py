@@ -1,29 +1,37 @@
 """Finds the files that code may read without Python's knowing, as polars and Arrow do, from its texts."""
 
+# Most of these texts are no paths, and making a `Path` of each would be slow.
+# ruff: noqa: PTH111, PTH118, PTH120, PTH207
+
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
 from glob import escape, iglob
-from itertools import islice
-from os.path import dirname
+from itertools import islice, product
+from os.path import dirname, expanduser, isdir, isfile, join
 from typing import Final
 
-from ..state.files import Kind, Place
+from ..state.files import DATA_ENDINGS, Kind, Place
 from .code import Code
 
 MOST_FILES: Final = 1_000
 _FILE_NAME: Final = re.compile(r"[^\0\n*]{1,250}\.[A-Za-z]\w{0,7}")
-_PATTERN_OR_END: Final = re.compile(
-    r"[^\0\n]{0,250}\.(parquet|arrow|feather|ipc|csv|tsv|n?d?json|xlsx|h5|nc)"
-)
+_PATTERN_OR_END: Final = re.compile(rf"[^\0\n]{{0,250}}\.({DATA_ENDINGS})")
 
 
 def files_named(code: Code) -> list[Place]:
-    """The databases that it is connected to, and the files that it spells out."""
-    texts = code.reach.texts if code.reads_unseen else ()
-    files = [(Kind.FILE, text) for text in texts if _FILE_NAME.fullmatch(text)]
-    return [*files, *(place for found in code.reach.found for place in found.databases)]
+    """The files behind its objects, and those that it spells out, also as `FOLDER / "2027" / "costs.csv"`."""
+    texts = [expanduser(text) for text in code.reach.texts if "\0" not in text] if code.reads_unseen else []
+    names = list(filter(_FILE_NAME.fullmatch, texts))
+    folders = list(filter(isdir, texts if names else ()))
+    folders += filter(isdir, _joined(folders, texts))
+    files = [(Kind.FILE, path) for path in (*names, *filter(isfile, _joined(folders, names)))]
+    return [*files, *(place for found in code.reach.found for place in found.places)]
+
+
+def _joined(folders: list[str], names: list[str]) -> list[str]:
+    return [join(folder, name) for folder, name in islice(product(folders, names), MOST_FILES)]
 
 
 def files_resembling(code: Code, touched: Collection[Place]) -> list[Place]:
@@ -38,8 +46,8 @@ def files_resembling(code: Code, touched: Collection[Place]) -> list[Place]:
         else:
             continue
         for pattern in sorted(patterns):
-            found = list(islice(iglob(pattern, recursive=True), MOST_FILES))  # noqa: PTH207 (it may be absolute)
+            found = list(islice(iglob(pattern, recursive=True), MOST_FILES))
             places += [(Kind.FILE, path) for path in found]
             if "*" in end:
-                places += {(Kind.FOLDER, dirname(path) or ".") for path in found}  # noqa: PTH120
+                places += {(Kind.FOLDER, dirname(path) or ".") for path in found}
     return places

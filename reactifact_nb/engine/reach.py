@@ -16,12 +16,20 @@ from ..state.digests import Found
 from ..state.libraries import is_third_party, package_of
 from ..state.shapes import ATOMS, is_users, is_users_path
 from .bytecode import usage
-from .variables import Variable, closure_variable, environment_variable, global_variable, held_object
+from .variables import (
+    Variable,
+    class_variable,
+    closure_variable,
+    environment_variable,
+    global_variable,
+    held_object,
+)
 
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")
 _QUERY_VARIABLE = re.compile(r"@([^\W\d]\w*)")
 _LOOKS_UP_GLOBALS = frozenset({"eval", "exec", "globals"})
 _EVALUATES_TEXT = _LOOKS_UP_GLOBALS | {"query", "evaluate"}
+_REACHES_THE_NOTEBOOK = frozenset({"user_ns", "modules"})
 _READS_ENVIRONMENT = frozenset({"environ", "getenv"})
 _IMPORTS_BY_TEXT = frozenset({"import_module", "__import__"})
 _TAKES_ANY_ATTRIBUTE = frozenset({"getattr", "vars", "__dict__", "attrgetter", "methodcaller"})
@@ -106,10 +114,11 @@ class Reach:
                     self._import(text)
         for module in list(self.modules):
             self._include(global_variable(vars(module), name) for name in self._attributes_used(module))
+        self._include(_added_to_pandas(self.names))
         if self.names & _READS_ENVIRONMENT:
             names = (text for text in self.texts if text.isidentifier() and not is_secret(text))
             self._include(map(environment_variable, names))
-        if self.names & _EVALUATES_TEXT:
+        if self.names & (_EVALUATES_TEXT | _REACHES_THE_NOTEBOOK):
             for function in list(self.functions):
                 self._follow_texts(function)
 
@@ -136,11 +145,24 @@ class Reach:
             self._include(named(_IDENTIFIER, used.texts))
         if used.names & (_EVALUATES_TEXT - {"query"}):
             self._include(named(_IDENTIFIER, self.texts), guessed=True)
+        if used.names & _REACHES_THE_NOTEBOOK:
+            names = [*used.texts, *sorted(used.names)]
+            self._include(named(_IDENTIFIER, filter(namespace.__contains__, names)), guessed=True)
         if "globals" in used.globals and (starts := tuple(filter(str.isidentifier, used.texts))):
             # Such as `globals()[f"RATE_{region}"]`.
             self._include(
                 named(_IDENTIFIER, sorted(n for n in namespace if n.startswith(starts))), guessed=True
             )
+
+
+def _added_to_pandas(names: set[str]) -> Iterator[Variable]:
+    """The user's own methods and accessors of frames, which no global leads to."""
+    for cls in filter(
+        None, (getattr(sys.modules.get("pandas"), kind, None) for kind in ("DataFrame", "Series"))
+    ):
+        for name in sorted(filter(vars(cls).__contains__, names)):
+            if isinstance(member := getattr(cls, name, None), FunctionType | type) and is_users(member):
+                yield class_variable(cls, name)
 
 
 def _is_setting(value: Any) -> bool:

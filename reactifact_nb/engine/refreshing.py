@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InvalidValue
 from ..state.history import DEFINE
+from .arithmetic import look_at_arithmetic
 from .edits import declarations
 from .inputs import Input
 from .refitting import refit_values
@@ -38,6 +39,7 @@ def refresh_code(project: Project, thorough: bool = False) -> None:
     """Take in changed globals and files. Only `thorough` sees a closure variable that was rebound."""
     with project.lock:
         check_variables(thorough)
+        look_at_arithmetic()
         changes, files_moved = outside_changes(), bool(project.files) and project.files_moved()
         code_changed = changes != project.outside_changes
         try:

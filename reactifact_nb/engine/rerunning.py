@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import DefinitionError
 from ..state.history import RERUN, RESULTS
 from ..state.records import Lookup
+from .arithmetic import chosen_arithmetic
 from .edits import existing, force
 from .inputs import Input
 from .rules import AGENT, RULE, RUN_OF, Pin
@@ -52,6 +53,8 @@ def check_traces(project: Project) -> None:
     """Run what no longer holds because of a change outside. The caller holds the lock."""
 
     def traced(branch: Engine) -> Iterable[Node]:
+        if chosen_arithmetic():  # a result from before the choice has no trace
+            return branch.graph.nodes.values()
         keys = (traced_key(key) for key in branch.state if isinstance(key, tuple) and key[0] == TRACE)
         return filter(None, map(branch.graph.nodes.get, keys))
 

@@ -7,6 +7,7 @@ only while its *trace* holds too, as `traces.py` decides.
 
 from __future__ import annotations
 
+import decimal
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import nullcontext
@@ -239,6 +240,8 @@ class Task(Rule):
         work = self.prepare(engine, node, plan)
         if project.watched or project.bound or project.around_run or self.code.attended or options.guarded:
             work = partial(self._guarded, invocation, work)
+        if node.surroundings.arithmetic:
+            work = partial(_with_arithmetic, node.surroundings.arithmetic, work)
         if self.background:
             caller = BackgroundCaller(partial(self._thread_slots, engine, node.key))
             self.hold_back(engine, node, RUNNING, _STARTED)
@@ -325,6 +328,11 @@ class Task(Rule):
         assert basis is not None
         engine.withhold(node, Hold(Status.FAILED, node.name, error, Outcome(basis, error)), run)
         return self.failed(engine, node)
+
+
+async def _with_arithmetic(context: decimal.Context, work: Work, caller: Caller) -> Any:
+    with decimal.localcontext(context):
+        return await work(caller)
 
 
 def _needs_its_cell(node: Node, outgrown: str) -> Hold:

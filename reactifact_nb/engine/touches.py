@@ -12,7 +12,7 @@ from types import CodeType, FrameType
 from typing import Any, Final
 
 from ..state.files import Kind, Touch, content_hash
-from ..state.libraries import Library
+from ..state.libraries import Library, package_of
 from ..state.shapes import is_users_path
 from .capture import current_log, is_running
 
@@ -21,6 +21,7 @@ statement_listeners: list[Callable[[CodeType], None]] = []
 
 _SYSTEM_FOLDERS: Final = ("/dev/", "/proc/", "/sys/", "/usr/share/", "/usr/lib/")
 _SOURCE_READERS: Final = ("importlib", "_frozen_importlib", "zipimport", "linecache")
+_DATA_READERS: Final = {package_of(__name__), "pandas", "numpy", "openpyxl", *sys.stdlib_module_names}
 _WRITING: Final = os.O_WRONLY | os.O_RDWR
 
 
@@ -52,7 +53,7 @@ def _executing(code: object) -> None:
                 listener(code)
 
 
-def _touch(kind: Kind, path: object, writing: bool = False) -> None:
+def _touch(kind: Kind, path: object, writing: bool = False, surely_read: bool = True) -> None:
     if _hashing.now or not is_running() or not isinstance(path, str | bytes | os.PathLike):
         return
     place = (kind, os.fsdecode(path))
@@ -66,18 +67,28 @@ def _touch(kind: Kind, path: object, writing: bool = False) -> None:
     elif place not in touched or ((known := touched[place]) is not None and not known.surely_read):
         _hashing.now = True
         try:
-            touched[place] = Touch(content_hash(place), surely_read=kind is not Kind.DATABASE)
+            touched[place] = Touch(content_hash(place), surely_read)
         finally:
             _hashing.now = False
 
 
 def _is_data(path: str) -> bool:
-    """Not so the system's files, a library's own, or caches and credentials in the home folder."""
+    """Not so the system's files, or a library's own."""
     try:
         whole = str(Path(path).absolute())
-        return is_users_path(whole) and not whole.startswith((*_SYSTEM_FOLDERS, f"{Path.home()}{os.sep}."))
+        if not is_users_path(whole) or whole.startswith(_SYSTEM_FOLDERS):
+            return False
+        # Libraries keep caches and credentials there, which change with no effect on a result.
+        return not whole.startswith(f"{Path.home()}{os.sep}.") or _is_users_own_call(sys._getframe())
     except (OSError, RuntimeError):
         return False
+
+
+def _is_users_own_call(frame: FrameType | None) -> bool:
+    """Whether the user's code names the file, to Python or to a reader of data."""
+    while frame is not None and package_of(frame.f_globals.get("__name__", "")) in _DATA_READERS:
+        frame = frame.f_back
+    return frame is not None and is_users_path(frame.f_code.co_filename)
 
 
 def _is_loading_code(frame: FrameType | None) -> bool:
@@ -95,7 +106,16 @@ def _connecting(database: object) -> None:
     if isinstance(database, str | bytes | os.PathLike):
         path = os.fsdecode(database).removeprefix("file:").partition("?")[0]
         if path not in ("", ":memory:"):
-            _touch(Kind.DATABASE, path)
+            _touch(Kind.DATABASE, path, surely_read=False)
+
+
+def _starting(_: object, arguments: object, *__: object) -> None:
+    """What another program opens is not reported, so the files on its command line stand for that."""
+    if is_running():
+        given = arguments if isinstance(arguments, list | tuple) else [arguments]
+        for whole in map(os.fsdecode, given):
+            for word in filter(os.path.isfile, {whole, *whole.split()}):
+                _touch(Kind.FILE, word, surely_read=False)
 
 
 _HANDLERS: Final[dict[str, Callable[..., None]]] = {
@@ -105,4 +125,6 @@ _HANDLERS: Final[dict[str, Callable[..., None]]] = {
     "os.listdir": lambda path: _touch(Kind.FOLDER, path or "."),
     "os.scandir": lambda path: _touch(Kind.FOLDER, path or "."),
     "sqlite3.connect": _connecting,
+    "subprocess.Popen": _starting,
+    "os.system": lambda command: _starting(None, command),
 }

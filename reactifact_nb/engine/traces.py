@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Final
 
 from ..state.digests import Found, digest, hash_text
@@ -16,6 +17,7 @@ from ..state.libraries import Library, package_of
 from ..state.records import Key
 from ..state.shapes import Shape, is_users, shape_of
 from ..state.values import Sealed, Stored, peeked
+from .arithmetic import chosen_arithmetic, setting_of
 from .code import Code
 from .mentioned_files import files_named, files_resembling
 from .variables import Variable
@@ -72,6 +74,11 @@ class Surroundings:
         packages = packages.union(*(each.reach.packages for each in self.codes))
         prints = [each.fingerprint for each in self.codes if each.fingerprint != code.fingerprint]
         parts = [*prints, *Library.digests(packages), *([reruns] if reruns else [])]
+        self.arithmetic = chosen_arithmetic()
+        if self.arithmetic and _may_use_decimals(packages, values, costly):
+            parts.append(setting_of(self.arithmetic))
+        else:
+            self.arithmetic = None
         self.digest = hash_text(repr(parts)) if parts else ""
         self.was_rerun, self._costly = bool(reruns), costly
         # What is behind a connection cannot be seen, which is no reason to repeat a costly run.
@@ -87,7 +94,7 @@ class Surroundings:
 
     @property
     def need_a_look_each_run(self) -> bool:
-        return self.follows_values or bool(self.places)
+        return self.follows_values or bool(self.places or self.arithmetic)
 
     def vouch_for(self, trace: Trace | None) -> bool:
         """Whether a result with this trace still holds."""
@@ -130,6 +137,11 @@ class Surroundings:
 def outside_changes() -> int:
     """Rises whenever a variable has changed, or a library was loaded again."""
     return Variable.changes + Library.changes
+
+
+def _may_use_decimals(packages: set[str], values: list[Stored], costly: bool) -> bool:
+    holders = Decimal if costly else Decimal | Sealed
+    return "decimal" in packages or any(isinstance(value, holders) for value in values)
 
 
 def _code_held(values: list[Stored]) -> list[Any]:

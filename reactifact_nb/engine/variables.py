@@ -121,6 +121,10 @@ def global_variable(namespace: dict[str, Any], name: str) -> Variable:
     return _tracked((id(namespace), name), name, lambda: namespace.get(name, _UNBOUND), in_notebook)
 
 
+def class_variable(cls: type, name: str) -> Variable:
+    return _tracked((id(cls), name), name, lambda: getattr(cls, name, _UNBOUND))
+
+
 def environment_variable(name: str) -> Variable:
     return _tracked(("environment", name), f"${name}", lambda: os.environ.get(name))
 

@@ -10,8 +10,8 @@ from sys import stdlib_module_names
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .files import Kind, Place
-from .foreign import Unreadable, address_of, database_file, inside, is_database, known_name
+from .files import Place
+from .foreign import Unreadable, address_of, inside, is_database, known_name, places_behind
 from .libraries import is_third_party, package_of
 from .shapes import MAX_DEPTH, Shape, captured, is_users, parts, shape_of, type_name
 
@@ -37,7 +37,8 @@ class Found:
     """Objects of other libraries, by `id`. Only hashing them again shows a change."""
     connections: list[Any] = field(default_factory=list)
     """Those among them that cannot be hashed, because their content is elsewhere."""
-    databases: list[Place] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    """The files and databases that they have open, or will read."""
 
 
 def digest(value: Any, found: Found | None = None) -> str:
@@ -215,6 +216,5 @@ class _Walk:
             return f"object {met[id(thing)][0]}"
         met[id(thing)] = (len(met), thing)
         content = inside(thing)
-        if is_database(thing) and (path := database_file(thing)):
-            self.found.databases.append((Kind.DATABASE, path))
+        self.found.places += places_behind(thing, content)
         return self.hashed(content, depth)

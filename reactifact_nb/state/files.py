@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 MISSING: Final = "missing"
+DATA_ENDINGS: Final = "parquet|arrow|feather|ipc|csv|tsv|n?d?json|xlsx|h5|nc"
 LARGEST_READ: Final = 2**30
 LARGEST_DUMPED: Final = 2**24
 """A larger file, or database, counts by its size and its time of change."""

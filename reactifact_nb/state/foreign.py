@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import io
 import os
 import pickle
 import re
@@ -12,6 +13,10 @@ from contextlib import suppress
 from types import BuiltinFunctionType, MappingProxyType, ModuleType
 from typing import Any
 
+from .files import DATA_ENDINGS, Kind, Place
+
+_DATA_FILE = re.compile(rf"[^\0-\x1f\"\ufffd]{{1,250}}?\.(?:{DATA_ENDINGS})\b")
+_LONGEST_PLAN = 2**16
 _ADDRESS_ATTRIBUTES = ("url", "base_url", "dsn", "host", "database")
 
 
@@ -43,6 +48,8 @@ def inside(thing: Any) -> Sequence[Any]:
     try:
         if isinstance(thing, MappingProxyType):
             return [dict(thing)]
+        if _is_open_to_read(thing):
+            return [thing.name]
         if is_database(thing):
             all_on_disk = database_file(thing) and not thing.in_transaction
             return [database_file(thing), *(() if all_on_disk else thing.iterdump())]
@@ -75,6 +82,24 @@ class _ByteCounter:
     def write(self, data: Any, /) -> int:
         self.size += memoryview(data).nbytes
         return self.size
+
+
+def places_behind(thing: Any, content: Sequence[Any]) -> list[Place]:
+    """What an object with this `inside` reads when used: its database, its file, or those in its plan."""
+    if is_database(thing) or _is_open_to_read(thing):
+        return [(Kind.DATABASE if is_database(thing) else Kind.FILE, content[0])] if content[0] else []
+    plans = [part for part in content if isinstance(part, bytes) and len(part) < _LONGEST_PLAN]
+    names = [name for plan in plans for name in _DATA_FILE.findall(plan.decode(errors="replace"))]
+    # A byte that gives the length of a name may look like its first letter.
+    return [(Kind.FILE, path) for name in names for path in (name, name[1:]) if os.path.isfile(path)]  # noqa: PTH113
+
+
+def _is_open_to_read(thing: Any) -> bool:
+    return (
+        isinstance(thing, io.TextIOWrapper | io.BufferedReader)
+        and getattr(thing, "mode", "") in ("r", "rb")
+        and isinstance(thing.name, str)
+    )
 
 
 def is_database(thing: Any) -> bool:

@@ -171,7 +171,8 @@ def attributes(value: Any) -> dict[str, Any]:
 
 def _callable_parts(value: Any) -> Sequence[Any]:
     if isinstance(value, FunctionType) and is_users(value):
-        return (value.__code__, value.__defaults__, value.__kwdefaults__)
+        own = (part for item in vars(value).items() if not item[0].startswith("_") for part in item)
+        return (value.__code__, value.__defaults__, value.__kwdefaults__, *own)
     holders = ("__wrapped__", "__func__", "__self__", "func", "args", "keywords", "fget")
     found = [getattr(value, name, None) for name in holders]
     if isinstance(value, FunctionType):

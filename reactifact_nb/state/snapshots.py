@@ -57,7 +57,7 @@ class Snapshot:
             self._by_parts.append((partial(tuple, members), tuple(members)))
         elif not fixed and (content or shape not in _WITHOUT_PARTS):
             self._by_parts.append((partial(parts, item, shape), content))
-            self.mutable = self.mutable or not isinstance(item, FunctionType)
+            self.mutable = self.mutable or not isinstance(item, FunctionType) or bool(vars(item))
         if shape in (Shape.OBJECT, Shape.MODEL, Shape.ENUM):
             return (type(item), *content)
         return () if ATOMS.issuperset(map(type, content)) else content

@@ -8,7 +8,8 @@ import sqlite3
 import sys
 import threading
 import types
-from decimal import Decimal
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal, localcontext
 from textwrap import dedent
 
 import numpy as np
@@ -59,6 +60,10 @@ DISPATCH = """
     @price.register
     def _(x: int): return x * K
 """
+FOLDER = """
+import pathlib; D = pathlib.Path('d'); os.makedirs(D / 'eu'); (D / 'eu/a.csv').write_text('a\\n2')
+"""
+SAVE = "(D / 'eu/a.csv').write_text('a\\n10')"
 CHANGES = {
     "query": (COSTS + "FLOOR = 0", "len(frame.query('cost >= @FLOOR'))", "FLOOR = 6", 3, 1),
     "query in a global": (COSTS + "FLOOR = 0; Q = 'cost > @FLOOR'", "len(frame.query(Q))", "FLOOR = 6", 3, 1),
@@ -105,6 +110,18 @@ CHANGES = {
         0,
         1,
     ),
+    "function's attribute": ("def f(): pass\nf.k = 1", "f.k * x", "f.k = 5", 2, 10),
+    "own module": ("import sys; K = 1", "sys.modules['script'].K * x", "K = 5", 2, 10),
+    "method given to pandas": (
+        "K = 1; pd.Series.scaled_in_a_test = lambda _, x: x * K",
+        "pd.Series().scaled_in_a_test(x)",
+        "K = 5",
+        2,
+        10,
+    ),
+    "file in a folder": (FOLDER, "pl.read_csv(D / 'eu' / 'a.csv')['a'][0]", SAVE, 2, 10),
+    "file in a plan": (FOLDER + "plan = pl.scan_csv('d/eu/a.csv')", "plan.collect()['a'][0]", SAVE, 2, 10),
+    "file of another program": (FOLDER, "int(os.popen('tail -n 1 d/eu/a.csv').read())", SAVE, 2, 10),
     "unbound widget": ("import ipywidgets; w = ipywidgets.IntSlider(2)", "w.value", "w.value = 10", 2, 10),
 }
 
@@ -395,6 +412,36 @@ def test_a_formulas_decimal_context_ends_with_its_run(run, wb, setting):
         wb["x"] = 3
         assert wb["y"] == Decimal("0.4285714285714285714285714286")
         assert wb.sweep({"x": [1, 2]}, ["digits"]).table["digits"].tolist() == [30, 30]
+
+
+@pytest.mark.parametrize("thread", [False, True])
+def test_the_programs_decimal_precision_holds_on_every_thread(wb, thread):
+    wb.input("amount", Decimal(1))
+    wb.formula("share", lambda amount: amount / 7, thread=thread)
+    with localcontext(prec=3):
+        wb.refresh()
+        assert wb["share"] == Decimal("0.143")
+        with ThreadPoolExecutor() as widget:
+            widget.submit(wb.set, amount=Decimal(2)).result()
+        assert wb["share"] == Decimal("0.286")
+    wb.refresh()
+    assert wb["share"] == Decimal(2) / 7
+
+
+def test_a_hidden_file_in_the_home_folder_counts_when_the_formula_opens_it(run, wb, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".rate").write_text("1")
+    run("import pathlib; wb.formula('y', lambda x: x * int((pathlib.Path.home() / '.rate').read_text()))")
+    (tmp_path / ".rate").write_text("5")
+    wb.refresh()
+    assert wb["y"] == 10
+
+
+def test_a_formula_may_count_its_calls_on_a_function(run, wb):
+    script = run("def f(x):\n f.calls += 1\n return x\nf.calls = 0\nwb.formula('y', lambda x: f(x))")
+    wb["x"] = 3
+    wb.refresh()
+    assert script.f.calls == 2
 
 
 def test_two_formulas_draw_independently_from_one_distribution(wb):
