@@ -157,9 +157,8 @@ class Reach:
 
 def _added_to_pandas(names: set[str]) -> Iterator[Variable]:
     """The user's own methods and accessors of frames, which no global leads to."""
-    for cls in filter(
-        None, (getattr(sys.modules.get("pandas"), kind, None) for kind in ("DataFrame", "Series"))
-    ):
+    pandas = sys.modules.get("pandas")
+    for cls in (pandas.DataFrame, pandas.Series) if pandas else ():
         for name in sorted(filter(vars(cls).__contains__, names)):
             if isinstance(member := getattr(cls, name, None), FunctionType | type) and is_users(member):
                 yield class_variable(cls, name)

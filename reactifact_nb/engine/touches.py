@@ -109,7 +109,7 @@ def _connecting(database: object) -> None:
             _touch(Kind.DATABASE, path, surely_read=False)
 
 
-def _starting(_: object, arguments: object, *__: object) -> None:
+def _starting(_: object, arguments: Any, *__: object) -> None:
     """What another program opens is not reported, so the files on its command line stand for that."""
     if is_running():
         given = arguments if isinstance(arguments, list | tuple) else [arguments]
