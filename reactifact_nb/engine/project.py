@@ -64,6 +64,8 @@ class Project:
         """Brings in outside changes, such as watched variables, before a read or an edit."""
         self.on_declare: Callable[[Engine, tuple[str, ...]], None] | None = None
         """Is told the key of each declaration, changed or not."""
+        self.reinstaters: dict[type[Rule], Callable[[Engine, Any], Rule]] = {}
+        """For inputs whose edits outlive their source: puts an earlier rule back, and returns it."""
         self.sources: dict[Any, Callable[[], None]] = {}
         """Each looks for a change outside, such as to a file, when the model is refreshed."""
         self.refusals: dict[Rule, str] = {}

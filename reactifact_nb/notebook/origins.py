@@ -156,6 +156,11 @@ class Origins:
     ) -> None:
         engine.ready()
         before = {place: engine.fact(place.key) for place in due}
+        for place, new in due.items():
+            if new and new.rule and type(new.rule) is type(before[place]):
+                reinstate = self._project.reinstaters.get(type(new.rule))
+                if reinstate and not new.rule.equivalent(before[place]):
+                    new.rule = reinstate(engine, new.rule)
         rules = {
             p.key: Returning(new.rule, new.last_held) if new and new.rule else None for p, new in due.items()
         }

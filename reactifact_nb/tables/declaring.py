@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,19 @@ def declare(
         content = source
     rule = TableInput(name, content, RowType(row) if row else None, as_key(key), engine.fact((RULE, name)))
     _install(engine, rule, edits.declare)
+    engine.project.reinstaters[TableInput] = _reinstate
     if rule.file is not None:
         engine.project.sources[RULE, name] = partial(_look_at_file, engine.project, name)
         engine.project.follow_files([rule.file.place])
     return Table(engine, name)
+
+
+def _reinstate(engine: Engine, rule: TableInput) -> TableInput:
+    with suppress(InvalidValue):  # the next look at the file tells of that
+        if rule.file and rule.file.has_changed():
+            rule = rule.reread(rule.file)
+    _install(engine, rule, Engine.define)
+    return rule
 
 
 def _look_at_file(project: Project, name: str) -> None:
