@@ -135,3 +135,54 @@ def test_rearranging_cells_loses_nothing(lab):
     nb.run(3)
     expect(nb.cell(3).locator("[data-badge] bdi")).to_have_count(3)
     assert nb.evaluate("wb['total']") == "1030.0"
+
+
+def test_the_model_follows_copies_splits_merges_and_cell_types(lab):
+    nb = lab.open([*LEDGER, "wb"], size=(1366, 768))
+
+    def expect_model(total, *absent):
+        script = "total.data if (total := wb.artifact('total')).status == 'fresh' else None"
+        assert nb.evaluate(f"({script}) if 'total' in wb else None") == str(total)
+        assert nb.evaluate("sorted({'discount', 'tax', 'total'} - {*wb})") == str(list(absent))
+
+    nb.command_on(4, "notebook:copy-cell")
+    nb.command_on(4, "notebook:paste-cell-below")
+    nb.run(5, LEDGER[4] + " + 1000")
+    expect_model(1515.0)
+    nb.command("notebook:undo-cell-action")
+    expect_model(515.0)
+
+    nb.delete(4)
+    nb.command("notebook:undo-cell-action")
+    expect_model(515.0)
+    nb.command("notebook:redo-cell-action")
+    expect_model(None, "total")
+    nb.command("notebook:undo-cell-action")
+
+    nb.evaluate("wb.pin('tax', 25)")
+    nb.command_on(3, "notebook:change-cell-to-raw")
+    expect_model(None, "discount", "tax")
+    nb.command_on(3, "notebook:change-cell-to-code")
+    expect_model(500.0)
+
+    nb.cell(3).locator(".cm-line").nth(1).click()
+    nb.page.keyboard.press("Home")
+    nb.command("notebook:split-cell-at-cursor")
+    expect_badges(nb.cell(4), "discount v0")
+    nb.command_on(3, "notebook:cut-cell")
+    expect_model(None, "tax")
+    nb.command_on(2, "notebook:paste-cell-below")
+    nb.run(4)
+    nb.run(3)
+    expect_model(500.0)
+
+    nb.command_on(4, "notebook:merge-cell-below")
+    expect_model(500.0)
+    nb.delete(4)
+    expect_model(None, "discount", "total")
+
+    nb.run(0)
+    panel = nb.output(4)
+    panel.scroll_into_view_if_needed()
+    expect(panel.get_by_role("alert")).to_contain_text("This workbench has been replaced")
+    expect(panel.get_by_role("spinbutton", name="hours", exact=True)).not_to_be_editable()

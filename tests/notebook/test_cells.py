@@ -132,6 +132,34 @@ def test_deleting_a_cell_removes_its_formulas_and_undo_brings_them_back(ledger):
     assert ledger.value("wb['b']") == 2
 
 
+def test_a_misspelt_parameter_is_named_by_its_cell_and_by_what_waits_for_it(ledger):
+    ledger.run("wb.input('storage', 3); wb.formula('backup', lambda storage: 1)", cell="f")
+    assert ledger.run("wb.formula('bill', lambda backup, optional=0: backup)").stdout == ""
+    reply = ledger.run("wb.input('storage', 3); wb.formula('backup', lambda storge: 1)", cell="f")
+    lack = "needs 'storge', which does not exist. Did you mean 'storage'?"
+    assert reply.stdout == f"'backup' {lack}\n"
+    assert ledger.value("wb.last_run['bill'].reason") == f"it {lack}"
+    ledger.run("from reactifact_nb import Consume, create_agent, produce")
+    reply = ledger.run("wb.add(create_agent('clerk', [Consume(id='storge')], [produce()(lambda: None)]))")
+    assert reply.stdout == f"'clerk' {lack}\n"
+
+
+def test_the_panel_of_a_replaced_workbench_says_so_and_takes_no_edits(ledger):
+    ledger.run("""
+        from reactifact_nb.notebook.panel.session import Session
+        sent, kept = [], [wb]
+        panel = Session(wb, sent.append)
+        panel.receive({"id": 1, "op": "open"})
+        edit = lambda: panel.receive({"id": 2, "op": "edit", "args": {"name": "hours", "text": "12"}})
+    """)
+    ledger.run("wb = Workbench()")
+    ledger.run("edit()")
+    assert "replaced" in ledger.value("sent[-1].get('error', '')")
+    assert ledger.value("sent[-2]['head']['replaced'], kept[0]['hours']") == (True, 10)
+    ledger.run("display(kept[0]); edit(); panel.close()")
+    assert ledger.value("kept[0]['hours']") == 12
+
+
 def test_a_replaced_workbench_no_longer_runs_after_cells_and_is_freed(ledger):
     ledger.run("import gc, weakref; fee = 1; wb.formula('f', lambda: print('ran', fee)); wb.watch('hours')")
     ledger.run("gc.disable(); old = weakref.ref(wb.engine); wb = Workbench()")
