@@ -49,9 +49,18 @@ class LeadIns:
     def is_unfinished(self, name: str, mutable: bool) -> bool:
         """Whether a cell between the current one and the `watch` may yet change the variable."""
         cells = self._by_variable[name].cells
-        here = max(at for at, cell in enumerate(cells) if cell.is_of_cell(self.runs.current))
-        later = map(self.runs.names, cells[here + 1 :])
+        later = map(self.runs.names, cells[self._position(cells) + 1 :])
         return any(name in names.assigned or (mutable and name in names.used) for names in later)
+
+    def extend(self, name: str, first: Run) -> None:
+        """Take in the cells that ran from `first` up to the current one, which is known already."""
+        cells, runs = self._by_variable[name].cells, self.runs.since(first.number)
+        here = self._position(cells)
+        cells[: here + 1] = [*_without(cells[:here], runs), *runs]
+        self._by_cell = None
+
+    def _position(self, cells: list[Run]) -> int:
+        return max(at for at, cell in enumerate(cells) if cell.is_of_cell(self.runs.current))
 
     def leads_here(self, name: str) -> bool:
         """Whether the cells that last ran lead up to this `watch`, rather than follow an earlier one."""
@@ -69,7 +78,7 @@ class LeadIns:
         """Take note of a `watch` in the current cell, and of the cells that gave it what it `found`."""
         known, cells = self._by_variable.get(name), []
         if found and known is not None and known.cells:
-            cells = self._revised(known, assigned_in or self.runs.current)
+            cells = self._revised(name, assigned_in or self.runs.current)
         elif found:
             runs = self.runs.since(0 if known is None else known.watch.number + 1) or [self.runs.current]
             first = next((at for at, run in enumerate(runs) if self.is_assigned(name, run)), 0)
@@ -77,13 +86,15 @@ class LeadIns:
         self._by_variable[name], self._by_cell = LeadIn(self.runs.current, cells), None
         self._left.pop(name, None)
 
-    def _revised(self, known: LeadIn, assigned_in: Run) -> list[Run]:
-        """The known cells, with those that have just run in place of all from the first that ran again."""
-        runs = self.runs.since(known.watch.number + 1) or [self.runs.current]
-        for at, cell in enumerate(known.cells[:-1]):
-            if again := next(filter(cell.is_of_cell, runs), None):
-                return known.cells[:at] + self.runs.since(min(again.number, assigned_in.number))
-        return known.cells[:-1] + self.runs.since(assigned_in.number)
+    def _revised(self, name: str, assigned_in: Run) -> list[Run]:
+        """The known cells, and those that just ran. One that assigns, yet was passed over, has moved."""
+        known = self._by_variable[name]
+        cells, recent = known.cells[:-1], self.runs.since(known.watch.number + 1)
+        again = [(at, run) for at, cell in enumerate(cells) for run in recent if cell.is_of_cell(run)]
+        start, first = again[0] if again else (len(cells), assigned_in)
+        *runs, watch = self.runs.since(min(first.number, assigned_in.number))
+        passed_over = [cell for cell in _without(cells[start:], runs) if not self.is_assigned(name, cell)]
+        return [*cells[:start], *runs, *passed_over, watch]
 
     def leave(self, name: str, variable: Snapshot) -> None:
         self._left[name] = (variable, self.runs.current.number)
@@ -95,3 +106,7 @@ class LeadIns:
         variable, number = self._left[name]
         runs = self.runs.since(number)
         return variable.matches(value) and not any(self.is_assigned(name, run) for run in runs)
+
+
+def _without(cells: list[Run], runs: list[Run]) -> list[Run]:
+    return [cell for cell in cells if not any(map(cell.is_of_cell, runs))]

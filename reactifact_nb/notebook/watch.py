@@ -21,7 +21,7 @@ from ..state.records import HOLD, VERSION
 from ..state.shapes import Shape, shape_of
 from ..state.snapshots import Snapshot
 from ..state.values import Stored, is_dropped, opened, same_stored
-from .runs import Run
+from .runs import Names, Run
 
 if TYPE_CHECKING:
     from ..engine.core import Engine
@@ -34,6 +34,7 @@ class Assignment(NamedTuple):
 
     run: Run
     replaced: Stored
+    rule: Input
     on_loan: bool
     """Whether the value came from a cell that leads up to the `watch`."""
 
@@ -135,22 +136,29 @@ class Watcher:
         if not (led or self._under_way):
             return
         with self.engine.project.lock:
-            self._led = {name for name in led if name in self.variables and self._version(name) is not None}
+            names = self._lead_ins.runs.names(self._lead_ins.runs.current)
+            self._led = {name for name in led if name in self.variables and self._may_declare(name, names)}
             self._returned = self._lent - self._led
             self._lent &= self._led
             self._under_way &= self._led
-            names = self._lead_ins.runs.names(self._lead_ins.runs.current)
             for name in self._led - self._lent:
                 if name in self._under_way or (name in names.assigned and name not in names.used):
                     self._lend(name)
             self._index()
 
+    def _may_declare(self, name: str, names: Names) -> bool:
+        """A cell that runs alone and only uses a variable, as in `items.append(1)`, edits it."""
+        runs_alone = name not in self._under_way and self._assignment(name) is None
+        return self._version(name) is not None and not (runs_alone and name in names.used - names.assigned)
+
     def _lend(self, name: str) -> None:
         """Give a variable its declared value, so that any other that it holds later is a new one."""
-        declared = watched.declared_value(self.engine, name)
+        declared, agreed = watched.declared_value(self.engine, name), self.variables[name]
+        if agreed.assignment is not None and not agreed.assignment.on_loan:
+            agreed.assignment = None
         if not (is_dropped(declared) or same_stored(declared, self.engine.fact(name))):
             self._give(name, declared)
-            self.variables[name] = Agreement(Snapshot(self.namespace[name]), self._version(name))
+            agreed.variable, agreed.version = Snapshot(self.namespace[name]), self._version(name)
         self._lent.add(name)
         self._under_way.add(name)
 
@@ -163,7 +171,7 @@ class Watcher:
             self._led.clear()
             finished = [name for name in self._lent if self._is_finished(name)]
             changed = [name for name in finished if name in self.namespace and self._is_touched(name)]
-            edited = [name for name in changed if (edit := self._assignment(name)) and edit.on_loan]
+            edited = [name for name in finished if self._builds_on_assignment(name, name in changed)]
             try:
                 self._declare(changed, edited)
             finally:
@@ -171,6 +179,14 @@ class Watcher:
                 for name in finished:
                     self._agree(name, keep=self._holds(name))
                 self._index()
+
+    def _builds_on_assignment(self, name: str, changed: bool) -> bool:
+        """Whether an edit was a step towards the declaration. Its cell then leads up to the `watch` too."""
+        edit, runs = self._assignment(name), self._lead_ins.runs
+        if edit is None or not (edit.on_loan or (changed and name in runs.names(runs.current).used)):
+            return False
+        self._lead_ins.extend(name, edit.run)
+        return True
 
     def _lend_touched(self) -> None:
         touched = {name for name in self._led if self._is_touched(name)}
@@ -203,7 +219,11 @@ class Watcher:
     def _declare(self, names: Collection[str], edited: Collection[str]) -> None:
         """Declare the variables' values. Those that were taken for an edit give back what they replaced."""
         values = {name: self.namespace[name] for name in names}
-        replaced = {name: edit.replaced for name in edited if (edit := self._assignment(name))}
+        replaced = {
+            name: edit.replaced
+            for name in edited
+            if (edit := self._assignment(name)) and edit.rule is self.engine.fact((RULE, name))
+        }
         declarers, tied = self.resident.declarers, self.variables.keys() & names
         own = [name for name in names if not self._exists(name) or declarers.get(name, self) is self]
         self._lent |= tied
@@ -309,7 +329,7 @@ class Watcher:
         run, last = self._lead_ins.runs.current, self._assignment(name)
         if last is not None and last.run is run:
             return last
-        return Assignment(run, self.engine.fact(name), name in self._returned)
+        return Assignment(run, self.engine.fact(name), self.engine.fact((RULE, name)), name in self._returned)
 
     def _put_back(self, names: Collection[str], error: InvalidValue) -> None:
         for name in names:

@@ -1,0 +1,49 @@
+"""A real IPython shell inside the test's process. It runs cells as `Kernel` does, and restarts in no time."""
+
+import atexit
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
+from textwrap import dedent
+from typing import NamedTuple
+
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from reactifact_nb.notebook.cells import current_notebook
+from reactifact_nb.storage import close_project
+
+
+class Printed(NamedTuple):
+    stdout: str
+    stderr: str
+
+
+class Shell:
+    def __init__(self):
+        self._main = sys.modules["__main__"]
+        self._shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+
+    def run(self, code, *, cell=None, raises=False):
+        """Run a cell. With no `cell` id it is run as nbclient does."""
+        with redirect_stdout(StringIO()) as stdout, redirect_stderr(StringIO()) as stderr:
+            result = self._shell.run_cell(dedent(code), store_history=True, cell_id=cell)
+        assert result.success != raises, stdout.getvalue() + stderr.getvalue()
+        assert "Error in callback" not in stdout.getvalue(), stdout.getvalue()
+        return Printed(stdout.getvalue(), stderr.getvalue())
+
+    def value(self, expression):
+        """The value of an expression. No cell runs, so an edit that it makes is one by hand."""
+        return eval(expression, self._shell.user_ns)
+
+    def restart(self):
+        self.close()
+        self.__init__()
+
+    def close(self):
+        for resident in current_notebook().residents:
+            close_project(resident.project)
+        atexit.unregister(self._shell.atexit_operations)
+        self._shell.cleanup()
+        InteractiveShell.clear_instance()
+        sys.modules["__main__"] = self._main
