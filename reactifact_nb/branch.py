@@ -49,6 +49,8 @@ class Branch:
 
             project = open_project(path, _rebuild_table)
         self.engine = project.main
+        for engine in project.engines.values():
+            engine.calls.start_over()
         project.facades[type(self), 0] = self
         if memory_budget is not None:
             project.budget.limit = memory_budget

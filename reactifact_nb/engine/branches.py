@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..errors import DefinitionError, UnknownArtifact
-from ..state.history import EDIT, Lane
+from ..state.authors import author_of
+from ..state.calls import CALL
+from ..state.history import DEFINE, EDIT, Lane
 from ..state.instances import latest_among
 from ..state.records import Key
 from ..state.values import Sealed, classes_of, is_dropped, peeked, same_stored, seal
+from . import scenario_calls
 from .claims import Claim, claim_key, claim_on
-from .core import Engine
+from .core import Engine, action
 from .edits import assign_many, pin, split_path
 from .following import follow_keys
 from .inputs import Input
@@ -22,6 +25,8 @@ from .validation import field_of, is_within
 
 if TYPE_CHECKING:
     from .project import Project
+
+_FORK = "fork"
 
 
 def find(project: Project, name: str) -> Engine | None:
@@ -39,10 +44,11 @@ def fork(parent: Engine, name: str, at: int | None = None, follows: bool = False
     """The branch of this name, made now if there is none. Its graph is built when it is first used."""
     project, history = parent.project, parent.history
     with parent.reading():
-        known = find(project, checked_name(name))
+        known = find(project, checked_name(name)) or _renamed_later(project, name)
         if known is not None:
             if follows and known.lane.follows != parent.lane.id:
                 raise DefinitionError(f"{name!r} exists, and is no scenario of {parent.lane.name!r}.")
+            known.calls.note((CALL, name, _FORK), action.get())
             return known
         origin = parent.head if at is None else history.checked(at)
         lane = Lane(len(history.lanes), name, origin, parent.lane.id if follows else None)
@@ -51,17 +57,34 @@ def fork(parent: Engine, name: str, at: int | None = None, follows: bool = False
             history.journal.lane(lane)
         history.lanes.append(lane)
         project.engines[lane.id] = engine
+        engine.calls.note((CALL, name, _FORK), action.get())
         project.lanes_changed()
         return engine
 
 
+def _renamed_later(project: Project, name: str) -> Engine | None:
+    """The branch that the calling cell made under this name, and that a cell is about to rename again."""
+    if (caller := author_of(action.get())) is None:
+        return None
+    engines = project.engines.values()
+    return next((each for each in engines if each.fact(_former_name(each, name)) == (caller.code,)), None)
+
+
+def _former_name(engine: Engine, name: str) -> tuple[str, ...]:
+    return (CALL, name, str(engine.lane.id), "rename")
+
+
 def scenario(parent: Engine, name: str, overrides: Mapping[str, Any]) -> Engine:
+    """Without overrides it only fetches, unless the calling cell has just been rewritten to have none."""
     with parent.project.lock:
         is_new = find(parent.project, name) is None
         engine = fork(parent, name, follows=True)
+        scenario_calls.note_call(engine)
         try:
-            if overrides or not is_new:
+            if overrides:
                 engine.write(EDIT, _declare_overrides, overrides)
+            elif not is_new:
+                _withdraw(engine, scenario_calls.rewritten(engine))
         except BaseException:
             if is_new:
                 delete(engine)
@@ -69,23 +92,46 @@ def scenario(parent: Engine, name: str, overrides: Mapping[str, Any]) -> Engine:
         return engine
 
 
+def drop_undeclared_overrides(project: Project) -> None:
+    """At the end of a cell: where it has called `scenario`, drop what only its earlier runs declared."""
+    for engine in list(project.engines.values()):
+        if scenario_calls.was_called(engine):
+            _withdraw(engine, scenario_calls.not_made_again(engine, scenario_calls.declarations(engine)))
+
+
+def _withdraw(engine: Engine, keys: list[tuple[str, ...]]) -> None:
+    for key in keys:
+        engine.write(EDIT, _redeclare, key, Sealed({}))
+
+
 def _declare_overrides(engine: Engine, overrides: Mapping[str, Any]) -> None:
-    """As with an input, an override that is declared as before keeps the user's edit."""
-    key = ("overrides", str(engine.lane.id))
-    before = peeked(engine.fact(key)) or {}
     now = seal(dict(overrides), deep=True)
+    _redeclare(engine, scenario_calls.key_of_call(engine, now), now)
+
+
+def _redeclare(engine: Engine, key: tuple[str, ...], now: Sealed) -> None:
+    """As with an input, an override that is declared as before keeps the user's edit."""
+    before = engine.fact(key) or Sealed({})
     changed = {
         path: value
-        for path, value in overrides.items()
-        if path not in before or _is_declared_anew(engine, path, engine.fact(key), now)
+        for path, value in now.open().items()
+        if path not in before.peek() or _is_declared_anew(engine, path, before, now)
     }
-    dropped = [path for path in before if path not in overrides]
+    dropped = before.peek().keys() - now.peek().keys()
     if not changed and not dropped:
         return
-    engine.set_fact(key, now)
-    for path in dropped:
-        if any(engine.fact((RULE, name)) for name in (path, path.partition(".")[0])):
+    engine.set_fact(key, now if now.peek() else None)
+    still_declared = {
+        path: value
+        for each in scenario_calls.declarations(engine).values()
+        for path, value in each.open().items()
+    }
+    for path in sorted(dropped):
+        if path in still_declared:
+            changed[path] = still_declared[path]
+        elif any(engine.fact((RULE, name)) for name in (path, path.partition(".")[0])):
             reset(engine, path)
+    scenario_calls.forget_later(engine, key, changed.keys() - dropped)
     computed = [p for p in changed if not isinstance(engine.fact((RULE, split_path(engine, p)[0])), Input)]
     assign_many(engine, {path: value for path, value in changed.items() if path not in computed})
     for path in computed:
@@ -157,6 +203,11 @@ def rename(engine: Engine, name: str) -> None:
         _refuse_main(engine, "renamed")
         if find(engine.project, checked_name(name)) not in (None, engine):
             raise DefinitionError(f"There is already a branch {name!r}.")
+        if name == engine.lane.name:
+            return
+        maker = engine.calls.maker((CALL, engine.lane.name, _FORK))
+        if maker is not None and author_of(action.get()) is not None:
+            engine.write(DEFINE, Engine.set_fact, _former_name(engine, engine.lane.name), (maker.code,))
         _change_lane(engine, name=name)
 
 

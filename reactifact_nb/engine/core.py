@@ -10,6 +10,7 @@ from time import perf_counter, time
 from typing import TYPE_CHECKING, Any
 
 from ..errors import BackDoorError, CycleError, DefinitionError
+from ..state.calls import Calls
 from ..state.history import LANE, RESULTS, Lane
 from ..state.records import (
     ABSENT,
@@ -60,6 +61,7 @@ class Engine(Recorder):
         self.links: tuple[int, dict[str, list[Link]]] = (-1, {})
         """The links by their source, as of a commit."""
         self.steps = Steps()
+        self.calls = Calls()
         self.waiters: list[Callable[[], None]] = []
         self.unfinished: list[Key] = []
         """What an interrupt left stale."""

@@ -59,7 +59,9 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
         is_whole = own is not None and not own.fields and own.pieces is None
         if isinstance(key, str) and not is_whole and isinstance(rule_at(engine.state.get, key), Input):
             _follow_input(engine, parent, key, own)
-    engine.set_fact(MERGED, as_fact(join(dict(engine.fact(MERGED) or ()), clock(parent))))
+    seen = as_fact(join(dict(engine.fact(MERGED) or ()), clock(parent)))
+    if seen != engine.fact(MERGED):
+        engine.set_fact(MERGED, seen)
 
 
 def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) -> None:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
+from ..state.authors import author_of
+from ..state.calls import entry
+from ..state.digests import hash_text
 from ..state.records import COMMIT, Status, exists
 from ..state.shapes import type_name
 from .artifacts import Artifact
+from .core import Engine, action
 from .edits import artifact_names, declare
 from .inputs import Input
 from .outputs import Output
 from .provenance import links_in, record_of
 from .questions import Question
 from .rules import RULE
-
-if TYPE_CHECKING:
-    from .core import Engine
 
 
 def artifact(engine: Engine, name: str) -> Artifact[Any]:
@@ -70,13 +71,30 @@ def open_questions(engine: Engine) -> list[Question]:
 
 
 def create(engine: Engine, data: Any, id: str | None) -> str:
-    """Declare data as an input. An id that it makes up is new to every branch."""
+    """Declare data as an input."""
     if isinstance(data, type):
         raise InvalidValue(f"{data.__name__} is a class. Create an instance: {data.__name__}(...).")
     if id is None:
-        candidates = (f"{type(data).__name__}:{number}" for number in count(engine.number))
-        id = next(name for name in candidates if not engine.history.versions.get(name))
+        id = _new_id(engine, data) if author_of(action.get()) is None else _id_in_cell(engine, data)
     declare(engine, {(RULE, id): Input(id, data, created=True)})
+    return id
+
+
+def _new_id(engine: Engine, data: Any) -> str:
+    """An id that is new to every branch."""
+    candidates = (f"{type(data).__name__}:{number}" for number in count(engine.number))
+    return next(name for name in candidates if not engine.history.versions.get(name))
+
+
+def _id_in_cell(engine: Engine, data: Any) -> str:
+    """A cell that runs again gets the id that it got for the same data before."""
+    call = ("create", str(engine.lane.id), hash_text(repr(data)))
+    key, known = engine.calls.recall(engine.state.get, call, action.get())
+    earlier = known and engine.fact((RULE, known[0]))
+    if known and isinstance(earlier, Input) and Input(known[0], data).same_default(earlier):
+        return str(known[0])
+    id = _new_id(engine, data)
+    engine.set_fact(key, entry(action.get(), id))
     return id
 
 

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 
 from IPython.core.getipython import get_ipython
 
+from ..engine.branches import drop_undeclared_overrides
 from ..engine.core import action
 from ..errors import ReactifactError
 from ..state.authors import new_step
@@ -140,19 +141,23 @@ class Notebook:
         if cell is None or (result is not None and cell.info not in (None, result.info)):
             return
         action.set(cell.step)  # a cell that awaits had a context of its own
+        succeeded = result is not None and result.success
         try:
             for resident in self.residents:
                 resident.check_names()
             with _errors_shown():
-                self.reconciler.end(succeeded=result is not None and result.success)
+                self.reconciler.end(succeeded)
             for resident in self.residents:
                 with _errors_shown():
                     resident.declare_variables()
+                if succeeded:
+                    with _errors_shown():
+                        drop_undeclared_overrides(resident.project)
                 with _errors_shown():
                     resident.project.sync()
                 resident.tell_replaced(cell.step)
                 resident.handed.find_variables(cell.id)
-                if cell.id and result is not None and result.success:
+                if cell.id and succeeded:
                     present = self.reconciler.roster.sources.values()
                     find_outgrown(resident.project, self.shell, cell.source, present)
                 with _errors_shown():

@@ -58,7 +58,7 @@ class Editor:
         self.set_cells = [(at, name) for at, values in rows.items() for name in values]
         labels: list[Hashable] = []
         for at, given in enumerate(added, layout.length):
-            values = self._as_row(given)
+            values = self.as_row(given)
             labels.append(labelled[len(labels)] if labelled else self._label(values, labels))
             rows[at] = self._new_row(values)
 
@@ -93,7 +93,7 @@ class Editor:
                 dropped += [] if at is None else [at]
             else:
                 cells = {
-                    name: cell for name, cell in self._as_row(value).items() if name in self.frame.columns
+                    name: cell for name, cell in self.as_row(value).items() if name in self.frame.columns
                 }
                 if at is None:
                     added[row] = cells
@@ -102,7 +102,7 @@ class Editor:
         by_label = not self.key and not is_numbered(self.frame)
         return self.patch(changed, added.values(), dropped, list(added) if by_label else ())
 
-    def _as_row(self, given: Any) -> dict[Hashable, Any]:
+    def as_row(self, given: Any) -> dict[Hashable, Any]:
         if isinstance(given, BaseModel):
             given = given.model_dump(by_alias=True)
         if not isinstance(given, Mapping | pd.Series):
@@ -111,16 +111,15 @@ class Editor:
             )
         return dict(given.items())
 
-    def has(self, given: Any) -> bool:
-        """Tell whether the table has this very row: its key or label, with the same values."""
-        values, index = self._as_row(given), self.frame.index
+    def namesake(self, given: Any) -> tuple[int | None, dict[Hashable, Any]]:
+        """Return the position of the row that has a new row's key or label, if any, and all of its values."""
+        values, index = self.as_row(given), self.frame.index
         label = [values.get(n) if n in self.frame.columns else values.pop(n, None) for n in index.names]
         row = self._new_row(values)
         parts = [row[name] for name in self.key] if self.key else label
         if any(part is None or not pd.api.types.is_scalar(part) for part in parts):
-            return False
-        [at] = self.find([tuple(parts) if len(parts) > 1 else parts[0]])
-        return at is not None and not self.patch({at: row}).cells
+            return None, row
+        return self.find([tuple(parts) if len(parts) > 1 else parts[0]])[0], row
 
     def find(self, rows: Sequence[Any]) -> list[int | None]:
         """Return the position of each row, or None for one that is not there."""
@@ -146,7 +145,7 @@ class Editor:
         }
 
     def _changed_row(self, at: int, values: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        named = self._named(values if type(values) is dict else self._as_row(values))
+        named = self._named(values if type(values) is dict else self.as_row(values))
         if self.row_type is None:
             return named
         place = partial(self.place, at)

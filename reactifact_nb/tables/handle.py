@@ -1,4 +1,4 @@
-"""The calls that edit a table. Each is one commit, and the grid uses the same ones."""
+"""The calls that edit a table. Each is one commit, and the grid's edits take the same path."""
 
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
@@ -12,7 +12,9 @@ from reactifact_nb.engine.edits import existing
 from reactifact_nb.engine.reading import read
 from reactifact_nb.engine.rules import RULE
 from reactifact_nb.errors import DefinitionError, InvalidValue, UnknownArtifact
-from reactifact_nb.state.history import EDIT
+from reactifact_nb.state.calls import is_call
+from reactifact_nb.state.history import DEFINE, EDIT
+from reactifact_nb.state.records import KEY
 from reactifact_nb.state.values import isolate
 from reactifact_nb.tables.conflicts import TAKEN, TableConflict
 from reactifact_nb.tables.edits import Editor
@@ -22,6 +24,7 @@ from reactifact_nb.tables.keys import find_row, is_numbered, row_id
 from reactifact_nb.tables.marks import Change
 from reactifact_nb.tables.names import cell_id, column_named
 from reactifact_nb.tables.patch import Patch
+from reactifact_nb.tables.repeats import Repeats
 
 CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
 
@@ -59,7 +62,7 @@ class Table:
 
     def __setitem__(self, place: tuple[Any, Hashable], value: Any) -> None:
         row, column = _row_and_column(place)
-        self.change(lambda editor: editor.patch({editor.positions([row])[0]: {column: value}}))
+        self.change(lambda editor: Repeats(self._engine, editor).update([(row, {column: value})]))
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -97,26 +100,18 @@ class Table:
 
     def update(self, rows: Mapping[Any, Mapping[Hashable, Any]]) -> None:
         """Set several cells at once, or none: `table.update({"a": {"price": 2, "qty": 5}})`."""
-        self.change(
-            lambda editor: editor.patch(dict(zip(editor.positions(list(rows)), rows.values(), strict=True)))
-        )
+        self.change(lambda editor: Repeats(self._engine, editor).update(rows.items()))
 
     def add(self, *rows: Mapping[Hashable, Any] | Any) -> None:
         """Append rows, as dicts or models: `table.add({"sku": "c", "price": 9})`.
 
         A row that is there already, with the same key and values, is left as it is.
         """
-        self.change(lambda editor: editor.patch(added=[row for row in rows if not editor.has(row)]))
+        self.change(lambda editor: Repeats(self._engine, editor).add(rows))
 
     def delete(self, *rows: Any) -> None:
         """Delete rows by key: `table.delete("b", "c")`. One that is deleted already is no error."""
-
-        def make(editor: Editor) -> Patch:
-            absent = [row for row, at in zip(rows, editor.find(rows), strict=True) if at is None]
-            gone = self._deleted(absent, editor) if absent else []
-            return editor.patch(dropped=editor.positions([row for row in rows if row not in gone]))
-
-        self.change(make)
+        self.change(lambda editor: Repeats(self._engine, editor).delete(rows, self._deleted))
 
     def resolve(self, keep: Literal["edit", "source"], *ids: str) -> None:
         """Close these conflicts, or all, by making the edit again or by accepting the source."""
@@ -167,6 +162,8 @@ class Table:
             left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
             if len(left) < len(conflicts):
                 engine.set_fact((CONFLICTS, self.name), left or None)
+        if all(is_call(record[KEY]) for record in engine.log):
+            engine.kind = DEFINE  # there is nothing to undo
         return patch
 
     def _deleted(self, rows: list[Any], editor: Editor) -> list[Any]:

@@ -1,0 +1,79 @@
+"""Recognises a call that is made again, as Run All makes each, so that it need not take effect twice.
+
+Such a call leaves a fact, whose key's second part names its *subject*, such as a table. A call on record is
+*ahead* until the code has come to it again: since its subject was declared, the workbench was opened, or the
+cell that made it began.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import count
+from typing import Any, Final, TypeGuard
+
+from .authors import Author, author_of
+from .records import Lookup, fact
+
+CALL: Final = "call"  # (CALL, subject, lane, what was asked, n): who asked that for the nth time, and details
+
+Key = tuple[str, ...]
+
+
+class Calls:
+    """Which of one branch's calls this kernel has made."""
+
+    def __init__(self) -> None:
+        self._made: defaultdict[str, dict[Key, Author | None]] = defaultdict(dict)
+        self._reached: defaultdict[str, dict[Key, tuple[str | None, int]]] = defaultdict(dict)
+        """Where the last search for each call ended, and in which step. A loop would else be quadratic."""
+
+    def start_over(self, subject: str | None = None) -> None:
+        for known in (self._made, self._reached):
+            if subject is None:
+                known.clear()
+            else:
+                known.pop(subject, None)
+
+    def note(self, key: Key, step: str | None) -> None:
+        self._made[key[1]][key] = author_of(step)
+
+    def was_made(self, key: Key) -> bool:
+        return key in self._made[key[1]]
+
+    def maker(self, key: Key) -> Author | None:
+        return self._made[key[1]].get(key)
+
+    def is_ahead(self, key: Key, step: str | None) -> bool:
+        if not self.was_made(key):
+            return True
+        maker, caller = self.maker(key), author_of(step)
+        return bool(maker and caller and maker.cell and maker.cell == caller.cell and maker.run != caller.run)
+
+    def recall(self, lookup: Lookup, call: Key, step: str | None) -> tuple[Key, tuple[Any, ...] | None]:
+        """The key for this making of a call and, if it repeats one on record, that one's details."""
+        reached = self._reached[call[0]]
+        last_step, start = reached.get(call, (step, 0))
+        for number in count(start if last_step == step else 0):
+            key = (CALL, *call, str(number))
+            known = fact(lookup, key)
+            if known is None or (self.is_ahead(key, step) and may_have_made(step, known)):
+                break
+        reached[call] = (step, number)
+        self.note(key, step)
+        return key, None if known is None else known[2:]
+
+
+def is_call(key: str | Key) -> TypeGuard[Key]:
+    return isinstance(key, tuple) and key[0] == CALL
+
+
+def entry(step: str | None, *details: Any) -> tuple[Any, ...]:
+    """The fact to record for a call."""
+    caller = author_of(step)
+    return (*((caller.cell, caller.code) if caller else ("", "")), *details)
+
+
+def may_have_made(step: str | None, known: tuple[Any, ...]) -> bool:
+    """Whether the caller may be the cell on record. Some front ends give no ids, or new ones daily."""
+    caller, (cell, code) = author_of(step), known[:2]
+    return caller is None or not (cell and caller.cell) or cell == caller.cell or code == caller.code
