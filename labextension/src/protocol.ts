@@ -88,6 +88,12 @@ export interface Run {
   caption: string;
 }
 
+/** A formula or an agent that is failed now, whichever edit broke it. */
+export interface Failure {
+  id: string;
+  name: string;
+}
+
 /** Everything on show. Sent on opening, and when the branch or the structure changes. */
 export interface State {
   type: "state";
@@ -100,6 +106,7 @@ export interface State {
   controls: Control[];
   questions: Question[];
   run: Run;
+  failures: Failure[];
 }
 
 /** What changed since the last message. */
@@ -110,6 +117,7 @@ export interface Patch {
   controls: Control[];
   questions: Question[];
   run: Run;
+  failures: Failure[];
 }
 
 export interface Reply {

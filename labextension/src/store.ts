@@ -4,6 +4,7 @@ import { Keyed } from "./keyed";
 import type {
   Control,
   Edge,
+  Failure,
   GraphNode,
   Group,
   Head,
@@ -43,6 +44,7 @@ export class Store {
   readonly controls = signal<Control[]>([]);
   readonly questions = signal<Question[]>([]);
   readonly run = signal<Run>({ edited: [], ran: [], caption: "" });
+  readonly failures = signal<Failure[]>([]);
   readonly closed = signal(false);
   readonly replaced = computed(() => !!this.head.value?.replaced);
   readonly editable = computed(
@@ -146,6 +148,7 @@ export class Store {
         if (message.head.commit !== this.head.peek()?.commit) this.hovered.value = null;
         this.head.value = message.head;
         this.run.value = message.run;
+        this.failures.value = message.failures;
         if (JSON.stringify(message.questions) !== JSON.stringify(this.questions.peek())) {
           this.questions.value = message.questions;
         }

@@ -135,12 +135,12 @@ class LastRun:
             return RunReport(name, False, reason, 0.0, status_of(hold), hold and hold.error)
         latest = {record[KEY]: record for record in records}.values()
         hold = next((record[HOLD] for record in latest if exists(record) and record[HOLD]), None)
-        started = next(filter(_was_invoked, records), None)
+        runs = list(filter(_was_invoked, records))
         logs = [log for record in records if (log := run_log(record))]
-        reason = self._why_held(records[-1]) if started is None else self._why_it_ran(started)
+        reason = self._why_it_ran(runs) if runs else self._why_held(records[-1])
         return RunReport(
             name,
-            started is not None,
+            bool(runs),
             reason,
             sum(log.seconds for log in logs),
             status_of(hold),
@@ -153,9 +153,9 @@ class LastRun:
     def _why_held(self, record: Record) -> str:
         return why_held(record, self.after, existing_names(self._state))
 
-    def _why_it_ran(self, record: Record) -> str:
-        reason = why_it_ran(self._history, self.after, record)
-        key = record[KEY]
+    def _why_it_ran(self, runs: list[Record]) -> str:
+        key = runs[0][KEY]
+        reason = why_it_ran(self._history, self.after, *(run for run in runs if run[KEY] == key))
         fresh = isinstance(key, str) and (now := self.after(key)) is not None and now[HOLD] is None
         return reason + ("; the result was equal" if fresh and key not in self.changed else "")
 
@@ -184,8 +184,8 @@ def _version(record: Record | None) -> int | None:
     return None if record is None else record[VERSION]
 
 
-def why_it_ran(history: History, lookup: Lookup, record: Record) -> str:
-    """Why the run that left `record` was made. `lookup` is a state that descends from it."""
+def why_it_ran(history: History, lookup: Lookup, record: Record, *later: Record) -> str:
+    """Why the run that left `record`, and any `later` ones, were made. `lookup` descends from them."""
     key = record[KEY]
     last = record[PREVIOUS]
     while (
@@ -203,7 +203,7 @@ def why_it_ran(history: History, lookup: Lookup, record: Record) -> str:
         and _first_run(history, record)
     ):
         return "it was asked to run again"
-    then, now = as_of(lookup, last[COMMIT]), as_of(lookup, record[COMMIT])
+    then, now = as_of(lookup, last[COMMIT]), as_of(lookup, (record, *later)[-1][COMMIT])
     rule_key = (RULE, key) if isinstance(key, str) else (AGENT, key[1])
     old, new = fact(then, rule_key), fact(now, rule_key)
     if old is None or new is None or old.fingerprint != new.fingerprint:

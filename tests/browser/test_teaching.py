@@ -1,3 +1,4 @@
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -87,8 +88,24 @@ def test_a_lessons_panel_stays_live_while_its_exercises_make_other_models(lab):
     shutil.copy(lessons / "exercises.py", lab.folder)
     notebook = lab.open(lessons / "2_diamonds_cutoff_and_failure.ipynb")
     panel = notebook.output(1).locator(".rfx")
-    enter(panel, "students", "60")
-    expect(node(panel, "total")).to_contain_text("$1,320")
+    press(panel, "Teach")
+    slider, mouse = panel.get_by_role("slider", name="students"), notebook.page.mouse
+    slider.scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    for at, share in enumerate((0.28, 0.32, 0.38, 0.42)):  # from the handle, past the 50 seats of one bus
+        mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+        expect(node(panel, "students")).to_have_attribute("data-version", str(at))
+        if at == 0:
+            mouse.down()
+    mouse.up()
+    expect(panel.locator(".rfx-caption")).to_have_text(re.compile(r"students 40 → 6\d: 4 of 4 formulas ran"))
+    expect(panel.locator(".rfx-counter")).to_have_text("1 edit: 4 runs, against 4 to re-run everything")
+
+    enter(panel, "seats", "0")
+    enter(panel, "ticket", "10")
+    expect(panel.locator(".rfx-caption")).to_contain_text("1 of 4 formulas ran, 1 failed, 2 blocked")
+    press(panel, "buses failed")
+    expect(panel.locator(".rfx-inspector")).to_contain_text("ZeroDivisionError")
     expect(notebook.output(3)).to_contain_text("Not answered yet")
     notebook.evaluate("__import__('gc').disable()")  # or the last try's model may be gone by luck
     notebook.run(7, "check_runs(['busses'], trip, students=45)")

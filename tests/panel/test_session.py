@@ -173,7 +173,7 @@ REQUESTS = st.one_of(
 def test_patches_add_up_to_what_a_new_view_is_sent(requests):
     def contents(viewer):
         nodes = {id: {**node, "change": None} for id, node in viewer.nodes.items()}
-        return json.dumps([nodes, viewer.controls, viewer.head, viewer.run], sort_keys=True)
+        return json.dumps([nodes, viewer.controls, viewer.head, viewer.run, viewer.failures], sort_keys=True)
 
     wb = ledger()
     view = Viewer(wb)

@@ -28,3 +28,17 @@ def test_compare_and_its_download_give_a_deleted_row_no_price(show):
     assert [cell and cell["text"] for cell in cells] == ["2", None, "9"]
     saved = pd.read_excel(BytesIO(b64decode(view.ask("compare.file", format="xlsx"))), index_col=0)
     assert saved.loc["prices[A2].price"].fillna("")[:3].tolist() == [2, "", 9]
+
+
+def test_a_failure_stays_in_the_caption_until_it_is_healed(wb, view):
+    wb.formula("discount", lambda discount_rate: discount_rate / 0)
+    view.type("tax_rate", "12")
+    assert view.run["caption"].endswith(": 1 of 4 formulas ran, 1 failed, 1 blocked, 1 untouched")
+    wb.input("other", 1)
+    view.ask("open")
+    assert view.run["caption"] == "5 inputs, 4 formulas, 1 failed, 1 blocked"
+    view.type("other", "2")
+    assert view.run["caption"] == "other 1 → 2: nothing ran, 1 failed, 1 blocked"
+    assert view.failures == ["discount"]
+    view.ask("pin", name="discount", text="0")
+    assert (view.failures, "failed" in view.run["caption"]) == ([], False)

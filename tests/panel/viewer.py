@@ -27,6 +27,7 @@ class Viewer:
             self.nodes |= {node["id"]: node for node in message["nodes"]}
             self.controls |= {control["name"]: control for control in message["controls"]}
             self.head, self.run, self.questions = message["head"], message["run"], message["questions"]
+            self.failures = [failure["name"] for failure in message["failures"]]
         self.messages.append(message)
 
     def ask(self, op, **args):

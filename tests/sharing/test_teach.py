@@ -39,6 +39,11 @@ def test_steps_follow_a_failure_and_its_healing():
         "buses ran because seats changed, and failed with ZeroDivisionError: division by zero",
         "transport was not invoked: buses failed.",
     ]
+    view.type("ticket", "10")
+    assert told(view)[2:] == [
+        "buses was never invoked: still failed from before.",
+        "transport, total were never invoked: still blocked from before.",
+    ]
     view.type("seats", "20")
     assert told(view)[1] == "buses ran because seats changed, and is fresh now: 2."
 
@@ -79,6 +84,35 @@ def test_the_answer_is_the_first_edit_with_its_whole_drag():
     view.type("seats", "30", "drag")
     view.type("ticket", "1")
     assert view.ask("teach.answer", since=since) == ["buses", "transport", "total"]
+
+
+def test_the_caption_the_steps_the_answer_and_the_counter_tell_of_the_whole_drag():
+    wb = built(TRIP)
+    view, since = Viewer(wb), wb.head
+    for students in (43, 47, 50, 54, 57, 61, 64):
+        view.type("students", str(students), "drag")
+    assert view.run["caption"] == "students 40 → 64: 4 of 4 formulas ran"
+    assert told(view) == [
+        "students 40 → 64. Only what depends on this is looked at.",
+        "buses ran because students changed: 1 → 2.",
+        "admission ran because students changed: $480 → $768.",
+        "transport ran because buses changed: $300 → $600.",
+        "total ran because transport, admission changed: $780 → $1,368.",
+    ]
+    assert sorted(view.ask("teach.answer", since=since)) == sorted(view.run["ran"])
+    assert view.ask("teach.tally", since=since) == {"edits": 1, "runs": 4, "everything": 4}
+    assert Viewer(wb).run == view.run
+
+
+def test_a_drag_is_told_whole_however_long_it_is_and_wherever_it_ends():
+    wb = built(TRIP)
+    view = Viewer(wb)
+    for students in (60, *[41, 42] * 300):
+        view.type("students", str(students), "drag")
+    assert Viewer(wb).run["caption"] == view.run["caption"] == "students 40 → 42: 4 of 4 formulas ran"
+    assert told(view)[3] == "transport ran because buses changed: $300 → $300."
+    view.ask("undo")
+    assert view.run["caption"] == "undo students (42 back to 40): nothing ran"
 
 
 def test_the_answer_waits_for_background_runs():

@@ -115,6 +115,7 @@ function Caption({ store }: { store: Store }) {
   return (
     <div class="rfx-caption" role="status">
       <bdi title={caption}>{caption}</bdi>
+      <Failures store={store} />
       {store.connection.slow.value && (
         <span class="rfx-status" data-is="running">
           <Icon name="running" />
@@ -122,5 +123,24 @@ function Caption({ store }: { store: Store }) {
         </span>
       )}
     </div>
+  );
+}
+
+/** Names a failure, and leads to it. With several, each click leads to the next. */
+function Failures({ store }: { store: Store }) {
+  const failures = store.failures.value;
+  const at = failures.findIndex(({ id }) => id === store.selected.value);
+  const next = failures[(at + 1) % failures.length];
+  if (!next) return null;
+  return (
+    <button
+      type="button"
+      class="rfx-link rfx-status"
+      data-is="failed"
+      onClick={() => store.reveal(next.id)}
+    >
+      <Icon name="failed" />
+      <bdi>{next.name}</bdi> {at >= 0 && failures.length > 1 ? "failed too" : "failed"}
+    </button>
   );
 }

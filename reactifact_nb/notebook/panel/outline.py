@@ -99,6 +99,11 @@ class Outline:
         self.counts["loop"] = len(loops)
         self.counts["agent"] -= len(loops)
 
+    def is_task(self, id: str) -> bool:
+        """Whether a box is a formula, an agent or a loop that the engine runs by itself."""
+        place = self.places.get(id)
+        return place is not None and place.kind in ("formula", "agent") and place.loop is None
+
     def _add_artifact(self, name: str, rule: Rule, state: State) -> None:
         group = rule.group
         if isinstance(rule, Output):

@@ -13,6 +13,7 @@ from ...engine.past import Past
 from ...engine.rules import RULE, Rule
 from ...errors import DefinitionError
 from ...formatting import clip, format_whole
+from ...state.history import as_of
 from ...state.records import State, fact
 from ...state.values import Stored, is_dropped, peeked
 from .boxes import Boxes
@@ -23,6 +24,7 @@ from .outline import Direction, Outline, Place, drawn_as
 from .pacing import Pacer
 from .requests import Json, Request, checked, handler, handler_for, refusal, reply_to
 from .story import Story
+from .troubles import Troubles
 
 if TYPE_CHECKING:
     from ...workbench import Workbench
@@ -59,6 +61,8 @@ class Session:
         self._window: dict[str, Place] = {}
         self._sent: int | None = None
         """The commit that the view has, or None if it needs everything."""
+        self._story: Story | None = None
+        self._troubles = Troubles()
         self._progressed: set[str] = set()
         self._refusals: dict[Rule, str] = {}
         self._controls: dict[str, list[str]] = {}
@@ -152,7 +156,7 @@ class Session:
         engine.ready()
         lookup, commit, sent = self.state.get, self.commit, self._sent
         self._sent = None  # should this be interrupted, the next update starts afresh
-        story = Story(engine.history, lookup, commit)
+        self._story = story = Story.up_to(engine.history, commit, None if sent is None else self._story)
         changes = None if sent is None else changes_between(engine.history, sent, commit, lookup)
         message = None
         refusals, self._refusals = self._refusals, dict(self._project.refusals)
@@ -160,12 +164,15 @@ class Session:
             progressed = [self._progressed.pop() for _ in range(len(self._progressed))]
             message = self._patch([*changes.boxes, *progressed], story)
         message = message or self._everything(story)
-        run = story.told(self.outline, self._window)
-        self.push(message | {"head": self._head(), "run": run, "questions": self._questions()})
+        outline, troubles = self.outline, self._troubles
+        run = story.lit(outline, self._window) | {"caption": story.caption(lookup, outline, troubles)}
+        message |= {"head": self._head(), "run": run, "failures": troubles.failures(outline)}
+        self.push(message | {"questions": self._questions()})
         self._sent = commit
 
-    def _patch(self, ids: Iterable[str], story: Story) -> Json | None:
+    def _patch(self, ids: list[str], story: Story) -> Json | None:
         """What changed, or None if a value now needs other controls."""
+        self._troubles.review(ids, self._boxes(story))
         touched = (each for id in ids for each in (id, *self.outline.loops.get(id, ())))
         drawn = [id for id in dict.fromkeys(touched) if id in self._window]
         known = {id: self._controls[id] for id in drawn if id in self._controls}
@@ -175,7 +182,8 @@ class Session:
     def _everything(self, story: Story) -> Json:
         self.outline = outline = Outline(self.state)
         self._window = window = outline.window(*self.centre)
-        self._controls = {}
+        self._controls, self._troubles = {}, Troubles()
+        self._troubles.review(outline.places, self._boxes(story))
         return {
             "type": "state",
             **self._contents(window, story),
@@ -184,9 +192,11 @@ class Session:
             "total": len(outline.places),
         }
 
+    def _boxes(self, story: Story) -> Boxes:
+        return Boxes(self.engine, self.state.get, self.outline, as_of(self.state.get, story.base))
+
     def _contents(self, ids: Iterable[str], story: Story) -> Json:
-        boxes = Boxes(self.engine, self.state.get, self.outline, story.before)
-        controls = []
+        boxes, controls = self._boxes(story), []
         for id in ids:
             if self._window[id].kind == "input":
                 fields = self.fields(id)

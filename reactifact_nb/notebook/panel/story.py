@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from ...engine.rules import DEFINITIONS, RULE
@@ -15,6 +15,7 @@ from ...state.history import (
     DEFINE,
     EDIT,
     KIND,
+    LANE,
     PARENT,
     REDO,
     RESULTS,
@@ -22,17 +23,16 @@ from ...state.history import (
     START,
     STEP,
     UNDO,
+    Commit,
     History,
-    as_of,
 )
-from ...state.records import HOLD, KEY, PREVIOUS, RUN, VALUE, VERSION, Lookup, Record, Status, fact, status_of
+from ...state.records import KEY, PREVIOUS, RUN, VALUE, VERSION, Key, Lookup, Record, fact
 from ...state.values import Sealed
 from .outline import Outline, drawn_as
 from .requests import Json
+from .troubles import Troubles
 
 _TASKS = ("formula", "agent", "loop")
-LONGEST_DRAG = 500
-"""How many commits back the start of a drag is looked for."""
 
 
 def unit_of(lookup: Lookup, name: str) -> str | None:
@@ -43,10 +43,7 @@ def title(history: History, commits: Sequence[int], lookup: Lookup, backwards: b
     """One line for the commits of one step, oldest first. Edits are worded with their units."""
     kind, source = history.commits[commits[-1]][KIND], history.commits[commits[-1]][SOURCE]
     if kind == UNDO and source is not None:
-        step = history.commits[source][STEP]
-        later = range(source, min(commits[-1], source + LONGEST_DRAG) if step else source + 1)
-        undone = [n for n in later if history.commits[n][STEP] == step and history.commits[n][KIND] == EDIT]
-        return f"undo {title(history, undone or [source], lookup, not backwards)}"
+        return f"undo {title(history, _drag_from(history, source, commits[-1]), lookup, not backwards)}"
     if kind == REDO and source is not None:
         return title(history, [source], lookup, not backwards).replace(UNDO, REDO, 1)
     edits: dict[str, list[Any]] = {}
@@ -69,75 +66,103 @@ def _edit(name: str, before: Any, after: Any, unit: str | None, backwards: bool)
     return f"{name} ({new} back to {old})" if backwards else f"{name} {old} → {new}"
 
 
+def _drag_of(commit: Commit) -> str | None:
+    """What the edits of one drag, or of one cell, have in common."""
+    return commit[STEP] if commit[KIND] == EDIT else None
+
+
+def _drag_from(history: History, first: int, end: int) -> list[int]:
+    """A commit, and the edits before `end` that carry on its drag."""
+    commits, drag = history.commits, _drag_of(history.commits[first])
+    lane = commits[first][LANE]
+    later = (n for n in range(first, end) if commits[n][KIND] == EDIT and commits[n][LANE] == lane)
+    return list(takewhile(lambda n: commits[n][STEP] == drag, later)) if drag else [first]
+
+
 class Story:
-    """The last action that led to a commit, with the results that it has brought since."""
+    """The last action that led to a commit, with the results that it has brought since.
 
-    def __init__(self, history: History, lookup: Lookup, head: int) -> None:
-        commits = history.commits
-        self._history, self._lookup = history, lookup
-        action = next(number for number in history.line(head) if commits[number][KIND] != RESULTS)
-        self._commits = [action]
-        step = commits[action][STEP] if commits[action][KIND] == EDIT else None
-        for number in islice(history.line(commits[action][PARENT]), LONGEST_DRAG if step else 0):
-            if commits[number][KIND] == EDIT and commits[number][STEP] == step:
-                self._commits.append(number)
-            elif commits[number][KIND] != RESULTS:
+    The edits of a drag, or those that a cell makes in a row, are one action.
+    """
+
+    def __init__(self, history: History, first: int) -> None:
+        self._history, self.last = history, first
+        self.kind, self._drag = history.commits[first][KIND], _drag_of(history.commits[first])
+        self.base = self._head = history.commits[first][PARENT]
+        """The commit before the action."""
+        self.edited: dict[Key, list[int]] = {}
+        """The first commit and the last that set each artifact."""
+        self._ran: dict[str, None] = {}
+        self._changed: dict[str, None] = {}
+        self._only_declares = self.kind in (START, DEFINE)
+
+    @classmethod
+    def up_to(cls, history: History, head: int, earlier: Story | None = None) -> Story:
+        """Where `earlier` tells the start of the same action it is carried on, so a drag is read once."""
+        first, drag = None, None
+        for number in history.line(head):
+            commit = history.commits[number]
+            if earlier and number == earlier._head and (first is None or drag == earlier._drag):
+                return earlier._read(head)
+            if commit[KIND] == RESULTS:
+                continue
+            if first is not None and _drag_of(commit) != drag:
                 break
-        self._commits.reverse()
-        self.before = as_of(lookup, commits[self._commits[0]][PARENT])
-        """The state before the action or, in a drag, before its first edit."""
-        self._records: list[Record] = [
-            record
-            for number in reversed(list(history.line(head, action - 1)))
-            for record in commits[number][CHANGES]
-        ]
+            first, drag = number, _drag_of(commit)
+            if drag is None:
+                break
+        return cls(history, first or 0)._read(head)
 
-    def _only_declares(self) -> bool:
-        kind = self._history.commits[self._commits[-1]][KIND]
-        declared = (r for r in self._records if isinstance(r[KEY], tuple) and r[KEY][0] in DEFINITIONS)
-        return kind in (START, DEFINE) and not any(r[PREVIOUS] and r[PREVIOUS][VALUE] for r in declared)
+    def _read(self, head: int) -> Story:
+        history = self._history
+        for number in reversed(list(history.line(head, self._head))):
+            if history.commits[number][KIND] != RESULTS:
+                self.last = number
+                for record in edited(history, number):
+                    self.edited.setdefault(record[KEY], [number, number])[1] = number
+            for record in history.commits[number][CHANGES]:
+                self._note(record)
+        self._head = head
+        return self
 
-    def told(self, outline: Outline, window: Container[str]) -> Json:
-        counts = outline.counts
-        if self._only_declares():
-            sizes = [_counted(counts[kind], kind) for kind in ("input", *_TASKS) if counts[kind]]
-            return {"edited": [], "ran": [], "caption": ", ".join(sizes)}
-        ran: dict[str, None] = {}
-        changed: dict[str, None] = {}
-        statuses: dict[Any, Status] = {}
-        for record in self._records:
-            id = drawn_as(record[KEY])
-            if record[RUN] is not None:
-                ran[id] = None
-            elif record[VERSION] not in (None, record[PREVIOUS] and record[PREVIOUS][VERSION]):
-                changed[id] = None
-            place = outline.places.get(id)
-            if place is not None and place.kind in ("formula", "agent") and place.loop is None:
-                statuses[record[KEY]] = status_of(record[HOLD])
-        written = [
-            id for id in changed if ran and id in outline.places and outline.places[id].kind == "artifact"
-        ]
+    def _note(self, record: Record) -> None:
+        key, previous = record[KEY], record[PREVIOUS]
+        if record[RUN] is not None:
+            self._ran[drawn_as(key)] = None
+        elif record[VERSION] not in (None, previous and previous[VERSION]):
+            self._changed[drawn_as(key)] = None
+        if isinstance(key, tuple) and key[0] in DEFINITIONS and previous and previous[VALUE]:
+            self._only_declares = False
+
+    def title(self, lookup: Lookup) -> str:
+        commits = {self.last, *chain.from_iterable(self.edited.values())}
+        return title(self._history, sorted(commits), lookup)
+
+    def lit(self, outline: Outline, window: Container[str]) -> Json:
+        """The boxes that the action set, and those that it ran or wrote."""
+        if self._only_declares:
+            return {"edited": [], "ran": []}
+        ran, places = self._ran, outline.places
+        written = [id for id in self._changed if ran and id in places and places[id].kind == "artifact"]
         written += (member for id in ran for member in outline.loops.get(id, ()))
-        action = title(self._history, self._commits, self._lookup)
         return {
-            "edited": [id for id in changed if id in window and id not in ran],
+            "edited": [id for id in self._changed if id in window and id not in ran],
             "ran": [id for id in dict.fromkeys([*ran, *written]) if id in window],
-            "caption": f"{action}: {_tally(outline, ran, statuses)}",
         }
 
-
-def _tally(outline: Outline, ran: dict[str, None], statuses: dict[Any, Status]) -> str:
-    kinds = [kind for kind in _TASKS if outline.counts[kind]] or ["formula"]
-    total = sum(outline.counts[kind] for kind in kinds)
-    tasks = f"{total:,} " + " and ".join(f"{kind}s" for kind in kinds) if total > 1 else f"1 {kinds[0]}"
-    parts = [f"{len(ran):,} of {tasks} ran" if ran else "nothing ran"]
-    troubled: set[str] = set()
-    for status in (Status.FAILED, Status.BLOCKED, Status.RUNNING, Status.STALE, Status.SKIPPED):
-        ids = {drawn_as(key) for key, each in statuses.items() if each is status}
-        parts += [f"{len(ids):,} {status}"] if ids else []
-        troubled |= ids
-    untouched = total - len(troubled.union(ran))
-    return ", ".join([*parts, *([f"{untouched:,} untouched"] if ran and untouched > 0 else [])])
+    def caption(self, lookup: Lookup, outline: Outline, troubles: Troubles) -> str:
+        """What the action ran, and all that is not fresh now, whichever action left it so."""
+        counts, ran = outline.counts, self._ran
+        if self._only_declares:
+            sizes = [_counted(counts[kind], kind) for kind in ("input", *_TASKS) if counts[kind]]
+            return ", ".join([*sizes, *troubles.counted()])
+        kinds = [kind for kind in _TASKS if counts[kind]] or ["formula"]
+        total = sum(counts[kind] for kind in kinds)
+        tasks = f"{total:,} " + " and ".join(f"{kind}s" for kind in kinds) if total > 1 else f"1 {kinds[0]}"
+        parts = [f"{len(ran):,} of {tasks} ran" if ran else "nothing ran", *troubles.counted()]
+        if ran and (untouched := total - len(ran.keys() | troubles.statuses.keys())) > 0:
+            parts.append(f"{untouched:,} untouched")
+        return f"{self.title(lookup)}: {', '.join(parts)}"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -13,37 +13,38 @@ from ...engine.last_run import LastRun, RunReport
 from ...engine.outputs import Output
 from ...engine.rules import RULE
 from ...formatting import clip
-from ...reports.commits import edited
-from ...state.history import EDIT, KIND, PARENT, PIN, RESULTS, STEP
-from ...state.records import KEY, RUN, Status, fact
+from ...state.history import EDIT, PIN
+from ...state.records import KEY, RUN, Key, Status, fact
 from .boxes import Boxes, error_text
 from .outline import Place, agent_id, drawn_as
 from .requests import Json, handler
 from .session import Session
-from .story import Story, title
+from .story import Story
 
 _TASKS = ("formula", "agent")
 _NAMED = 3
+_STOPPED, _UNREACHED = "the change stopped before it got there", "no path leads there from the edit"
 
 
-def _actions(engine: Engine, since: int = -1) -> Iterator[tuple[int, LastRun]]:
-    """Each action after a commit, newest first, with what it ran, late results included."""
-    history, end = engine.history, engine.head
-    for number in history.line(end, since):
-        commit = history.commits[number]
-        if commit[KIND] != RESULTS:
-            yield number, LastRun(history, engine.state, commit[PARENT], end)
-            end = commit[PARENT]
+def _edits(engine: Engine, since: int) -> list[LastRun]:
+    """What each edit after a commit ran, oldest first. As in the caption, a whole drag is one edit."""
+    history, end, edits = engine.history, engine.head, []
+    start = history.checked(since)
+    while end > start:
+        story = Story.up_to(history, end)
+        if story.kind in (EDIT, PIN) and story.last > start:
+            edits.append(LastRun(history, engine.state, max(story.base, start), end))
+        end = story.base
+    return edits[::-1]
 
 
-def _edits(engine: Engine, since: int) -> list[tuple[int, LastRun]]:
-    actions = reversed(list(_actions(engine, engine.history.checked(since))))
-    return [(number, run) for number, run in actions if engine.history.commits[number][KIND] in (EDIT, PIN)]
+def _keys_run(run: LastRun) -> list[Key]:
+    """What ran, in order. A drag may run a formula at each of its positions, and it counts once."""
+    return list(dict.fromkeys(record[KEY] for record in run.records if record[RUN] is not None))
 
 
 def _invoked(run: LastRun) -> list[str]:
-    """The boxes of what ran, in order."""
-    return list(dict.fromkeys(drawn_as(record[KEY]) for record in run.records if record[RUN] is not None))
+    return list(dict.fromkeys(map(drawn_as, _keys_run(run))))
 
 
 @handler("teach.tally")
@@ -51,24 +52,19 @@ def tally(session: Session, since: NonNegativeInt) -> Json:
     with session.looking() as boxes:
         outline, edits = boxes.outline, _edits(session.engine, since)
         whole = outline.counts["formula"] + sum(len(boxes.runs_of(agent)) for agent in list(outline.runs))
-        runs = sum(len(run.invoked) for _, run in edits)
+        runs = sum(len(_keys_run(run)) for run in edits)
         return {"edits": len(edits), "runs": runs, "everything": len(edits) * whole}
 
 
 @handler("teach.answer")
 def answer(session: Session, since: NonNegativeInt) -> list[str] | None:
-    """What the first edit after a commit ran, a whole drag being one. None until it is made and done."""
+    """What the first edit after a commit ran. None until it is made and done."""
     with session.looking() as boxes:
-        engine, edits = session.engine, _edits(session.engine, since)
-        if not edits:
-            return None
-        commits, first = engine.history.commits, edits[0][0]
-        step = commits[first][STEP]
-        same = [edit for edit in edits if edit[0] == first or (step and commits[edit[0]][STEP] == step)]
-        if engine.jobs and same[-1] is edits[-1]:
+        edits = _edits(session.engine, since)
+        if not edits or (len(edits) == 1 and session.engine.jobs):
             return None
         places, loops = boxes.outline.places, boxes.outline.loops
-        ran = [each for _, run in same for id in _invoked(run) for each in (id, *loops.get(id, ()))]
+        ran = [each for id in _invoked(edits[0]) for each in (id, *loops.get(id, ()))]
         return [id for id in dict.fromkeys(ran) if id in places and places[id].kind in _TASKS]
 
 
@@ -78,20 +74,26 @@ def steps(session: Session) -> list[Json]:
     with session.looking() as boxes:
         engine, outline = session.engine, boxes.outline
         window = outline.window(*session.centre)
-        told = Story(engine.history, boxes.lookup, engine.head).told(outline, window)
-        if not (told["edited"] or told["ran"]):
+        story = Story.up_to(engine.history, engine.head)
+        if not any(story.lit(outline, window).values()):
             return []
-        action, run = next(_actions(engine))
-        tasks = {id: place for id, place in window.items() if place.kind in _TASKS and place.loop is None}
-        sources = [id for r in edited(engine.history, action) if (id := drawn_as(r[KEY])) not in tasks]
+        run = LastRun(engine.history, engine.state, story.base, engine.head)
+        tasks = {id: place for id, place in window.items() if outline.is_task(id)}
+        sources = [id for id in map(drawn_as, story.edited) if id not in tasks]
+        invoked = _invoked(run)
+        if story.last != run.commits[0]:  # what first ran late in a drag may belong early
+            nodes = engine.graph.nodes
+            heights = {drawn_as(key): nodes[key].height for key in _keys_run(run) if key in nodes}
+            invoked.sort(key=lambda id: heights.get(id, 0))
         written = (drawn_as(record[KEY]) for record in run.records)
-        visited = [id for id in dict.fromkeys([*_invoked(run), *written]) if id in tasks]
-        subject = title(engine.history, [action], boxes.lookup) + "."
+        visited = [id for id in dict.fromkeys([*invoked, *written]) if id in tasks]
         replay = _Replay(boxes, run, window)
         return [
-            _step(sources, "edited", subject, "Only what depends on this is looked at."),
+            _step(
+                sources, "edited", f"{story.title(boxes.lookup)}.", "Only what depends on this is looked at."
+            ),
             *map(replay.visit, visited),
-            *_left_alone(engine, tasks, [*sources, *visited]),
+            *_left_alone(boxes, tasks, [*sources, *visited]),
         ]
 
 
@@ -136,14 +138,19 @@ class _Replay:
         return "equal", f"{ran}. Its result was equal, so the change stops here."
 
 
-def _left_alone(engine: Engine, tasks: Mapping[str, Place], touched: list[str]) -> Iterator[Json]:
-    nodes, seen = engine.graph.nodes, set(touched)
+def _left_alone(boxes: Boxes, tasks: Mapping[str, Place], touched: list[str]) -> Iterator[Json]:
+    nodes, seen = boxes.engine.graph.nodes, set(touched)
     starts = (nodes[id] for id in touched if id in nodes)
     downstream = {drawn_as(node.key) for node in reach(starts, lambda node: node.children)}
-    reasons = {True: "the change stopped before it got there", False: "no path leads there from the edit"}
-    for is_downstream, reason in reasons.items():
-        if ids := [id for id in tasks if id not in seen and (id in downstream) is is_downstream]:
-            story = f"{'was' if len(ids) == 1 else 'were'} never invoked: {reason}."
+    causes: dict[str, list[str]] = {_STOPPED: [], _UNREACHED: []}
+    for id in (id for id in tasks if id not in seen):
+        cause = _STOPPED if id in downstream else _UNREACHED
+        if (status := boxes.describe(id)["status"]) in (Status.FAILED, Status.BLOCKED):
+            cause = f"still {status} from before"
+        causes.setdefault(cause, []).append(id)
+    for cause, ids in causes.items():
+        if ids:
+            story = f"{'was' if len(ids) == 1 else 'were'} never invoked: {cause}."
             yield _step(ids, "not run", _listed([tasks[id].name for id in ids]), story)
 
 
