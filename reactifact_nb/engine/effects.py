@@ -42,6 +42,8 @@ class Emission(NamedTuple):
     """For each type that it chose among or read all of, the ids that there were."""
     made_at: int = -1
     """The commit of the run, which tells it from an equal run."""
+    traced: bool = True
+    """False if it stems from a file of format 1, which cannot show that it still holds."""
 
 
 class RunContext:

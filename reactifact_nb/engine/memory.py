@@ -109,7 +109,12 @@ def _new_entries(engine: Engine, memory: str, run: Key, absorbed: int | None) ->
 
     entries = list(map(peeked, entries_of(engine.fact(run))))
     for earlier in _repeated_runs(engine, run, absorbed):
-        entries = [entries[at] for at in _missing(entries, list(map(_as_of_today, entries_of(earlier))))]
+        added = list(map(_as_of_today, entries_of(earlier)))
+        new = _missing(entries, added)
+        if not earlier.traced and earlier.made_at == absorbed:
+            # It was repeated for no cause, so an entry that differs, as by its time, is the same one.
+            new = new[len(_missing(added, entries)) :]
+        entries = [entries[at] for at in new]
     return entries
 
 

@@ -135,6 +135,7 @@ def _emission(entry: Entry, emission: Emission) -> Tree:
         emission.saw,
         among,
         emission.made_at,
+        emission.traced,
     ]
 
 

@@ -113,12 +113,11 @@ class Objects:
             case ["question", id, text, annotation, about, digest]:
                 self._questions[digest] = StoredQuestion(id, text, annotation, read(about), digest)
                 return self._questions[digest]
-            case ["run", basis, outputs, links, remembered, saw, among, made_at]:
+            case ["run", basis, outputs, links, remembered, saw, among, made_at, *traced]:
                 entries = tuple((name, read(entry)) for name, entry in remembered)
                 chosen = None if among is None else _sets(among)
-                return Emission(
-                    tuples(basis), self._each(outputs), tuples(links), entries, tuples(saw), chosen, made_at
-                )
+                wrote = self._each(outputs), tuples(links), entries
+                return Emission(tuples(basis), *wrote, tuples(saw), chosen, made_at, any(traced))
         return self.decode(tree)
 
     def overrides_between(self, base: Sealed, own: Sealed) -> Any:
