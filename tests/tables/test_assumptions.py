@@ -24,6 +24,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ),
         ("a,x\nr,01.01.10\n", "'01.01.10' were read as day", {"dayfirst": True}, {"text": "x"}, ["01.01.10"]),
         ("a,x\nr,1.1\ns,1.10\n", "'1.1' and '1.10'", {"decimal": "."}, {"text": "x"}, ["1.1", "1.10"]),
+        ("a,x\nr,10.2020\n", "'10.2020' were read as numbers", {"decimal": "."}, {"text": "x"}, ["10.2020"]),
         (
             "a,x\nShell,2\nBP,3\nTotal,5\n",
             "Row 4, 'Total', was left out",

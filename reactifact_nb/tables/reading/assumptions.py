@@ -13,6 +13,7 @@ from reactifact_nb.tables.reading.options import ReadOptions
 from reactifact_nb.tables.reading.totals import holds_numbers, is_close
 
 _FRACTION = r"\d+[.,]\d{1,4}"  # more digits are no item's number
+_MONTH_AND_YEAR = r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d"
 _ALWAYS_SEARCHED_ROWS = 100_000
 
 
@@ -30,9 +31,14 @@ def tell_of_column(cells: Cells, values: Array, options: ReadOptions) -> None:
         if every(matches(few := sample(cells.text), r"\d\d\.\d\d\.\d\d")):
             reading = f"cells such as {shown(few[0].as_py())} were read as day, month and year"
             tell(cells.origin, f"In {cells.name!r}, {reading}. {keep}, or dayfirst=True if they are dates.")
-    elif pa.types.is_floating(values.type) and options.decimal is None and (twins := _twins(cells.text)):
-        mark = "," if "," in twins[0] else "."
-        reading = f"{twins[0]!r} and {twins[1]!r} were read as the same number"
+    elif pa.types.is_floating(values.type) and options.decimal is None:
+        if look_like_months(glance := sample(cells.text).to_pylist()):
+            mark, reading = ".", f"cells such as {glance[0]!r} were read as numbers, not as months"
+        elif twins := _twins(cells.text):
+            mark = "," if "," in twins[0] else "."
+            reading = f"{twins[0]!r} and {twins[1]!r} were read as the same number"
+        else:
+            return
         tell(cells.origin, f'In {cells.name!r}, {reading}. {keep}, or decimal="{mark}" if they are amounts.')
 
 
@@ -45,6 +51,11 @@ def tell_of_last_row(whole: Sequence[Cells], arrays: Sequence[Array]) -> None:
     elif _ends_in_sums(arrays):
         cure = "Pass footer=1 if it is a total, or footer=0 if it is data."
         tell(origin, f"{row} is the sum of the rows above, and was kept. {cure}")
+
+
+def look_like_months(glance: list[str]) -> bool:
+    """Tell whether all cells are like 10.2020."""
+    return bool(glance) and all(re.fullmatch(_MONTH_AND_YEAR, cell) for cell in glance)
 
 
 def has_uneven_decimals(glance: list[str]) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reactifact_nb.tables.reading import dates, numbers
-from reactifact_nb.tables.reading.assumptions import has_uneven_decimals
+from reactifact_nb.tables.reading.assumptions import has_uneven_decimals, look_like_months
 from reactifact_nb.tables.reading.cells import (
     Array,
     Cells,
@@ -69,8 +69,8 @@ def foreseen_type(glance: list[str], kind: Kind | None, options: ReadOptions) ->
     if options.skip or options.footer:  # rows that are left out must prove nothing
         return None
     if kind in (None, "number") and options.decimal != "," and numbers.plain_marks(glance) == {"."}:
-        may_be_codes = kind is None and options.decimal is None and has_uneven_decimals(glance)
-        return None if may_be_codes else pa.float64()
+        is_open = kind is None and options.decimal is None
+        return None if is_open and (has_uneven_decimals(glance) or look_like_months(glance)) else pa.float64()
     return next(dates.iso_types(glance), None) if kind in (None, "date") else None
 
 
