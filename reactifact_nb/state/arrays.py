@@ -171,6 +171,12 @@ def frame_bytes(frame: Any) -> int:
     return sum(int(piece.nbytes) for piece in pieces)
 
 
+def object_cells(data: Any) -> list[Any]:
+    """The cells of an array or a frame that are Python objects, of which `nbytes` counts only the address."""
+    pieces = [data] if isinstance(data, np.ndarray) else [block.values for block in _blocks(data)]
+    return [piece.ravel("K") for piece in pieces if isinstance(piece, np.ndarray) and piece.dtype == object]
+
+
 def column_content(column: Any) -> bytes | list[Any]:
     """A column as bytes to hash, or as a list where its cells are arbitrary objects."""
     if column.dtype == np.dtype(object) or column.dtype.name == "category":

@@ -282,14 +282,17 @@ def _size(value: Any, depth: int = 0) -> int:
     shape = shape_of(type(value))
     if shape in _COMPOSITE and depth < 6:
         content = value if type(value) is list else parts(value, shape)
-        sample = content[:: len(content) // 8 + 1]
-        atoms = ATOMS.issuperset(map(type, sample))
-        sampled = sum(map(sys.getsizeof, sample) if atoms else [_size(part, depth + 1) for part in sample])
-        return sys.getsizeof(value) + sampled * len(content) // (len(sample) or 1)
-    if shape is Shape.FRAME:
-        from .arrays import frame_bytes
+        return sys.getsizeof(value) + _size_of_all(content, depth + 1)
+    if shape is Shape.FRAME or shape is Shape.ARRAY:
+        from .arrays import frame_bytes, object_cells
 
-        return frame_bytes(value)
-    if shape is Shape.OPAQUE:
-        return foreign_size(value)
-    return int(value.nbytes) if shape is Shape.ARRAY else sys.getsizeof(value)
+        own = frame_bytes(value) if shape is Shape.FRAME else int(value.nbytes)
+        return own + sum(_size_of_all(cells, depth + 1) for cells in object_cells(value))
+    return foreign_size(value) if shape is Shape.OPAQUE else sys.getsizeof(value)
+
+
+def _size_of_all(content: Any, depth: int) -> int:
+    sample = content[:: len(content) // 8 + 1]
+    atoms = ATOMS.issuperset(map(type, sample))
+    sampled = sum(map(sys.getsizeof, sample) if atoms else [_size(part, depth) for part in sample])
+    return sampled * len(content) // (len(sample) or 1)

@@ -501,7 +501,12 @@ def test_reading_an_agents_first_output_waits_for_what_it_consumes(wb, option):
 
 
 @pytest.mark.parametrize(
-    "make", ["pl.DataFrame({'a': np.full(125_000, x)})", "__import__('scipy.sparse').sparse.eye(125_000) * x"]
+    "make",
+    [
+        "pl.DataFrame({'a': np.full(125_000, x)})",
+        "__import__('scipy.sparse').sparse.eye(125_000) * x",
+        "pd.DataFrame({'a': [bytes([x]) * 10_000 for _ in range(100)]})",
+    ],
 )
 def test_the_budget_sizes_objects_of_other_libraries(run, make):
     wb = run(
