@@ -36,7 +36,9 @@ def describe(entry: Entry, key: Key, fact: Any) -> Tree:
             shared = (entry.shared(layer, partial(_absorbed, layer)) for layer in older)
             return ["contents", entry.value(fact.entries), list(newest.items()), *shared]
         case Trace():
-            return ["trace", fact.code, [[*place, hashed] for place, hashed in fact.files.items()]]
+            # An address with a password passes for a file that is missing, which it is when hidden too.
+            files = [[kind, redact(path), hashed] for (kind, path), hashed in fact.files.items()]
+            return ["trace", fact.code, files]
         case Pin():
             return ["pin", entry.value(fact.value)]
         case Output():

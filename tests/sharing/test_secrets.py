@@ -227,3 +227,19 @@ def test_a_saved_notebooks_picture_table_and_caption_hold_no_secret(kernel):
     assert "db: postgres://[hidden]@" in shown
     assert "[hidden]" in picture
     assert not leaks(shown + picture)
+
+
+def test_a_formula_may_read_from_an_address_with_a_secret(tmp_path, capsys):
+    address = f"https://ann:{PASSWORD}@example.com/{KEY}/prices.csv"
+
+    def prices(online=False):
+        print("ran", end="")
+        return pd.read_csv(address) if online else 3
+
+    for _ in range(2):
+        wb = Workbench(tmp_path / "plan.rfx")
+        wb.formula(prices, cache=True)
+        assert wb["prices"] == 3
+        wb.close()
+    assert capsys.readouterr().out == "ran"
+    assert not leaks((tmp_path / "plan.rfx").read_bytes().decode("latin-1"))
