@@ -67,9 +67,11 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
 def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) -> None:
     """Lay a scenario's fields or pieces over the parent's value. While that has failed, so has this."""
     rule, node, theirs = engine.fact((RULE, name)), engine.graph.node(name), parent.state.get(name)
-    if theirs is None or theirs[VALUE] is None or is_dropped(theirs[VALUE]):
+    if theirs is None or theirs[VALUE] is None:
+        return
+    if ((hold := theirs[HOLD]) and hold.status is Status.STALE) or is_dropped(theirs[VALUE]):
         return  # a stored value waits for its class, and the parent then writes it again
-    if (hold := theirs[HOLD]) is not None and hold.status is Status.FAILED and not (own and own.fields):
+    if hold is not None and hold.status is Status.FAILED and not (own and own.fields):
         engine.fail(node, InvalidValue(f"It follows {parent.lane.name!r}, where it has failed. {hold.error}"))
     elif own is not None:
         try:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from ..errors import InvalidValue
 from ..state.history import DEFINE
-from ..state.instances import latest_definitions
+from ..state.instances import fields_lost, latest_definitions, left_out
 from ..state.records import VALUE, fact
 from ..state.shapes import redefined
-from ..state.values import classes_of
+from ..state.values import classes_of, peeked
 from .claims import followed
 from .following import follow_keys
 from .inputs import Input
@@ -47,9 +48,11 @@ def _of_old_classes(engine: Engine) -> list[str]:
 def _refit(engine: Engine) -> None:
     names = _of_old_classes(engine)
     for node in map(engine.graph.node, names):
-        if isinstance(node.rule, Input):
-            node.rule.restore(engine, node, node.value, tolerant=True)
-        else:
+        if not isinstance(node.rule, Input):
             engine.graph.revisit(node)
+        elif not node.rule.created and (lost := next(fields_lost(peeked(node.value)), None)):
+            engine.fail(node, InvalidValue(left_out(node.name, lost)))  # it may be a typing mistake
+        else:
+            node.rule.restore(engine, node, node.value, tolerant=True)
     if (parent := followed(engine)) is not None:
         follow_keys(engine, parent, names)

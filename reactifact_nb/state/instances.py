@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy, deepcopy
 from enum import Enum, Flag
 from functools import cached_property, reduce
@@ -32,6 +32,29 @@ _seen: dict[str, type] = {}
 
 def misfit(name: str, problem: object) -> str:
     return f"no longer fits the class {name}: {problem}. Change the class back, or set a value that fits."
+
+
+def left_out(artifact: str, field: str) -> str:
+    return (
+        f"{artifact!r} holds a value for {field}, and the class now has no such field. "
+        f"Change the class back, or run the cell that declares {artifact!r} to drop that value."
+    )
+
+
+def fields_lacking(cls: Any, names: Iterable[str]) -> list[str]:
+    """Those of the named fields that a model, a dataclass or a named tuple does not have."""
+    kinds = ("model_fields", "_fields", "__dataclass_fields__")
+    own = next((getattr(cls, kind) for kind in kinds if hasattr(cls, kind)), None)
+    return [] if own is None else [name for name in names if name not in own]
+
+
+def fields_lost(value: Any) -> Iterator[str]:
+    """The fields, such as `Plan.owner`, that are not at their default and that `refitted` would drop."""
+    for part in objects_in(value, _fields_or_items):
+        if (latest := redefined(cls := type(part))) is not cls and (fields := fields_of(part)):
+            for name in set(fields_lacking(latest, fields)).difference(fields_lacking(cls, fields)):
+                if not same(fields[name], defaults_of(cls).get(name, ...)):
+                    yield f"{cls.__name__}.{name}"
 
 
 def fields_of(value: Any) -> dict[str, Any] | None:

@@ -6,8 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from ..errors import StorageError
+from ..state.instances import left_out
+from ..state.shapes import redefined
 from ..state.values import Sealed, Stored
-from .classes import ClassName, Unfit
+from .classes import ClassName, Unfit, named
 from .file import LogFile
 from .values import Decoder, Tree
 
@@ -18,9 +20,12 @@ class Loaded(Sealed):
         self.kinds = tuple(kinds)
         self.file, self.classes, self.tree = file, classes, tree
         self._decoded = self._outdated = False
+        self._doubted: list[type] = []
+        """The classes that it was decoded with, if they may be the wrong ones."""
+        self._lost: list[str] = []
 
     def peek(self) -> Any:
-        if not self._decoded:
+        if not self._decoded or (self._doubted and any(redefined(cls) is not cls for cls in self._doubted)):
             try:
                 decoder = Decoder(self.file.read_arrow, self.classes)
                 self._value = decoder.decode(self.tree)
@@ -29,7 +34,20 @@ class Loaded(Sealed):
             except Exception as error:
                 raise self.file.damaged(f"a value cannot be read: {error!r}") from error
             self._decoded, self._outdated = True, any(changed for _, changed in decoder.classes)
+            found = zip(self.classes, decoder.classes, strict=True)
+            # A class without its name may be one that only lingers after `del` or `%reset`.
+            guessed = any(changed and named(name) is None for name, (_, changed) in found)
+            self._doubted = [cls for cls, _ in decoder.classes] if guessed or decoder.lost else []
+            self._lost, self._classes, self._code = decoder.lost, None, None
         return self._value
+
+    def doubt(self, artifact: str) -> str | None:
+        """Why only its declaration can tell that the classes at hand are the ones meant."""
+        if not (self.outdated and self._doubted):
+            return None
+        if self._lost:
+            return left_out(artifact, self._lost[0])
+        return f"{artifact!r} was stored with another definition of its class. Run its cell."
 
     @property
     def dropped(self) -> bool:  # type: ignore[override]

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from ..engine.validation import explain, revalidated
 from ..errors import InvalidValue, StorageError
 from ..state.digests import digest
-from ..state.instances import fields_of, instance_from, misfit, model_from
+from ..state.instances import fields_lacking, fields_of, instance_from, misfit, model_from
 
 BASES: Final[dict[str, type]] = {"model": BaseModel, "enum": Enum, "namedtuple": tuple, "dataclass": object}
 
@@ -42,13 +42,19 @@ def name_of(cls: type) -> ClassName:
     return [str(family_of(cls)), cls.__module__, cls.__qualname__, digest(cls)]
 
 
-def find(name: ClassName) -> type:
+def named(name: ClassName) -> type | None:
+    """The class that has this name in its module now."""
     family, module, qualified, _ = name
     found: Any = sys.modules.get(module)
     for part in qualified.split("."):
         found = getattr(found, "__dict__", {}).get(part)  # `getattr` alone lets a module import on demand
-    if isinstance(found, type) and family_of(found) == family:
+    return found if isinstance(found, type) and family_of(found) == family else None
+
+
+def find(name: ClassName) -> type:
+    if (found := named(name)) is not None:
         return found
+    family, module, qualified, _ = name
     # A class that was made in a function, or by subscripting a generic one, is in no module's namespace.
     for cls in _newest_first(BASES[family]):
         if cls.__qualname__ == qualified and cls.__module__ == module and family_of(cls) == family:
@@ -75,6 +81,11 @@ def content_of(value: Any) -> list[Any]:
     if isinstance(value, Enum):
         return [value.value if isinstance(value, Flag) else value.name]
     return [fields_of(value)]
+
+
+def lost_fields(cls: type, fields: Any) -> list[str]:
+    lacking = fields_lacking(cls, fields) if isinstance(fields, dict) else ()
+    return [f"{cls.__name__}.{name}" for name in lacking]
 
 
 def instance(cls: Any, content: list[Any], changed: bool) -> Any:

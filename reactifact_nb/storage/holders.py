@@ -18,7 +18,7 @@ from ..errors import ArtifactError, InvalidValue
 from ..state.history import RESULTS
 from ..state.records import HOLD, VALUE, VERSION, Hold, Status
 from ..state.values import Sealed, Stored, is_dropped, same_stored
-from .boxes import why_unavailable
+from .boxes import Loaded, why_unavailable
 from .classes import Unfit
 from .dormant import Described
 from .hints import resolve
@@ -30,13 +30,13 @@ if TYPE_CHECKING:
     from ..engine.project import Project
 
 
-def _awaited(engine: Engine, node: Node, value: Stored) -> Hold | None:
+def _awaited(engine: Engine, node: Node, value: Stored, doubt: str | None = None) -> Hold | None:
     """The hold for a node whose value cannot be had yet. The next write or refresh then tries again."""
-    if not is_dropped(value):
+    if not (doubt or is_dropped(value)):
         return None
     engine.unfinished.append(node.key)
     engine.project.sources.setdefault(_awaited, partial(_try_again, engine.project))
-    reason = why_unavailable(value)
+    reason = doubt or why_unavailable(value)
     if node.hold is not None and (node.hold.status is Status.FAILED or str(node.hold.error) == reason):
         return node.hold
     return Hold(Status.STALE, node.name, ArtifactError(reason, node.name))
@@ -149,19 +149,22 @@ class StoredInput(Described, _Holder, Input):
     def restore(
         self, engine: Engine, node: Node, stored: Stored, *known: Any, tolerant: bool = False
     ) -> None:
-        if not is_dropped(stored):
+        if (hold := self._waiting(engine, node, stored)) is None:
             return super().restore(engine, node, stored, *known, tolerant=tolerant)
         record = next((record for record in reversed(node.versions) if record[VALUE] is stored), None)
-        self._waited.add(engine.lane.id)
         version = len(node.versions) if record is None else record[VERSION]
-        hold = _awaited(engine, node, stored)
         if node.value is not stored or node.hold != hold:
             engine.put(node, stored, version, hold)
         return None
 
-    def update(self, engine: Engine, node: Node) -> None:
-        if (hold := _awaited(engine, node, node.value)) is not None:
+    def _waiting(self, engine: Engine, node: Node, stored: Stored) -> Hold | None:
+        doubt = stored.doubt(self.name) if isinstance(stored, Loaded) and not self.created else None
+        if (hold := _awaited(engine, node, stored, doubt)) is not None:
             self._waited.add(engine.lane.id)
+        return hold
+
+    def update(self, engine: Engine, node: Node) -> None:
+        if (hold := self._waiting(engine, node, node.value)) is not None:
             engine.withhold(node, hold)
         elif node.hold is None or node.hold.status is Status.STALE:
             engine.publish(node, Sealed(node.value.peek()) if _is_outdated(node.value) else node.value)

@@ -202,6 +202,8 @@ class Decoder:
         self.read_arrow = read_arrow
         self.classes = [(cls, classes.name_of(cls) != name) for name in names for cls in [classes.find(name)]]
         """Each class, and whether it has changed since the value was stored."""
+        self.lost: list[str] = []
+        """The stored fields that their classes no longer have."""
 
     def decode(self, tree: Tree) -> Any:
         if type(tree) is not list:
@@ -211,6 +213,7 @@ class Decoder:
             return Arrow(self.read_arrow(*parts))
         if tag == "instance":
             cls, changed = self.classes[parts[0]]
+            self.lost += classes.lost_fields(cls, parts[1]) if changed else ()
             return classes.instance(cls, parts[1:], changed)
         if tag in _BY_TAG:
             return _BY_TAG[tag].together(*parts)

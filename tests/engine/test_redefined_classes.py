@@ -243,3 +243,41 @@ def test_a_class_that_a_function_makes_is_followed_too(wb):
 
     wb["x"] = [declare(10)(2)]
     assert (declare(30), 60) == (type(wb["x"][0]), wb["x"][0].cost())
+
+
+def without_rate(source):
+    return source.replace("    rate: int = 10\n", "").replace("self.rate", "10")
+
+
+VANS = "wb.input('vans', [Van()]); wb.formula('cost', lambda vans: vans[0].cost())"
+
+
+@pytest.fixture(params=["dataclass", "model", "named tuple"])
+def lacking(request, notebook, restart):
+    """A notebook with edits of a field that its class has just lost, and the class as it was."""
+    cells, source = notebook(stored=restart), CLASSES[request.param]
+    cells.run(source, VANS, "wb.scenario('own'); wb.scenario('follower'); wb.formula('spare', lambda: 0)")
+    cells.run("wb['vans'] = [Van(load=2, rate=20)]; wb.branches['own']['vans'] = [Van(load=3, rate=30)]")
+    cells.run("wb.pin('spare', Van(rate=40))")
+    if restart:
+        cells.restart()
+    cells.run(without_rate(source), "wb.compare()")
+    with pytest.raises(ArtifactError, match=r"holds a value for Van\.rate, and the class now has no such"):
+        cells.wb["vans"]
+    return cells, source
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_an_edited_field_is_back_when_its_class_has_it_again(lacking):
+    cells, source = lacking
+    cells.run(source)
+    assert (cells.wb["vans"][0].rate, cells.wb["spare"].rate) == (20, 40)
+    cells.run(VANS)
+    assert cells.read("cost") == {"main": 40, "own": 90, "follower": 40}
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_an_inputs_cell_drops_a_removed_field_and_keeps_the_other_edits(lacking):
+    cells, _ = lacking
+    cells.run(VANS)
+    assert cells.read("cost") == {"main": 20, "own": 30, "follower": 20}

@@ -149,3 +149,21 @@ def test_a_merge_waits_for_the_class_too(restarted, cells):
         restarted.merge("small")
     notebook(restarted, cells.define()).merge("small")
     assert restarted["total"] == 20
+
+
+@pytest.mark.parametrize("change", [("le=100", "le=10"), ("    price: float = 10.0\n", "")])
+def test_a_deleted_class_of_the_same_name_leaves_the_file_alone(wb, path, cells, monkeypatch, change):
+    notebook(wb, cells.define())["plan.price"] = 30.0
+    wb.scenario("large", **{"plan.seats": 50})
+    wb["plan.price"] = 40.0
+    wb.close()
+    content, deleted = path.read_bytes(), cells.define(PLAN.replace(*change))
+    monkeypatch.setattr("reactifact_nb.storage.classes._newest_first", lambda base: [deleted])
+    wb = cells.restart(wb)
+    wb.refresh()
+    with pytest.raises(ArtifactError, match=r"Run its cell|run the cell"):
+        wb["plan"]
+    assert wb.branches["large"].artifact("plan").status == "stale"
+    assert notebook(wb, cells.define()).compare().loc["total"].tolist() == [40, 2000]
+    wb.close()
+    assert path.read_bytes() == content
