@@ -54,3 +54,10 @@ def test_a_sample_opens_whole_and_is_then_left_alone(kernel, tmp_path, format):
     kernel.run("wb.redo(); wb['rate'] = 10; prices['c', 'price'] = 0")
     assert kernel.value("wb['total'], rush['total'], len(wb['notes'])") == (159.5, 382.0, 3)
     kernel.run("wb.close()")
+
+
+def test_a_run_of_format_1_is_not_remembered_again_with_another_time(kernel, tmp_path):
+    shutil.copy(Path(__file__).with_name("notebook_1.rfx"), tmp_path / "plan.rfx")
+    run_all(
+        kernel, tmp_path, [cell.replace("[plan.seats,", "[str(date.today()), plan.seats,") for cell in CELLS]
+    )
