@@ -1,5 +1,6 @@
 """A memory costs only what is added to it, and no run adds the same entry twice."""
 
+import gc
 import pickle
 import tracemalloc
 from time import process_time
@@ -46,6 +47,7 @@ def creations(wb, numbers):
 
 def cost(work, *arguments):
     """The seconds that it takes, and the bytes that it keeps."""
+    gc.collect()  # or it would not count the objects that Python has kept for reuse
     tracemalloc.start()
     try:
         started = process_time()
