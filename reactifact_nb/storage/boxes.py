@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,14 +16,15 @@ from .values import Decoder, Tree
 
 
 class Loaded(Sealed):
+    _doubted: Sequence[type] = ()
+    """The classes that it was decoded with, if they may be the wrong ones."""
+    _lost: Sequence[str] = ()
+
     def __init__(self, file: LogFile, kinds: list[str], classes: list[ClassName], tree: Tree) -> None:
         super().__init__(None)
         self.kinds = tuple(kinds)
         self.file, self.classes, self.tree = file, classes, tree
         self._decoded = self._outdated = False
-        self._doubted: list[type] = []
-        """The classes that it was decoded with, if they may be the wrong ones."""
-        self._lost: list[str] = []
 
     def peek(self) -> Any:
         if not self._decoded or (self._doubted and any(redefined(cls) is not cls for cls in self._doubted)):
@@ -37,8 +39,9 @@ class Loaded(Sealed):
             found = zip(self.classes, decoder.classes, strict=True)
             # A class without its name may be one that only lingers after `del` or `%reset`.
             guessed = any(changed and named(name) is None for name, (_, changed) in found)
-            self._doubted = [cls for cls, _ in decoder.classes] if guessed or decoder.lost else []
-            self._lost, self._classes, self._code = decoder.lost, None, None
+            if guessed or decoder.lost or self._doubted:
+                self._doubted = [cls for cls, _ in decoder.classes] if guessed or decoder.lost else ()
+                self._lost, self._classes, self._code = decoder.lost, None, None
         return self._value
 
     def doubt(self, artifact: str) -> str | None:

@@ -16,7 +16,8 @@ def test_restoring_on_a_scenario_gives_what_was_previewed(wb, view, whose):
     view.ask("travel", commit=then)
     previewed = view.shows("total", "text")
     view.ask("rollback", commit=then)
-    assert (view.shows("total", "text"), view.nodes["hours"]["flag"]) == (previewed, "override")
+    assert view.shows("total", "text") == previewed
+    assert view.nodes["hours"]["flag"] == "override"
     assert (rush["total"], wb["hours"]) == (824 if whose == "rush" else 515, 20)
     view.ask("undo")
     assert rush["total"] == before

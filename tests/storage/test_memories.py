@@ -47,12 +47,14 @@ def creations(wb, numbers):
 
 def cost(work, *arguments):
     """The seconds that it takes, and the bytes that it keeps."""
-    gc.collect()  # or it would not count the objects that Python has kept for reuse
+    gc.collect()  # here and below, since it empties the lists of objects that Python keeps for reuse
     tracemalloc.start()
     try:
         started = process_time()
         kept = work(*arguments)  # noqa: F841
-        return process_time() - started, tracemalloc.get_traced_memory()[0]
+        seconds = process_time() - started
+        gc.collect()
+        return seconds, tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()
 
