@@ -179,9 +179,7 @@ def test_a_million_rows_scroll_to_the_last_with_few_on_the_page(lab):
     expect(grid.cell(0, 0)).to_have_text("0")
 
 
-def test_what_is_typed_stays_until_it_is_taken_or_given_up(lab):
-    notes = "import pandas\nwb.table('notes', pandas.DataFrame({'note': ['a'], 'size': [1]}));"
-    grid = Grid(lab.open([MODEL, notes]), "prices")
+def test_what_is_refused_stays_until_it_is_corrected(grid):
     grid.select(0, 2)
     for text in ("3", "1,250", "0.5"):
         grid.enter(text)
@@ -189,7 +187,27 @@ def test_what_is_typed_stays_until_it_is_taken_or_given_up(lab):
     expect(grid.column(2)).to_have_text(["3", "1,250", "0.5"])
     expect(grid.cell(1, 2)).to_have_attribute("aria-invalid", "true")
 
-    grid.open("notes")
+    grid.open("lines")
+    grid.open("prices")
+    grid.button("price").click()
+    expect(grid.column(2)).to_have_text(["0.5", "3", "1,250"])
+    expect(grid.status).to_contain_text("row '010', column 'price'")
+    grid.select(2, 2)
+    grid.keyboard.press("F2")
+    grid.enter(" each")
+    expect(grid.status).to_contain_text("'1,250 each'")
+    grid.enter("1250")
+    expect(grid.status).to_have_attribute("data-problem", "false")
+    assert grid.notebook.evaluate("list(wb['prices'].price)") == "[3.0, 1250.0, 0.5]"
+
+    grid.panel.get_by_role("spinbutton", name="hours").fill("ten")
+    grid.panel.get_by_role("tab", name="History").evaluate("tab => (tab.focus(), tab.click())")
+    expect(grid.panel.get_by_role("alert")).to_contain_text("'ten' is not a number")
+
+
+def test_a_new_row_is_added_once_however_it_is_confirmed(lab):
+    notes = "import pandas\nwb.table('notes', pandas.DataFrame({'note': ['a'], 'size': [1]}));"
+    grid = Grid(lab.open([MODEL, notes]), "notes")
     grid.button("Add row").click()
     grid.keyboard.type("b")
     grid.button("Add row").click()
@@ -207,19 +225,4 @@ def test_what_is_typed_stays_until_it_is_taken_or_given_up(lab):
     expect(grid.column(0)).to_have_text(["a", "b", "c"])
     expect(grid.panel.locator(".rfx-grid-cursor")).to_be_focused()
     expect(grid.status).to_have_attribute("data-problem", "false")
-
-    grid.open("prices")
-    grid.button("price").click()
-    expect(grid.column(2)).to_have_text(["0.5", "3", "1,250"])
-    expect(grid.status).to_contain_text("row '010', column 'price'")
-    grid.select(2, 2)
-    grid.keyboard.press("F2")
-    grid.enter(" each")
-    expect(grid.status).to_contain_text("'1,250 each'")
-    grid.enter("1250")
-    expect(grid.status).to_have_attribute("data-problem", "false")
-    assert grid.notebook.evaluate("list(wb['prices'].price), len(wb['notes'])") == "([3.0, 1250.0, 0.5], 3)"
-
-    grid.panel.get_by_role("spinbutton", name="hours").fill("ten")
-    grid.panel.get_by_role("tab", name="History").evaluate("tab => (tab.focus(), tab.click())")
-    expect(grid.panel.get_by_role("alert")).to_contain_text("'ten' is not a number")
+    assert grid.notebook.evaluate("len(wb['notes'])") == "3"
