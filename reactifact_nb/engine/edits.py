@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import BackDoorError, DefinitionError, UnknownArtifact
 from ..state.history import CREATE, EDIT
 from ..state.records import ABSENT, exists
-from ..state.values import peeked, same_stored, seal
+from ..state.values import Sealed, peeked, same_stored, seal
 from .capture import capture_output
 from .claims import claim, claim_key, claim_on, followed
 from .inputs import Input
@@ -112,6 +112,9 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
     for key, rule in rules.items():
         if isinstance(rule, Input):
             _take_declared_value(engine, rule, earlier[key])
+            if isinstance(rule.default, Sealed):  # it may be a table, whose calls are now to come again
+                for each in engine.project.engines.values():
+                    each.calls.start_over(key[1])
     engine.propagate()
     for key in changed:
         _refuse_back_door(engine, key)

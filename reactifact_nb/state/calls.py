@@ -26,6 +26,8 @@ class Calls:
         self._made: defaultdict[str, dict[Key, Author | None]] = defaultdict(dict)
         self._reached: defaultdict[str, dict[Key, tuple[str | None, int]]] = defaultdict(dict)
         """Where the last search for each call ended, and in which step. A loop would else be quadratic."""
+        self.trails: dict[str, Any] = {}
+        """For each table, the means to follow a row that a call named."""
 
     def start_over(self, subject: str | None = None) -> None:
         for known in (self._made, self._reached):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from reactifact_nb.engine.core import Engine, action
 from reactifact_nb.state.authors import author_of
@@ -17,8 +16,6 @@ from reactifact_nb.tables.patch import Patch
 from reactifact_nb.tables.trail import Place, Trail
 
 Values = Mapping[Hashable, Any]
-
-_trails: WeakKeyDictionary[Engine, dict[str, Trail]] = WeakKeyDictionary()
 
 
 class Call(NamedTuple):
@@ -127,8 +124,8 @@ class Repeats:
 
     @cached_property
     def _trail(self) -> Trail:
-        name, trails = self._editor.name, _trails.setdefault(self._engine, {})
-        trail = trails[name] = trails.get(name) or Trail(self._engine.history, name)
+        name, trails = self._editor.name, self._engine.calls.trails
+        trail: Trail = trails.setdefault(name, Trail(self._engine.history, name))
         trail.catch_up(self._version)
         return trail
 

@@ -1,5 +1,8 @@
 """A call that adds, deletes or renames takes effect once, however often Run All makes it."""
 
+import gc
+import weakref
+
 import pandas as pd
 import pytest
 
@@ -120,3 +123,15 @@ def test_a_branch_is_renamed_once(page):
     assert page.settles_at("list(wb.branches)") == ["main", "offer"]
     page.scratch("wb.branch('draft')")
     assert page.value("list(wb.branches)") == ["main", "offer", "draft"]
+
+
+def test_declaring_a_table_again_starts_its_calls_over_and_their_record_holds_no_workbench(tmp_path):
+    wb = Workbench(tmp_path / "plan.rfx")
+    for _ in range(2):
+        wb.table("t", pd.DataFrame({"n": [1]})).add({"n": 2})
+    assert wb["t"]["n"].tolist() == [1, 2]
+    engine = weakref.ref(wb.engine)
+    wb.close()
+    del wb
+    gc.collect()
+    assert engine() is None
