@@ -46,10 +46,26 @@ def replaced_edits(project: Project, step: str, since: int) -> Iterator[str]:
     commits = [commit for commit in project.history.commits[since:] if commit[STEP] == step]
     for lane in dict.fromkeys(commit[LANE] for commit in commits):
         if (engine := project.engines.get(lane)) is not None:
-            edits = [commit for commit in commits if commit[LANE] == lane and commit[KIND] in STEPS]
-            found = _found_by(engine, edits)
-            if pieces := [piece for key, record in found.items() for piece in _replaced(engine, key, record)]:
-                yield _notice(engine, pieces)
+            own = [commit for commit in commits if commit[LANE] == lane]
+            edits = [commit for commit in own if commit[KIND] in STEPS]
+            undos = [commit for commit in own if _undoes_too_much(engine, commit)]
+            for made, cure in ((edits, "Undo"), (undos, "Redo")):
+                found = _found_by(engine, made).items()
+                if pieces := [piece for key, record in found for piece in _replaced(engine, key, record)]:
+                    yield _notice(engine, pieces, cure)
+
+
+def _undoes_too_much(engine: Engine, commit: Commit) -> bool:
+    """Whether a cell that once undid a cell's edit has now, with none to find, undone one by hand."""
+    commits, caller = engine.history.commits, author_of(commit[STEP])
+
+    def undid_cell(undo: Commit) -> bool:
+        return (source := undo[SOURCE]) is not None and author_of(commits[source][STEP]) is not None
+
+    if commit[KIND] != UNDO or caller is None or undid_cell(commit):
+        return False
+    undos = (each for each in commits if each[KIND] == UNDO and undid_cell(each))
+    return any((maker := author_of(each[STEP])) and maker.code == caller.code for each in undos)
 
 
 def _found_by(engine: Engine, commits: list[Commit]) -> dict[Key, Record]:
@@ -138,13 +154,13 @@ def _containing(address: str) -> list[str]:
     return [address, *(address[:at] for at, letter in enumerate(address) if letter in ".[")]
 
 
-def _notice(engine: Engine, pieces: list[Piece]) -> str:
+def _notice(engine: Engine, pieces: list[Piece], cure: str) -> str:
     where = f" in {engine.lane.name!r}" if engine.lane.id else ""
     listed = [f"{address} {_worded(old)} → {_worded(new)}" for address, old, new in pieces[:_LISTED]]
     more = f" and {len(pieces) - _LISTED:,} more" if len(pieces) > _LISTED else ""
     return (
         f"This cell replaced what was set by hand{where}: {', '.join(listed)}{more}. "
-        f"Undo{where} brings that back."
+        f"{cure}{where} brings that back."
     )
 
 

@@ -82,3 +82,11 @@ def test_an_edit_is_found_behind_later_edits_of_other_pieces(page):
         "plan.seats 7 → 2",
         "plan.price 8 → 3",
     ]
+
+
+def test_a_cell_that_undoes_a_hand_edit_in_place_of_its_own_says_so(page):
+    assert page.write(model="wb.input('x', 1)", edit="wb['x'] = 3", back="wb.undo()  # the trial") == ""
+    page.by_hand("wb.set(x=3)")
+    assert page.run_all() == "This cell replaced what was set by hand: x 3 → 1. Redo brings that back.\n"
+    page.by_hand("wb.redo()")
+    assert (page.value("wb['x']"), page.scratch("wb.undo()"), page.value("wb['x']")) == (3, "", 1)
