@@ -42,6 +42,8 @@ class Cell:
     thread: int = field(default_factory=get_ident)
     request: Any = None
     """The kernel message that asked for the run."""
+    watching: list[Resident] = field(default_factory=list)
+    """Kept until the run ends. Were one collected first, its variables' values would pass for the code's."""
 
     def __post_init__(self) -> None:
         self.step = new_step(self.id, self.source)
@@ -135,6 +137,7 @@ class Notebook:
         led = self.lead_ins.begin(cell.id, cell.source)
         for resident in self.residents:
             resident.begin_cell(led)
+        cell.watching = [resident for resident in self.residents if resident.project.watched]
 
     def _after_cell(self, result: Any) -> None:
         cell = self.running
@@ -165,6 +168,7 @@ class Notebook:
                 resident.tell_missing()
         finally:
             self.running = None
+            cell.watching.clear()
             action.set(None)
         for resident in self.residents:
             resident.catch_up()

@@ -20,7 +20,7 @@ class NotebookMethods:
     engine: Engine
 
     def watch(self, *names: str) -> None:
-        """Tie notebook variables to inputs of the same names, both ways. A missing input is declared.
+        """Tie notebook variables to inputs of the same names, both ways. Their values are declarations.
 
         In a notebook::
 

@@ -15,6 +15,8 @@ _STORES = ("STORE_NAME", "STORE_GLOBAL")
 class Names(NamedTuple):
     assigned: frozenset[str] = frozenset()
     used: frozenset[str] = frozenset()
+    needed: frozenset[str] = frozenset()
+    """Those that it uses before it assigns them."""
 
 
 class Run(NamedTuple):
@@ -60,7 +62,9 @@ def names_in(as_python: Callable[[str], str], source: str) -> Names:
     except (SyntaxError, ValueError):
         return Names()
     steps = [step for step in get_instructions(code) if step.opname.endswith(("_NAME", "_GLOBAL"))]
+    first = {step.argval: step.opname for step in reversed(steps)}
     return Names(
         frozenset(step.argval for step in steps if step.opname in _STORES),
         frozenset(step.argval for step in steps if step.opname.startswith("LOAD")),
+        frozenset(name for name, opname in first.items() if opname.startswith("LOAD")),
     )

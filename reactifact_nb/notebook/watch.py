@@ -142,14 +142,22 @@ class Watcher:
             self._lent &= self._led
             self._under_way &= self._led
             for name in self._led - self._lent:
-                if name in self._under_way or (name in names.assigned and name not in names.used):
+                needs_it = (
+                    name in names.needed and self._assignment(name) is None and self._sees_declared(name)
+                )
+                if name in self._under_way or needs_it or name in names.assigned - names.needed:
                     self._lend(name)
             self._index()
 
     def _may_declare(self, name: str, names: Names) -> bool:
-        """A cell that runs alone and only uses a variable, as in `items.append(1)`, edits it."""
-        runs_alone = name not in self._under_way and self._assignment(name) is None
-        return self._version(name) is not None and not (runs_alone and name in names.used - names.assigned)
+        """A cell that runs alone and builds on a variable, as in `items.append(1)` or `a += 1`, edits it."""
+        edit, run = self._assignment(name), self._lead_ins.runs.current
+        runs_alone = name not in self._under_way and (edit is None or edit.run.is_of_cell(run))
+        edits_it = runs_alone and name in names.needed and not self._sees_declared(name)
+        return self._version(name) is not None and not edits_it
+
+    def _sees_declared(self, name: str) -> bool:
+        return self._lead_ins.sees_declared(name, self.variables[name].variable.mutable)
 
     def _lend(self, name: str) -> None:
         """Give a variable its declared value, so that any other that it holds later is a new one."""

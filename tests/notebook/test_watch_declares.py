@@ -105,6 +105,23 @@ def test_running_only_the_declaring_cell_declares(shell, layout):
     assert page.settles_at(BOTH) == (20, 20)
 
 
+@pytest.mark.parametrize(
+    ("cells", "notice", "value"),
+    [
+        ({"alone": "wb.input('a', a, ge=0); wb.watch('a')"}, "", 10),
+        ({"alone": "wb.input('a', a, ge=0)", "w": "wb.watch('a')"}, "", 10),
+        ({"alone": "a += 1", "w": "wb.watch('a')"}, "a 10 → 11", 11),
+    ],
+)
+def test_a_cell_before_the_watch_that_runs_alone_declares_no_edited_value(shell, cells, notice, value):
+    page = Page(shell)
+    page.write(open=page.open, a="a = 1", **cells)
+    page.by_hand("wb.set(a=10)")
+    said = page.run("alone")
+    assert notice in said if notice else not said
+    assert page.settles_at(BOTH) == (value, value)
+
+
 def test_the_declared_value_in_another_cell_is_an_edit(shell):
     page = Page(shell)
     page.write(open=page.open, a="a = 1", w="wb.watch('a')")
@@ -130,7 +147,7 @@ def test_an_assignment_below_the_watch_stays_an_edit(page, first):
     [
         {"a": "a = 1", "open": "wb = Workbench(); wb.watch('a')"},
         {"open": "wb = Workbench()", "a": "a = 1", "w": "wb.watch('a')"},
-        {"open": "wb = Workbench(); wb.input('a', 1); wb.watch('a')"},
+        {"open": "import gc; wb = Workbench(); gc.collect(); wb.input('a', 1); wb.watch('a')"},
         {"open": "wb = Workbench()", "w": "wb.input('a', 1); wb.watch('a')"},
     ],
 )
