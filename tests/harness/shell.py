@@ -8,9 +8,10 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from IPython.core.interactiveshell import InteractiveShell
+from ipywidgets import Widget
 from traitlets.config import Config
 
-from reactifact_nb.notebook.cells import current_notebook
+from reactifact_nb.notebook.cells import _notebook_of, current_notebook
 from reactifact_nb.storage import close_project
 
 
@@ -43,6 +44,10 @@ class Shell:
     def close(self):
         for resident in current_notebook().residents:
             close_project(resident.project)
+        # Nothing may keep the old workbenches alive, or each later read would still check their globals.
+        Widget.close_all()
+        _notebook_of.cache_clear()
+        self._shell.reset(new_session=False)
         atexit.unregister(self._shell.atexit_operations)
         self._shell.cleanup()
         InteractiveShell.clear_instance()
