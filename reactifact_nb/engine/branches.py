@@ -106,7 +106,9 @@ def _withdraw(engine: Engine, keys: list[tuple[str, ...]]) -> None:
 
 def _declare_overrides(engine: Engine, overrides: Mapping[str, Any]) -> None:
     now = seal(dict(overrides), deep=True)
-    _redeclare(engine, scenario_calls.key_of_call(engine, now), now)
+    _redeclare(engine, key := scenario_calls.key_of_call(engine, now), now)
+    if engine.project.on_declare is not None:
+        engine.project.on_declare(engine, key)
 
 
 def _redeclare(engine: Engine, key: tuple[str, ...], now: Sealed) -> None:
@@ -132,10 +134,15 @@ def _redeclare(engine: Engine, key: tuple[str, ...], now: Sealed) -> None:
         elif any(engine.fact((RULE, name)) for name in (path, path.partition(".")[0])):
             reset(engine, path)
     scenario_calls.forget_later(engine, key, changed.keys() - dropped)
-    computed = [p for p in changed if not isinstance(engine.fact((RULE, split_path(engine, p)[0])), Input)]
-    assign_many(engine, {path: value for path, value in changed.items() if path not in computed})
+    override(engine, changed)
+
+
+def override(engine: Engine, values: Mapping[str, Any]) -> None:
+    """Set inputs, and pin what is computed."""
+    computed = [p for p in values if not isinstance(engine.fact((RULE, split_path(engine, p)[0])), Input)]
+    assign_many(engine, {path: value for path, value in values.items() if path not in computed})
     for path in computed:
-        pin(engine, path, changed[path])
+        pin(engine, path, values[path])
 
 
 def _is_declared_anew(engine: Engine, path: str, before: Sealed, now: Sealed) -> bool:

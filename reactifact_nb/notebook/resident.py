@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from ..engine import refreshing
 from ..engine.missing import missing_notices
 from ..engine.rules import RULE
+from ..engine.scenario_calls import OVERRIDES
 from .handed import HandedFunctions
 from .mentions import mentions_in
 from .origins import Origins, Outcome
+from .override_cells import OverrideCells
 from .replaced import replaced_edits
 from .roster import Passage
 from .saved_files import SavedFiles
@@ -39,6 +41,7 @@ class Resident:
         self.replaced = False
         self.origins = Origins(notebook.reconciler.roster, project)
         self._watch_cells = WatchCells(notebook.reconciler.roster)
+        self._override_cells = OverrideCells(notebook.reconciler.roster)
         self._declaring_variables = False
         self._cell_declared: dict[Engine, list[tuple[str, ...]]] = {}
         self.handed = HandedFunctions(notebook, project, self.origins)
@@ -55,6 +58,9 @@ class Resident:
         project.on_declare = self._declared
 
     def _declared(self, engine: Engine, key: tuple[str, ...]) -> None:
+        if key[0] == OVERRIDES:
+            self._override_cells.note(engine, key, self._passage())
+            return
         if self._declaring_variables:  # a cell that leads up to a `watch` has given it a new value
             self.origins.amend(engine, key)
         else:
@@ -80,6 +86,7 @@ class Resident:
         self._watch_cells.pause()
         self.origins.reconcile(moved, kind, outcome)
         self._watch_cells.resume()
+        self._override_cells.reconcile()
 
     def open(self, root: Branch) -> None:
         """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""

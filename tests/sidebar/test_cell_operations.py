@@ -117,3 +117,30 @@ def test_a_table_goes_back_to_the_file_of_the_remaining_cell_with_its_edits(kern
     assert kernel.value("wb['cost'], own['cost']") == (2005, 2007)
     page.list(with_copy)
     assert kernel.value("wb['cost'], own['cost']") == (105, 107)
+
+
+@pytest.mark.parametrize("first_runs_unchanged", [False, True])
+def test_a_scenario_goes_back_to_the_overrides_of_the_remaining_cell(
+    kernel, page, cells, first_runs_unchanged
+):
+    rush = "rush = wb.scenario('rush', hours=20)"
+    original = page.add(rush)
+    copy = page.add(rush if first_runs_unchanged else "")
+    page.run(copy, "wb.scenario('rush', hours=30, tax=0)")
+    with_copy = page.delete(copy)
+    assert kernel.value("rush['total']") == 1100
+    page.list(with_copy)
+    assert kernel.value("rush['total']") == 1500
+    page.run(copy, "wb.scenario('calm', hours=30, tax=0)")
+    assert kernel.value("rush['total']") == 1100
+    page.delete(original)
+    assert kernel.value("rush['total']") == 1100
+
+
+def test_cutting_and_pasting_a_scenarios_cell_keeps_its_edits(kernel, page, cells):
+    page.add("rush = wb.scenario('rush', tax=0)")
+    cut = page.add("wb.scenario('rush', hours=20)")
+    kernel.run("rush['hours'] = 40")
+    page.list(page.delete(cut))
+    page.run(cut)
+    assert kernel.value("rush['total']") == 2000

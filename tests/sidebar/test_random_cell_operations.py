@@ -11,6 +11,7 @@ SETUP = """
 from reactifact_nb import *
 wb = Workbench()
 wb.input("x", 1)
+wb.input("fee", 0)
 big = wb.scenario("big", x=100)
 """
 MODEL = (
@@ -22,6 +23,7 @@ TEMPLATES = [
     "wb.formula('c', lambda a, b: a + b + {n});",
     "wb.formula('d', lambda x, made: x + made + {n});",
     "wb.input('unread', {n})",
+    "wb.scenario('big', x=100, fee={n});",
     "wb.place('eu', submodel({{}}, {{}})(lambda group: group.formula('m{odd}', lambda: {n})))",
     "wb.add(create_agent('maker', [Consume(id='x')], [\n"
     "    produce()(lambda inputs, effects: effects.upsert(inputs[0].data + {n}, id='made'))\n]))",
@@ -146,4 +148,6 @@ def test_the_model_is_what_the_remaining_cells_give(kernel, page, seed):
         assert kernel.value(MODEL) == modeller.fresh_model(sorted(modeller.statements)), played
     for id in page.cells:
         page.run(id)
-    assert kernel.value(MODEL) == modeller.fresh_model(modeller.statements)
+    got, fresh = kernel.value(MODEL), modeller.fresh_model(modeller.statements)
+    del got[1]["fee"], fresh[1]["fee"]  # an unchanged call of `scenario` takes no effect again
+    assert got == fresh

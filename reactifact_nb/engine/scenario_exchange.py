@@ -1,0 +1,63 @@
+"""Withdraws the overrides that calls of `scenario` declared, or puts them back. Edits of them stay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InvalidValue, UnknownArtifact
+from ..state.calls import Key
+from ..state.values import Sealed, same_stored, seal
+from .branches import override, reset
+from .claims import claim_on
+from .edits import split_path, with_own_fields
+from .inputs import Input
+from .rules import PINNED
+from .scenario_calls import declarations
+from .validation import is_within
+
+if TYPE_CHECKING:
+    from .core import Engine
+
+
+def exchange_overrides(engine: Engine, old: Mapping[Key, Sealed], new: Mapping[Key, Sealed]) -> None:
+    """Put the `new` calls, of which the last one wins, in place of the `old` ones."""
+    others = [each for key, each in declarations(engine).items() if key not in old and key not in new]
+    due = [key for key in {**old, **new} if old.get(key) is not new.get(key)]
+    paths = {path for key in due for calls in (old, new) if key in calls for path in calls[key].peek()}
+    declared = {path: value for each in (*others, *new.values()) for path, value in each.open().items()}
+    for key in due:
+        engine.set_fact(key, new.get(key))
+    for path in sorted(paths):
+        with suppress(UnknownArtifact):  # its name has gone
+            is_overridden = _is_overridden(engine, path)
+            if is_overridden and not _is_declared(engine, path, (*others, *old.values())):
+                continue
+            if path in declared:
+                override(engine, {path: declared[path]})
+            elif is_overridden:
+                reset(engine, path)
+
+
+def _is_overridden(engine: Engine, path: str) -> bool:
+    name, field = split_path(engine, path)
+    own = claim_on(engine, name if isinstance(engine.graph.nodes[name].rule, Input) else (PINNED, name))
+    return own is not None and (not own.fields or not field or any(is_within(field, f) for f in own.fields))
+
+
+def _is_declared(engine: Engine, path: str, calls: Iterable[Sealed]) -> bool:
+    return any(_has_value(engine, path, each.open()[path]) for each in calls if path in each.peek())
+
+
+def _has_value(engine: Engine, path: str, value: Any) -> bool:
+    name, field = split_path(engine, path)
+    node = engine.graph.nodes[name]
+    if not isinstance(node.rule, Input):
+        pinned = engine.fact((PINNED, name))
+        return pinned is not None and same_stored(pinned.value, seal(value))
+    try:
+        whole = with_own_fields(engine, node, {field: value}) if field else value
+        return same_stored(node.rule.check(whole, node.value), node.value)
+    except InvalidValue:
+        return False
