@@ -92,7 +92,7 @@ class Trail:
 
     def added_in(self, position: int) -> int | None:
         """Return the commit that added a present row, if it is on the trail."""
-        for step in reversed(self._steps):
+        for step in self._steps[::-1]:
             if step.patch is None:
                 if (earlier := _counterpart(step.after, position, step.before)) is None:
                     return step.commit
