@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..engine import refreshing
+from ..engine import refreshing, watched
 from ..engine.missing import missing_notices
 from ..engine.rules import RULE
 from ..engine.scenario_calls import OVERRIDES
@@ -68,7 +68,12 @@ class Resident:
         if self.notebook.cell:
             self._cell_declared.setdefault(engine, []).append(key)
         self.handed.note(engine.fact(key))
-        self.declarers[key[1]] = None
+        watcher, name = self.watchers.get(engine), key[1]
+        after_watch = watcher is not None and name in watcher.passed
+        watched.note_declaration(
+            engine, name, after_watch, watcher is not None and watcher.is_overtaken(name)
+        )
+        self.declarers[name] = None
 
     def _passage(self) -> Passage | None:
         return self.notebook.reconciler.passage() if self.notebook.cell else None
@@ -93,6 +98,8 @@ class Resident:
         self.root, self._just_opened = root, True
         self._set_replaced(False)
         self._opened_by = self.notebook.cell
+        for watcher in self.watchers.values():
+            watcher.passed.clear()
 
     def watcher(self, engine: Engine) -> Watcher:
         self._set_replaced(False)

@@ -66,6 +66,8 @@ class Watcher:
         self._lent: set[str] = set()
         self._returned: set[str] = set()
         """Those that were still on loan when another cell began."""
+        self.passed: set[str] = set()
+        """Those whose `watch` has run since the workbench was last opened."""
         self._head = -1
         """The commit whose values the variables were last given."""
         self._committing = False
@@ -96,8 +98,13 @@ class Watcher:
                 self._lead_ins.learn(name, name in found, assignment and assignment.run)
                 self._agree(name, keep=name in found and self._holds(name))
             self.engine.project.watched.update(new)
+            self.passed.update(names)
             self._index()
             self.resident.note_watch(self, names)
+
+    def is_overtaken(self, name: str) -> bool:
+        """Whether a declaration that is made now takes the place of this watcher's."""
+        return self.resident.declarers.get(name) is self and name not in self._lent
 
     def _observe(self) -> None:
         if not self.variables:
@@ -233,7 +240,7 @@ class Watcher:
             if (edit := self._assignment(name)) and edit.rule is self.engine.fact((RULE, name))
         }
         declarers, tied = self.resident.declarers, self.variables.keys() & names
-        own = [name for name in names if not self._exists(name) or declarers.get(name, self) is self]
+        own = [name for name in names if not self._exists(name) or self._declares_alone(name)]
         self._lent |= tied
         try:
             if replaced:
@@ -241,6 +248,8 @@ class Watcher:
             if others := {name: value for name, value in values.items() if name not in own}:
                 self.engine.write(EDIT, watched.declare_values, others)
             if own:
+                for name in own:
+                    declarers.pop(name, None)  # or it would overtake itself
                 self._workbench.inputs(**{name: values[name] for name in own})
                 declarers.update(dict.fromkeys(own, self))
         except InvalidValue as error:
@@ -248,6 +257,9 @@ class Watcher:
             raise
         finally:
             self._lent -= tied
+
+    def _declares_alone(self, name: str) -> bool:
+        return self.resident.declarers.get(name, self) is self and not watched.comes_first(self.engine, name)
 
     def _refuse_unfit(self, name: str) -> None:
         if not (isinstance(name, str) and name.isidentifier()):

@@ -50,6 +50,7 @@ SOURCES = {
             ["x{n} = {v}", "x{n} += 1", "wb.watch('x{n}')"],
             ["wb.input('x{n}', {v}, ge=0)", "wb.watch('x{n}')"],
             ["wb.input('x{n}', 1, ge=0)", "x{n} = {v}", "wb.watch('x{n}')"],
+            ["x{n} = {v}; wb.watch('x{n}')", "wb.input('x{n}', {v}, ge=0)"],
             ["x{n} = {v}", "wb.input('x{n}', x{n}, ge=0); wb.watch('x{n}')"],
         ],
         in_cell=["x{n} = {v}  # an edit", "wb.set(x{n}={v})"],

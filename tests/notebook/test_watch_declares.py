@@ -53,6 +53,26 @@ def test_a_cell_that_takes_over_the_edited_value_declares_it(shell, layout):
     assert page.settles_at(BOTH) == (20, 20)
 
 
+@pytest.mark.parametrize(("declared", "value"), [("a", 1), ("2", 2)])
+def test_an_input_may_be_declared_below_its_watch(page, declared, value):
+    page.write(w="a = 1; wb.watch('a')", bounds=f"wb.input('a', {declared}, le=50)")
+    assert page.settles_at(BOTH) == (value, value)
+    page.by_hand("wb.set(a=10)")
+    page.run_all()
+    assert page.settles_at(BOTH) == (10, 10)
+    assert "'a' cannot be 60" in page.scratch("a = 60")
+    page.cells = {"open": page.open, "bounds": "wb.input('a', 2, le=50)", "w": page.cells["w"]}
+    page.run_all()
+    assert page.settles_at(BOTH) == (1, 1)
+
+
+def test_a_watched_frame_may_get_its_key_later(page):
+    page.write(w="a = pd.DataFrame({'k': [7], 'n': [1]}); wb.watch('a')", key="wb.table('a', a, key='k')")
+    page.by_hand("wb.table('a').update({7: {'n': 10}})")
+    page.run_all()
+    assert page.settles_at("wb.table('a')[7, 'n']") == 10
+
+
 def test_bounds_outlive_the_watch(page):
     page.write(**saying("with bounds", 2))
     page.settles_at(BOTH)
@@ -179,3 +199,13 @@ def test_a_new_declaration_may_have_another_type_and_reaches_branches(page):
     page.write(w="a = 1; wb.watch('a')", draft="draft = wb.branch('draft')")
     page.write(w="a = 'one'; wb.watch('a')")
     assert page.settles_at("a, draft['a']") == ("one", "one")
+
+
+@pytest.mark.parametrize("let_go", ["wb.unwatch('a')", "wb.input('a', 3); del wb['a']"])
+def test_a_variable_that_is_watched_anew_has_only_its_new_declaration(shell, let_go):
+    page = Page(shell)
+    page.write(open=page.open, w="a = 1; wb.watch('a')")
+    page.scratch(let_go)
+    page.run("w", "a = 2; wb.watch('a')")
+    page.by_hand("wb.set(a=10)")
+    assert page.settles_at(BOTH) == (10, 10)
