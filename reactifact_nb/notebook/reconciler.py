@@ -10,10 +10,12 @@ from typing import Any
 from uuid import uuid4
 
 from ..engine.core import action
+from ..state.calls import cell_statements
 from ..state.history import DEFINE, DELETE
 from .origins import Outcome
 from .pages import Listing, Pages
 from .roster import CellRun, Passage, Roster
+from .statements import checksums
 
 Follower = Callable[[list[Passage], str, Outcome], None]
 """Brings one workbench in line with the passages that moved, in a write of some kind."""
@@ -21,7 +23,8 @@ Follower = Callable[[list[Passage], str, Outcome], None]
 
 class Reconciler:
     def __init__(self, shell: Any, followers: Callable[[], Iterable[Follower]]) -> None:
-        self.roster = Roster(shell.transform_cell)
+        self._as_python = shell.transform_cell
+        self.roster = Roster(self._as_python)
         self.pages = Pages()
         self.run: CellRun | None = None
         """The latest run, unless the front end does not tell cells apart."""
@@ -31,11 +34,21 @@ class Reconciler:
 
     def passage(self) -> Passage | None:
         """The statement of the running cell that the calling code was reached from."""
-        if self.run is None:
-            return None
+        return self.roster.passage(self.run, self._line()) if self.run else None
+
+    def calling(self) -> str:
+        return checksums(self._as_python, self.run.source).get(self._line(), "") if self.run else ""
+
+    def took_over(self, statement: str, cell: str) -> bool:
+        def is_in(source: str) -> bool:
+            return statement in checksums(self._as_python, source).values()
+
+        return bool(self.run and is_in(self.run.source)) and not is_in(self.roster.sources.get(cell, ""))
+
+    def _line(self) -> int:
         namespace = self._shell.user_global_ns
         lines = [line for frame, line in walk_stack(sys._getframe()) if frame.f_globals is namespace]
-        return self.roster.passage(self.run, lines[-1] if lines else 0)
+        return lines[-1] if lines else 0
 
     def on_rerun(self, cleanup: Callable[[], None]) -> None:
         """Call `cleanup` when the calling statement's cell runs again, or any does after it has gone."""
@@ -49,6 +62,7 @@ class Reconciler:
     def begin(self, cell: str | None, source: str, deleted: Iterable[str] = ()) -> None:
         """A cell is about to run. `deleted` is all that a page without the extension tells of the others."""
         self.run = CellRun(cell, source) if cell else None
+        cell_statements.set(self)
         gone = dict.fromkeys(id for id in deleted if id != cell)
         self.roster.update({**gone, cell: source} if cell else gone)
         # Not before now, so that a cell which is cut and pasted keeps its widgets and live outputs.

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from zlib import crc32
 
 AsPython = Callable[[str], str]
 """Turns a cell's magics into calls."""
@@ -30,9 +31,22 @@ def statements(as_python: AsPython, source: str) -> dict[int, str]:
     return by_line
 
 
+@lru_cache(maxsize=256)
+def checksums(as_python: AsPython, source: str) -> dict[int, str]:
+    """Like `statements`, with a checksum in place of each text."""
+    by_line = statements(as_python, source)
+    sums = {text: f"{crc32(_bare(text).encode(errors='replace')):08x}" for text in set(by_line.values())}
+    return {line: sums[text] for line, text in by_line.items()}
+
+
 def holds(source: str, text: str) -> bool:
-    """Whether a cell has this text, as whole lines."""
-    return bool(text) and f"\n{text}\n" in f"\n{source.strip()}\n"
+    """Whether a cell has this text, as whole lines. A split or a merge may change the space around them."""
+    return bool(text) and f"\n{_bare(text)}\n" in f"\n{_bare(source)}\n"
+
+
+@lru_cache(maxsize=4096)
+def _bare(text: str) -> str:
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
 
 
 def nearest(as_python: AsPython, source: str, text: str) -> str:

@@ -8,8 +8,9 @@ cell that made it began.
 from __future__ import annotations
 
 from collections import defaultdict
+from contextvars import ContextVar
 from itertools import count
-from typing import Any, Final, TypeGuard
+from typing import Any, Final, Protocol, TypeGuard
 
 from .authors import Author, author_of
 from .records import Lookup, fact
@@ -19,11 +20,25 @@ CALL: Final = "call"  # (CALL, subject, lane, what was asked, n): who asked that
 Key = tuple[str, ...]
 
 
+class Statements(Protocol):
+    """Knows a call by its statement, since splitting or merging a cell changes both its id and its code."""
+
+    def calling(self) -> str:
+        """A checksum of the statement that is running, if it is known."""
+
+    def took_over(self, statement: str, cell: str) -> bool:
+        """Whether the running cell holds a statement, and that other cell does not."""
+
+
+cell_statements: ContextVar[Statements | None] = ContextVar("cell_statements", default=None)
+
+
 class Calls:
     """Which of one branch's calls this kernel has made."""
 
     def __init__(self) -> None:
         self._made: defaultdict[str, dict[Key, Author | None]] = defaultdict(dict)
+        self._statements: dict[Key, str] = {}
         self._reached: defaultdict[str, dict[Key, tuple[str | None, int]]] = defaultdict(dict)
         """Where the last search for each call ended, and in which step. A loop would else be quadratic."""
         self.trails: dict[str, Any] = {}
@@ -38,6 +53,7 @@ class Calls:
 
     def note(self, key: Key, step: str | None) -> None:
         self._made[key[1]][key] = author_of(step)
+        self._statements[key] = _calling()
 
     def was_made(self, key: Key) -> bool:
         return key in self._made[key[1]]
@@ -49,7 +65,9 @@ class Calls:
         if not self.was_made(key):
             return True
         maker, caller = self.maker(key), author_of(step)
-        return bool(maker and caller and maker.cell and maker.cell == caller.cell and maker.run != caller.run)
+        if not (maker and caller and maker.cell) or maker.run == caller.run:
+            return False
+        return maker.cell == caller.cell or _took_over(self._statements[key], maker.cell)
 
     def recall(self, lookup: Lookup, call: Key, step: str | None) -> tuple[Key, tuple[Any, ...] | None]:
         """The key for this making of a call and, if it repeats one on record, that one's details."""
@@ -72,10 +90,22 @@ def is_call(key: str | Key) -> TypeGuard[Key]:
 def entry(step: str | None, *details: Any) -> tuple[Any, ...]:
     """The fact to record for a call."""
     caller = author_of(step)
-    return (*((caller.cell, caller.code) if caller else ("", "")), *details)
+    return (*((caller.cell, f"{caller.code} {_calling()}".strip()) if caller else ("", "")), *details)
 
 
 def may_have_made(step: str | None, known: tuple[Any, ...]) -> bool:
     """Whether the caller may be the cell on record. Some front ends give no ids, or new ones daily."""
-    caller, (cell, code) = author_of(step), known[:2]
-    return caller is None or not (cell and caller.cell) or cell == caller.cell or code == caller.code
+    caller, cell, (code, _, statement) = author_of(step), known[0], known[1].partition(" ")
+    if caller is None or not (cell and caller.cell):
+        return True
+    return cell == caller.cell or code == caller.code or _took_over(statement, cell)
+
+
+def _calling() -> str:
+    statements = cell_statements.get()
+    return "" if statements is None else statements.calling()
+
+
+def _took_over(statement: str, cell: str) -> bool:
+    statements = cell_statements.get()
+    return statements is not None and statements.took_over(statement, cell)

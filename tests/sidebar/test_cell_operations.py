@@ -144,3 +144,24 @@ def test_cutting_and_pasting_a_scenarios_cell_keeps_its_edits(kernel, page, cell
     page.list(page.delete(cut))
     page.run(cut)
     assert kernel.value("rush['total']") == 2000
+
+
+def test_a_split_inside_a_formula_can_be_merged_again(kernel, page, cells):
+    merged = page.merge(page.split(cells[1], 2), cells[1])
+    assert kernel.value(MODEL) == WHOLE
+    page.delete(merged)
+    assert kernel.value(MODEL) == {"labor": 500, "tax": 50}
+
+
+def test_a_tables_calls_take_effect_once_in_whichever_cell_they_end_up(kernel, page):
+    opening = page.add("import pandas as pd; wb = Workbench('plan.rfx')")
+    table = page.add("t = wb.table('t', pd.DataFrame({'v': [1, 2, 3]}))")
+    merged = page.merge(page.add("t.delete(0)\nt.add({'v': 9})"), page.add("t.add({'v': 9})"))
+    page.run(merged)
+    assert kernel.value("wb['t'].v.tolist()") == [2, 3, 9, 9]
+    upper = page.split(merged, 1)
+    for id in (opening, table, upper, merged, upper):
+        page.run(id)
+    assert kernel.value("wb['t'].v.tolist()") == [2, 3, 9, 9]
+    page.add("t.delete(0)")
+    assert kernel.value("wb['t'].v.tolist()") == [3, 9, 9]
