@@ -52,12 +52,12 @@ class LeadIns:
         later = map(self.runs.names, cells[self._position(cells) + 1 :])
         return any(name in names.assigned or (mutable and name in names.used) for names in later)
 
+    def is_watch_cell(self, name: str) -> bool:
+        return self.runs.current.is_of_cell(self._by_variable[name].watch)
+
     def sees_declared(self, name: str, mutable: bool) -> bool:
         """Whether the current cell, in a run from the top, finds the variable at its declared value."""
-        run = self.runs.current
-        may_change = self.is_assigned(name, run) or (
-            mutable and not run.is_of_cell(self._by_variable[name].watch)
-        )
+        may_change = self.is_assigned(name, self.runs.current) or (mutable and not self.is_watch_cell(name))
         return not (may_change or self.is_unfinished(name, mutable))
 
     def extend(self, name: str, first: Run) -> None:

@@ -10,6 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 _STORES = ("STORE_NAME", "STORE_GLOBAL")
+_METHODS = ("LOAD_METHOD", "LOAD_ATTR")
 
 
 class Names(NamedTuple):
@@ -17,6 +18,8 @@ class Names(NamedTuple):
     used: frozenset[str] = frozenset()
     needed: frozenset[str] = frozenset()
     """Those that it uses before it assigns them."""
+    prepared: frozenset[str] = frozenset()
+    """Those that it assigns ahead of a `watch`. Assigning the present value leaves no other trace."""
 
 
 class Run(NamedTuple):
@@ -61,10 +64,13 @@ def names_in(as_python: Callable[[str], str], source: str) -> Names:
         code = compile(as_python(source), "", "exec", PyCF_ALLOW_TOP_LEVEL_AWAIT)
     except (SyntaxError, ValueError):
         return Names()
-    steps = [step for step in get_instructions(code) if step.opname.endswith(("_NAME", "_GLOBAL"))]
+    every = list(get_instructions(code))
+    watch = next((step.offset for step in every if step.argval == "watch" and step.opname in _METHODS), 0)
+    steps = [step for step in every if step.opname.endswith(("_NAME", "_GLOBAL"))]
     first = {step.argval: step.opname for step in reversed(steps)}
     return Names(
         frozenset(step.argval for step in steps if step.opname in _STORES),
         frozenset(step.argval for step in steps if step.opname.startswith("LOAD")),
         frozenset(name for name, opname in first.items() if opname.startswith("LOAD")),
+        frozenset(step.argval for step in steps if step.opname in _STORES and step.offset < watch),
     )

@@ -87,7 +87,7 @@ class Watcher:
                 for watcher in resident.watchers.values():
                     watcher.unwatch(new)
             found = [name for name in names if self._finds(name)]
-            assignments = {name: self._assignment(name) for name in found}
+            assignments = {name: self._step_towards(name) for name in found}
             self._led.difference_update(names)
             self._under_way.difference_update(names)
             self._declare(found, [name for name in found if assignments[name]])
@@ -219,12 +219,21 @@ class Watcher:
             return False
         if name not in self.variables:
             return not (self._exists(name) and self._lead_ins.is_left_over(name, self.namespace[name]))
+        runs = self._lead_ins.runs
+        is_new_cell = not self._lead_ins.is_watch_cell(name)
+        if is_new_cell and name in runs.names(runs.current).prepared:
+            return True
         if name in self._lent or self._is_touched(name):
             return True
         edit = self._assignment(name)
-        return edit is not None and (
-            edit.run is self._lead_ins.runs.current or self._lead_ins.leads_here(name)
-        )
+        return edit is not None and (edit.run is runs.current or self._lead_ins.leads_here(name))
+
+    def _step_towards(self, name: str) -> Assignment | None:
+        """The assignment that a found value stems from. An earlier cell's is none if it is overwritten."""
+        edit, runs = self._assignment(name), self._lead_ins.runs
+        if edit is None or edit.on_loan or edit.run is runs.current or not self._is_touched(name):
+            return edit
+        return edit if name in runs.names(runs.current).needed else None
 
     def _assignment(self, name: str) -> Assignment | None:
         """The assignment that gave the input its present value, if one did."""

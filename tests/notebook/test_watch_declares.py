@@ -73,6 +73,15 @@ def test_a_watched_frame_may_get_its_key_later(page):
     assert page.settles_at("wb.table('a')[7, 'n']") == 10
 
 
+def test_a_new_cell_that_takes_over_the_edited_value_declares_it(page):
+    page.write(w="a = 1; wb.watch('a')")
+    page.by_hand("wb.set(a=10)")
+    del page.cells["w"]
+    page.write(new="a = 10; wb.watch('a')")
+    page.by_hand("wb.set(a=20)")
+    assert page.settles_at(BOTH) == (20, 20)
+
+
 def test_bounds_outlive_the_watch(page):
     page.write(**saying("with bounds", 2))
     page.settles_at(BOTH)
@@ -160,6 +169,13 @@ def test_an_assignment_below_the_watch_stays_an_edit(page, first):
         start_over()
         assert "a 10 → 5" in page.run_all()
         assert page.settles_at(BOTH) == (5, 5)
+
+
+def test_an_edit_below_stays_one_when_the_watch_comes_in_a_new_cell(page):
+    page.write(w="a = 1; wb.watch('a')", edit="a = 5")
+    page.cells = {"open": page.open, "new": "a = 2; wb.watch('a')", "edit": "a = 5"}
+    page.run_all()
+    assert page.settles_at(BOTH) == (5, 5)
 
 
 @pytest.mark.parametrize(
