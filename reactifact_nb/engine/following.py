@@ -83,7 +83,9 @@ def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) 
         except ReactifactError as error:
             engine.fail(node, InvalidValue(f"Its overrides no longer fit the value that it follows. {error}"))
             return
-        engine.publish(node, stored, engine.recall)
+        # An input that is only declared again keeps its version, even where the parent has an equal value.
+        is_declared = node.hold is None and engine.state[RULE, name][COMMIT] == engine.number
+        engine.publish(node, stored, (engine.state.get, *engine.recall) if is_declared else engine.recall)
         kept_an_equal_one = node.value is earlier and earlier is not stored
         if own.pieces is not None and kept_an_equal_one:  # the new one may stem from a newer file
             engine.put(node, stored, engine.state[name][VERSION], None)

@@ -98,3 +98,10 @@ def test_a_new_cell_may_go_back_to_an_earlier_value(page):
     for number, rate in enumerate((80, 90, 80)):
         page.scratch(f"wb.scenario('rush', rate={rate})", str(number))
         assert page.value(RUSH) == (rate, 10)
+
+
+def test_an_override_of_a_cell_with_the_value_of_its_parent_makes_no_commit_after_a_restart(lab):
+    lab.write(a="wb.scenario('rush').table('t')[0, 'n'] = 2")
+    lab.by_hand("wb.table('t').update({0: {'n': 4}})")
+    lab.write(a="wb.scenario('rush').table('t')[0, 'n'] = 4")
+    assert lab.settles_at("wb.scenario('rush').table('t')[0, 'n']") == 4
