@@ -170,6 +170,9 @@ class Run(Task):
         emission: Emission | None = fact(lookup, key)
         return None if emission is None else emission.basis
 
+    def predates_traces(self, result: Emission) -> bool:
+        return not result.traced
+
     def reuse(self, engine: Engine, node: Node, record: Record) -> None:
         self._emit(engine, node, record[VALUE], None)
 

@@ -102,6 +102,9 @@ class Task(Rule):
     def matches(self, engine: Engine, recorded: Basis, now: Basis) -> bool:
         return recorded == now
 
+    def predates_traces(self, result: Any) -> bool:
+        return False
+
     def sleeps(self, engine: Engine) -> bool:
         """Whether it waits to be asked for."""
         return self.options.lazy or engine.project.on_demand
@@ -190,7 +193,9 @@ class Task(Rule):
             trace = fact(state, trace_key(node.key))
             # A sandbox shows its state as it was, whatever has changed outside since.
             as_it_was = engine.project.on_demand and record[HOLD] is None
-            if not (as_it_was or surroundings.vouch_for(trace)):
+            # To repeat an agent's run from a file without traces could void an answer, or double a memory.
+            trusted = outcome.error is None and self.predates_traces(record[VALUE])
+            if not (as_it_was or surroundings.vouch_for(trace, trusted)):
                 surroundings.forget_memos()
                 continue
             if outcome.error is not None:

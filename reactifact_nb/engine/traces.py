@@ -96,11 +96,11 @@ class Surroundings:
     def need_a_look_each_run(self) -> bool:
         return self.follows_values or bool(self.places or self.arithmetic)
 
-    def vouch_for(self, trace: Trace | None) -> bool:
-        """Whether a result with this trace still holds."""
+    def vouch_for(self, trace: Trace | None, trusted: bool = False) -> bool:
+        """Whether a result with this trace still holds. A `trusted` one needs none, as a costly one."""
         if trace is None:
             # It needed none when it was made, or it stems from a file that has no traces.
-            return (self._costly and not self.was_rerun) or not (self.digest or self.doubts)
+            return ((self._costly or trusted) and not self.was_rerun) or not (self.digest or self.doubts)
         return trace.code == self.digest and trace.doubts in (None, self.doubts) and not trace.changed_files()
 
     def forget_memos(self) -> None:
