@@ -77,6 +77,8 @@ class History:
         self.versions: defaultdict[Key, list[Record]] = defaultdict(list)
         """For each artifact, the record that first held each version. Its position is the version."""
         self.journal: Journal | None = None
+        self.calls_since = 0
+        """The commits before this one stem from a file of format 1, which has no record of calls."""
         self.repeats: list[int] = []
         """In order, the commits that only arrive again at what is on record, as those after reopening do.
 

@@ -126,6 +126,7 @@ class LogFile:
         elif recovers:
             self._check_format(pragma(db, "user_version"))
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        self.opened_format = pragma(db, "user_version")
         self._stamp = Stamp.of(self.path)
 
     def _remove_stale_logs(self) -> None:

@@ -49,12 +49,15 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
     trees: dict[int, Tree] = {}
     cached: dict[str, Tree] = {}
     digests: dict[str, str] = {}
+    upgraded_at = 0
     for text in file.entries():
         entry = json.loads(text)
         if "lane" in entry:
             lanes[entry["lane"][0]] = Lane(*entry["lane"])
         elif "digests" in entry:
             digests.update(entry["digests"])
+        elif "upgraded" in entry:
+            upgraded_at = int(entry["upgraded"])
         else:
             commits[entry["commit"][0]] = (entry["commit"], entry["records"], "repeat" in entry)
         trees.update((int(number), tree) for number, tree in entry.get("objects", {}).items())
@@ -63,7 +66,11 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
     for number, digest in digests.items():
         if (tree := trees[int(number)])[0] == "omitted":
             tree[2:] = [digest]
+    if file.opened_format == 1 and commits:
+        upgraded_at = len(commits)
+        file.defer(json.dumps({"upgraded": upgraded_at}))
     objects, history = Objects(file, trees, rebuild), History()
+    history.calls_since = upgraded_at
     history.lanes = [lanes[id] for id in range(len(lanes))]
     project = Project(history, _play(history, commits, objects) if commits else None)
     project.cache = cache = Cache()

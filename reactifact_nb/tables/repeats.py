@@ -1,21 +1,24 @@
 """Makes a table's calls safe to run again: each finds the rows that it found the first time."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from reactifact_nb.engine.core import Engine, action
 from reactifact_nb.state.authors import author_of
 from reactifact_nb.state.calls import Key, entry, is_call, may_have_made
 from reactifact_nb.state.digests import hash_text
-from reactifact_nb.state.history import CHANGES
+from reactifact_nb.state.history import CHANGES, LANE, STEP
 from reactifact_nb.state.records import COMMIT, KEY, VALUE, VERSION
+from reactifact_nb.tables import unrecorded
 from reactifact_nb.tables.edits import Editor
 from reactifact_nb.tables.keys import is_numbered, plain
 from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.trail import Place, Trail
+from reactifact_nb.tables.trail import Place, Step, Trail
 
 Values = Mapping[Hashable, Any]
+Effect = Callable[[Editor, Step, Patch], list[int]]
 
 
 class Call(NamedTuple):
@@ -41,7 +44,8 @@ class Repeats:
             return editor.patch({at: values for at, (_, values) in zip(found, rows, strict=True)})
         changed, new = {}, []
         for row, values in rows:
-            call = self._recall("set", plain(row), _spelled(editor.as_row(values)), adds_or_drops=False)
+            asked = ("set", plain(row), _spelled(editor.as_row(values)))
+            call = self._recall(partial(unrecorded.updated, row, values), *asked, adds_or_drops=False)
             if call.row is None or (call.row.position is None and self._can_look_up(call.row)):
                 new.append((call.key, row, values))
             elif call.row.position is not None:
@@ -56,8 +60,8 @@ class Repeats:
         editor = self._editor
         added, changed = {}, {}
         for row in rows:
-            call = self._recall("add", _spelled(editor.as_row(row)))
-            if call.row is not None and (call.row.position is not None or self._ahead_in(call.row.commit)):
+            call = self._recall(partial(unrecorded.added, row), "add", _spelled(editor.as_row(row)))
+            if call.row is not None and (call.row.position is not None or self._went_by_call(call.row)):
                 continue
             at, values = editor.namesake(row)
             if at is not None and not editor.patch({at: values}).cells:
@@ -72,7 +76,7 @@ class Repeats:
     def delete(self, rows: Sequence[Any], once_had: Callable[[list[Any], Editor], list[Any]]) -> Patch:
         """`once_had` picks out those of some absent rows that are no slip."""
         editor = self._editor
-        calls = [(row, self._recall("delete", plain(row))) for row in rows]
+        calls = [(row, self._recall(partial(unrecorded.deleted, row), "delete", plain(row))) for row in rows]
         due = {call.key: row for row, call in calls if call.row is None or self._has_come_back(row)}
         absent = [
             row for row, at in zip(due.values(), editor.find([*due.values()]), strict=True) if at is None
@@ -96,14 +100,46 @@ class Repeats:
         """Tell whether a row's name still means something, after the row that it named has gone."""
         return not (self._is_numbered or self._ahead_in(gone.commit))
 
-    def _recall(self, *asked: Any, adds_or_drops: bool = True) -> Call:
+    def _went_by_call(self, gone: Place) -> bool:
+        """Tell whether a call that is yet to come deleted a row."""
+        return gone.commit is not None and bool(self._ahead_in(gone.commit) or self._may_be_call(gone.commit))
+
+    def _recall(self, effect: Effect, *asked: Any, adds_or_drops: bool = True) -> Call:
         engine = self._engine
         call = (self._editor.name, str(engine.lane.id), hash_text(repr(asked)))
         key, details = engine.calls.recall(engine.state.get, call, self._step)
+        if details is None and (details := self._unrecorded(effect)):
+            engine.set_fact(key, entry(self._step, *details))
         if details is None or details[0] not in self._trail:
             return Call(key, None)
-        was_undone = adds_or_drops and self._trail.commit_after(details[0]) != engine.state[key][COMMIT]
-        return Call(key, None if was_undone else self._trail.follow(*details))
+        made_in = self._trail.commit_after(details[0])
+        stands = made_in is not None and (made_in == engine.state[key][COMMIT] or self._may_be_call(made_in))
+        return Call(key, self._trail.follow(*details) if stands or not adds_or_drops else None)
+
+    def _unrecorded(self, effect: Effect) -> tuple[int, int] | None:
+        """Return the version and the row where a call had its effect in format 1, if no other claims it."""
+        engine, name = self._engine, self._editor.name
+        if self._editor.key or not engine.history.calls_since:
+            return None
+        edits = self._trail.patches_before(engine.history.calls_since)
+        if not (due := [edit for edit in edits if self._may_be_call(edit[1].commit)]):
+            return None
+        calls = (engine.fact(key) for key in engine.state if is_call(key) and key[1] == name)
+        claimed = {call[2:] for call in calls if call}
+        rows_claimed = Counter(version for version, _ in claimed)
+        for version, step, patch in due:
+            if rows_claimed[version] < len(patch.added or patch.dropped or patch.cells):
+                for at in effect(self._editor, step, patch):
+                    if (version, at) not in claimed:
+                        return version, at
+        return None
+
+    def _may_be_call(self, commit: int) -> bool:
+        """Tell whether the caller may have made a commit in format 1. There, a cell's have an undo step."""
+        history = self._engine.history
+        if commit >= history.calls_since or history.commits[commit][LANE] != self._engine.lane.id:
+            return False
+        return history.commits[commit][STEP] is not None or author_of(self._step) is None
 
     def _record(self, positions: Mapping[Key, int]) -> None:
         for key, position in positions.items():

@@ -1,6 +1,7 @@
 """The steps that led to a table's present rows, along which a row can be followed."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reactifact_nb.state.history import FOLLOW, KIND, MERGE, History
@@ -75,6 +76,14 @@ class Trail:
         """The commit that went on from a version, if that is on the trail and not its end."""
         at = self._versions.get(version, len(self._steps))
         return self._steps[at].commit if at < len(self._steps) else None
+
+    def patches_before(self, commit: int) -> Iterator[tuple[int, Step, Patch]]:
+        """Yield the edits up to a commit, oldest first, each with the version that it went on from."""
+        for version, step in zip(self._versions, self._steps, strict=False):
+            if step.commit >= commit:
+                return
+            if step.patch is not None:
+                yield version, step, step.patch
 
     def follow(self, version: int, position: int) -> Place:
         """Return what has become of a row of an earlier version, or of one that was appended to it."""
