@@ -14,6 +14,10 @@ from traitlets.config import Config
 from reactifact_nb.notebook.cells import _notebook_of, current_notebook
 from reactifact_nb.storage import close_project
 
+_QUIET = Config(
+    {"HistoryManager": {"enabled": False}, "InteractiveShell": {"ast_node_interactivity": "none"}}
+)
+
 
 class Printed(NamedTuple):
     stdout: str
@@ -23,7 +27,7 @@ class Printed(NamedTuple):
 class Shell:
     def __init__(self):
         self._main = sys.modules["__main__"]
-        self._shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+        self._shell = InteractiveShell.instance(config=_QUIET)
 
     def run(self, code, *, cell=None, raises=False):
         """Run a cell. With no `cell` id it is run as nbclient does."""
@@ -47,7 +51,8 @@ class Shell:
         # Nothing may keep the old workbenches alive, or each later read would still check their globals.
         Widget.close_all()
         _notebook_of.cache_clear()
-        self._shell.reset(new_session=False)
+        self._shell.user_ns.clear()
+        self._shell.last_execution_result = None
         atexit.unregister(self._shell.atexit_operations)
         self._shell.cleanup()
         InteractiveShell.clear_instance()
