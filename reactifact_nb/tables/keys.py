@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,15 +14,11 @@ from numpy.typing import NDArray
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import listed, shown
 from reactifact_nb.tables.reading import Loaded
-from reactifact_nb.tables.reading.cells import Array, every
-from reactifact_nb.tables.reading.scanning import content_of, lengths_of
-from reactifact_nb.tables.reading.workers import in_parallel
+from reactifact_nb.tables.reading.cells import Array
 
 Key: TypeAlias = tuple[Hashable, ...]
 
 _SCANS_THAT_AN_INDEX_COSTS = 20
-_LONGEST_HASHED = 128  # bytes
-_ODD_MULTIPLIER = 0x9E3779B97F4A7C15
 _NUMPY_SCALARS = np.number, np.bool_
 
 
@@ -104,9 +100,7 @@ def check_key(table: Loaded, key: Key) -> None:
                 f"{table.place(int(empty.argmax()))}, column {name!r}: the key is empty. "
                 "Fill it in, or choose another key=."
             )
-    if not key or _is_surely_unique(frame[key[0]]):
-        return
-    if (repeated := frame.duplicated(list(key))).any():
+    if key and (repeated := frame.duplicated(list(key))).any():
         second = int(repeated.argmax())
         twin = row_id(frame, key, second)
         first = find_row(frame, key, twin) or 0
@@ -161,39 +155,3 @@ def _hashed_as(column: pd.Series) -> type | None:
 
 def _is_arrow_text(column: pd.Series) -> bool:
     return isinstance(column.array, pd.arrays.ArrowStringArray)
-
-
-def _is_surely_unique(column: pd.Series) -> bool:
-    """Prove the usual keys unique without a hash table, which takes as long to fill as a file to read."""
-    if not _is_arrow_text(column):
-        return column.dtype.kind in "iu" and _all_differ(column.to_numpy())
-    texts = column.array.__arrow_array__()
-    if all(every(pc.greater(part[1:], part[:-1])) for part in (texts[:100], texts)):
-        return True
-    pieces = list(filter(len, texts.chunks))
-    width = max(8, *(lengths_of(piece).max() for piece in pieces))
-    return width <= _LONGEST_HASHED and _all_differ(
-        np.concatenate(in_parallel(partial(_hashes, width=width), pieces))
-    )
-
-
-def _hashes(texts: Array, width: int) -> NDArray[np.uint64]:
-    """Hash texts of up to so many bytes, eight bytes at a time."""
-    content = content_of(texts)
-    if len(content) < len(texts) * width:
-        content = content_of(pc.ascii_rpad(texts, width))
-    hashes = np.zeros(len(texts), np.uint64)
-    for start in [*range(0, width - 8, 8), width - 8]:
-        hashes *= _ODD_MULTIPLIER
-        hashes ^= hashes >> 32
-        hashes *= _ODD_MULTIPLIER
-        hashes ^= np.ndarray(len(texts), np.uint64, content, start, width)
-    return hashes
-
-
-def _all_differ(values: NDArray[Any]) -> bool:
-    if (values[1:] > values[:-1]).all():
-        return True
-    ordered = np.partition(values, half := len(values) // 2)
-    in_parallel(np.ndarray.sort, [ordered[:half], ordered[half:]])
-    return bool((ordered[1:] != ordered[:-1]).all())

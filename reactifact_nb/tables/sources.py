@@ -10,7 +10,6 @@ from reactifact_nb.state.files import Kind, Place, Stamp, stamp_of
 from reactifact_nb.tables.reading import file_content
 from reactifact_nb.tables.reading.cells import Content
 from reactifact_nb.tables.reading.options import ReadOptions
-from reactifact_nb.tables.reading.workers import beside
 
 T = TypeVar("T")
 
@@ -37,9 +36,7 @@ class File:
         """Parse the file as it is now, and return the result with the file's new state."""
         stamp = stamp_of(self.place)
         content = file_content(self.path)
-        sha256 = beside(_sha256, content)
-        parsed = parse(content)
-        return File(self.path, self.options, sha256.result(), stamp), parsed
+        return File(self.path, self.options, _sha256(content), stamp), parse(content)
 
     def has_changed(self) -> bool:
         """Tell whether the content is another. Unless the file was touched, this reads none of it."""

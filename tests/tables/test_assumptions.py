@@ -3,7 +3,6 @@
 import pytest
 
 from reactifact_nb import InvalidValue, Workbench
-from reactifact_nb.tables.reading import rectangle
 from tests.tables.test_reading import formatted, read, workbook
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -49,10 +48,9 @@ def test_an_assumption_is_said_until_an_option_settles_it(content, said, agree, 
     assert read(content, **disagree)["x"].tolist() == values
 
 
-def test_two_spellings_are_noticed_in_a_large_file(monkeypatch):
-    monkeypatch.setattr(rectangle, "_CONVERTED_FROM_BYTES", 0)
+def test_two_spellings_are_noticed_in_a_large_file():
     with pytest.warns(UserWarning, match="'1.1' and '1.10'"):
-        read("a,x\n" + "".join(f"r,1.{at % 12}\n" for at in range(500)))
+        read("a,x\n" + "".join(f"r,1.{at % 12}\n" for at in range(200_000)))
 
 
 def test_nothing_is_said_of_a_plain_file():

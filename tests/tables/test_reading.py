@@ -5,6 +5,7 @@ import datetime
 import io
 import re
 import unicodedata
+import warnings
 import zipfile
 
 import openpyxl
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.reading import file_content, read_table, rectangle
+from reactifact_nb.tables.reading import file_content, read_table
 from reactifact_nb.tables.reading import options as limits
 from reactifact_nb.tables.reading.layout import text_column
 
@@ -184,10 +185,10 @@ def test_a_point_is_decimal_between_commas():
         ("a,x\nr,1.5\ns,2\n,3.5\n", "row 4.*totals.*footer=1", {"footer": 1}, [1.5, 2]),
         ("a,x\nr,1\ns,2\na,x\nt,3\n", "row 4, column 'x': 'x' is not a number", {"skip": 4}, [1, 2, 3]),
         ("Prices, spring\n\na,x\nr,1\n", "header=1 or header=3", {"header": 3}, [1]),
+        ("a,b;x\nr,s;1\n", "separator=',' or separator=';'", {"separator": ";"}, [1]),
         ("x\n1,5\n2,5\n", "only one column, pass separator", {"separator": ";"}, [1.5, 2.5]),
         ("x\nDoe, J\nRoe, K\n", "only one column, pass separator", {"separator": ";"}, ["Doe, J", "Roe, K"]),
         ("Item,,Cost\na,b,x\nr,s,1\n", "header=1 or header=2", {"header": 2}, [1]),
-        ("имя;x\nПривет мир;3\nМосква;4\n".encode("cp1251"), "encoding=", {"encoding": "cp1251"}, [3, 4]),
         ("a;x\nr;1\n".encode("utf-16-le"), "encoding=", {"encoding": "utf-16-le"}, [1]),
     ],
 )
@@ -399,12 +400,16 @@ def test_codes_that_could_be_floats_stay_text():
     [
         ("cp1250", ["Śruba ocynkowana", "Mąka pszenna", "Masło", "Usługa"]),
         ("cp1250", ["Příslušenství", "Čokoláda", "Těsnění"]),
+        ("cp1251", ["Привет мир", "Москва"]),
         ("mac-roman", ["Größe", "Müller", "Kühlschrank"]),
     ],
 )
-def test_another_code_page_is_not_taken_for_windows_1252(encoding, names):
+def test_another_code_page_is_never_silently_taken_for_windows_1252(encoding, names):
     content = ("sku;x\n" + "".join(f"A-{at};{name}\n" for at, name in enumerate(names))).encode(encoding)
-    with pytest.raises(InvalidValue, match=f'encoding="{encoding}"'):
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises((InvalidValue, UserWarning), match="encoding="),
+    ):
         read(content)
     assert read(content, encoding=encoding)["x"].tolist() == names
 
@@ -422,50 +427,13 @@ def test_western_words_and_signs_need_no_encoding(names):
 @given(
     st.lists(st.sampled_from(["a", '5" pipe', '"b,c"', '"d\ne"', '"f,g\nh,i"', '"j""\r\n"""']), min_size=2),
     st.sampled_from(["\n", "\r\n", "\r"]),
-    st.integers(1, 30),
 )
-def test_a_file_is_split_alike_wherever_it_is_cut_for_the_threads(cells, line_end, size):
+def test_a_file_is_split_as_the_csv_module_splits_it(cells, line_end):
     text = "".join(
         f"{one},{other}{line_end}" for one, other in zip(["x", *cells], ["y", *cells[::-1]], strict=True)
     )
     expected = list(csv.reader(io.StringIO(text, newline="")))[1:]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rectangle, "_LEAST_PIECE_BYTES", size)
-        patch.setattr(rectangle, "_MOST_PIECE_BYTES", size)
-        assert read(text, separator=",", header=1).to_numpy().tolist() == expected
-
-
-CELLS = [
-    st.integers(-99_999, 99_999).map(lambda cents: f"{cents / 100:.2f}"),
-    st.dates(datetime.date(1990, 1, 1), datetime.date(2090, 1, 1)).map(str),
-    st.sampled_from(["bolt", "Total", "7"]),
-]
-STRAYS = st.sampled_from(["", "NULL", "n/a", " 1.5 ", "007.5", "2024-02-30", "x"])
-
-
-@settings(max_examples=150, deadline=None, derandomize=True)
-@given(
-    st.lists(st.sampled_from(CELLS), min_size=2, max_size=3).flatmap(
-        lambda kinds: st.lists(
-            st.tuples(*(st.one_of(kind, kind, kind, STRAYS) for kind in kinds)), min_size=2
-        )
-    ),
-    st.sampled_from([{}, {"text": "a"}, {"decimal": ","}, {"footer": 1}]),
-)
-def test_a_large_file_is_read_like_a_small_one(rows, options):
-    text = "\n".join(map(",".join, ["abc"[: len(rows[0])], *rows]))
-
-    def outcome():
-        try:
-            frame = read(text, **options)
-        except InvalidValue as error:
-            return str(error).split(":")[0]
-        return frame.dtypes.tolist(), frame.to_csv()
-
-    expected = outcome()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rectangle, "_CONVERTED_FROM_BYTES", 0)
-        assert outcome() == expected
+    assert read(text, separator=",", header=1).to_numpy().tolist() == expected
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

@@ -15,7 +15,7 @@ from reactifact_nb.tables.reading.cells import Cells, Content, Kind
 from reactifact_nb.tables.reading.columns import is_text_as_key, typed_columns
 from reactifact_nb.tables.reading.footers import footer_length
 from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
-from reactifact_nb.tables.reading.totals import adds_up, ends_in_totals, refuse_subtotals
+from reactifact_nb.tables.reading.totals import adds_up, refuse_subtotals
 
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
@@ -84,9 +84,7 @@ def read_table(
         return _typed(read_workbook(name, data, options, expected), options, kinds or {}, key)
     from reactifact_nb.tables.reading.delimited import read_delimited
 
-    as_text: dict[str, Kind] = dict.fromkeys([*key, *options.text], "text")
-    folded = {fold(column): kind for column, kind in {**(kinds or {}), **as_text}.items()}
-    return _typed(read_delimited(name, data, options, expected, folded), options, kinds or {}, key)
+    return _typed(read_delimited(name, data, options, expected), options, kinds or {}, key)
 
 
 def read_texts(texts: Sequence[str], kind: Kind | None, point: bool) -> list[Any]:
@@ -115,9 +113,7 @@ def _typed(
         if count := footer_length(columns, arrays):
             raise layout.refuse_footer(whole, "a row of totals", count + len(whole[0].rows) - len(arrays[0]))
         refuse_subtotals(columns, arrays)
-    if options.footer is None and (
-        not adds_up(totals, arrays) if totals else ends_in_totals(columns, arrays)
-    ):
+    if totals and not adds_up(totals, arrays):
         raise layout.refuse_footer(whole, "a row of totals")
     if options.footer is None and len(whole[0].rows):
         assumptions.tell_of_last_row(whole, arrays)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, every, label_of, matches, sample
+from reactifact_nb.tables.reading.cells import Array, Cells, every, label_of, matches, sample, some
 from reactifact_nb.tables.reading.options import ReadOptions
 from reactifact_nb.tables.reading.totals import holds_numbers, is_close
 
@@ -22,17 +22,24 @@ def tell(origin: str, assumption: str) -> None:
     warnings.warn_explicit(assumption, UserWarning, f"<{origin}>", 1, module=__name__)
 
 
+def tell_of_encoding(origin: str, text: str) -> None:
+    """Show a cell as Windows-1252 spells it. Nothing in a file says which code page it is in."""
+    if found := re.search(r"[^\0-\x7f]", text):
+        around = text[max(found.start() - 20, 0) : found.end() + 20]
+        word = next(cell for cell in re.split(r'[,;|"\t\r\n]', around) if found[0] in cell)
+        cure = 'If that is misspelled, pass its encoding, such as "cp1250"; if not, encoding="cp1252".'
+        tell(origin, f"The file is not UTF-8, and was read as Windows-1252, which gives {word!r}. {cure}")
+
+
 def tell_of_column(cells: Cells, values: Array, options: ReadOptions) -> None:
     """Tell if a column without a declared type may hold item numbers, and not dates or amounts."""
-    if cells.is_converted:
-        return
     keep = f"Pass text=[{cells.name!r}] to keep the column as text"
     if pa.types.is_timestamp(values.type) and options.dayfirst is None:
         if every(matches(few := sample(cells.text), r"\d\d\.\d\d\.\d\d")):
             reading = f"cells such as {shown(few[0].as_py())} were read as day, month and year"
             tell(cells.origin, f"In {cells.name!r}, {reading}. {keep}, or dayfirst=True if they are dates.")
     elif pa.types.is_floating(values.type) and options.decimal is None:
-        if look_like_months(glance := sample(cells.text).to_pylist()):
+        if _look_like_months(glance := sample(cells.text).to_pylist()):
             mark, reading = ".", f"cells such as {glance[0]!r} were read as numbers, not as months"
         elif twins := _twins(cells.text):
             mark = "," if "," in twins[0] else "."
@@ -53,12 +60,12 @@ def tell_of_last_row(whole: Sequence[Cells], arrays: Sequence[Array]) -> None:
         tell(origin, f"{row} is the sum of the rows above, and was kept. {cure}")
 
 
-def look_like_months(glance: list[str]) -> bool:
+def _look_like_months(glance: list[str]) -> bool:
     """Tell whether all cells are like 10.2020."""
     return bool(glance) and all(re.fullmatch(_MONTH_AND_YEAR, cell) for cell in glance)
 
 
-def has_uneven_decimals(glance: list[str]) -> bool:
+def _has_uneven_decimals(glance: list[str]) -> bool:
     """Tell whether some cells end in a zero that others do without, as 1.10 does beside 1.9."""
     decimals = [re.split("[.,]", cell)[1] for cell in glance if re.fullmatch(_FRACTION, cell)]
     shortest = min(map(len, decimals), default=0)
@@ -67,7 +74,9 @@ def has_uneven_decimals(glance: list[str]) -> bool:
 
 def _twins(text: Array) -> tuple[str, str] | None:
     """Return two cells that differ only in zeros at their ends."""
-    if len(text) > _ALWAYS_SEARCHED_ROWS and not has_uneven_decimals(sample(text).to_pylist()):
+    if len(text) > _ALWAYS_SEARCHED_ROWS and not _has_uneven_decimals(sample(text).to_pylist()):
+        return None
+    if not some(matches(text.filter(pc.ends_with(text, "0")), r"\d+[.,]\d+0")):
         return None
     spellings = pc.unique(text.filter(matches(text, _FRACTION)))
     trimmed = pc.utf8_rtrim(spellings, "0")

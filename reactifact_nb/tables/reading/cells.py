@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -28,7 +27,7 @@ class UnreadableCell(InvalidValue):
 
 @dataclass(frozen=True)
 class Cells:
-    """One column. `text` is trimmed, and null where a cell is empty, unless the column `is_converted`."""
+    """One column. `text` is trimmed, and null where a cell is empty."""
 
     origin: str
     name: str
@@ -37,15 +36,9 @@ class Cells:
     stored_as_number: Array | None = None  # a workbook's own numbers follow no local notation
     skipped: Sequence[int] = ()
 
-    @property
-    def is_converted(self) -> bool:
-        """Whether `text` holds numbers or dates already, because all cells were of its `foreseen_type`."""
-        return not pa.types.is_large_string(self.text.type)
-
     def spelled(self, at: int) -> str:
         """Return one cell as text."""
-        value = self.text[at].as_py()
-        return "" if value is None else value.isoformat() if isinstance(value, datetime) else str(value)
+        return self.text[at].as_py() or ""
 
     def skipping(self, rows: Sequence[int]) -> str:
         """Spell the option that leaves out these rows too."""
@@ -105,6 +98,11 @@ def joined(text: Array) -> Array:
 def matches(text: Array, pattern: str) -> Array:
     """Tell for each cell whether all of it fits `pattern`."""
     return pc.match_substring_regex(text, f"^(?:{pattern})$")
+
+
+def holds(text: Array, part: str) -> bool:
+    """Tell whether any cell has this in it."""
+    return some(pc.match_substring(text, part))
 
 
 def share(mask: Array) -> float:

@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reactifact_nb.tables.reading import dates, numbers
-from reactifact_nb.tables.reading.assumptions import has_uneven_decimals, look_like_months
 from reactifact_nb.tables.reading.cells import (
     Array,
     Cells,
@@ -19,15 +17,12 @@ from reactifact_nb.tables.reading.cells import (
     Readings,
     blanked,
     every,
-    joined,
     matches,
     sample,
     some,
 )
 from reactifact_nb.tables.reading.currencies import currency_in
 from reactifact_nb.tables.reading.options import ReadOptions
-from reactifact_nb.tables.reading.scanning import only_between
-from reactifact_nb.tables.reading.workers import in_parallel
 
 # Among text these are words (NA is Namibia); among numbers and dates they stand for no value.
 _NO_VALUE = ["null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "\N{EN DASH}"]
@@ -54,7 +49,7 @@ def typed_columns(
     With `point`, the source is of a kind where 3.236 is three unless its own column says otherwise.
     """
     groups_by_points = options.decimal == "," or (options.decimal is None and not point)
-    read = in_parallel(partial(_read, groups_by_points=groups_by_points), columns, kinds)
+    read = [_read(cells, kind, groups_by_points) for cells, kind in zip(columns, kinds, strict=True)]
     evident = {
         (one.keyword, *one.values) for one in read if isinstance(one, Readings) and len(one.values) == 1
     }
@@ -64,20 +59,7 @@ def typed_columns(
     ]
 
 
-def foreseen_type(glance: list[str], kind: Kind | None, options: ReadOptions) -> pa.DataType | None:
-    """Return the type that a parser may give a column with these cells, if all others fit it too."""
-    if options.skip or options.footer:  # rows that are left out must prove nothing
-        return None
-    if kind in (None, "number") and options.decimal != "," and numbers.plain_marks(glance) == {"."}:
-        is_open = kind is None and options.decimal is None
-        return None if is_open and (has_uneven_decimals(glance) or look_like_months(glance)) else pa.float64()
-    return next(dates.iso_types(glance), None) if kind in (None, "date") else None
-
-
 def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Readings:
-    if cells.is_converted:
-        values = joined(cells.text)  # as pandas needs it, while other columns keep the other cores busy
-        return Readings("decimal", {".": values}) if pa.types.is_floating(values.type) else values
     if kind == "text":
         return _unwrapped(cells.text)
     cells = _in_one_currency(cells)
@@ -124,7 +106,7 @@ def _in_one_currency(cells: Cells) -> Cells:
 
 def is_text_as_key(text: Array) -> bool:
     """Tell whether a key that is mostly numbers is text: it has A2 or CAD100, or 4000.10 beside 4000.1."""
-    if only_between(text, "0", "9"):
+    if every(pc.ascii_is_decimal(text)):
         return False
     if _all_match(text, r"[\d.,eE]+"):
         return some(matches(text, r"\d+[.,]\d+0|\d+[eE]\d+"))

@@ -1,7 +1,6 @@
 """Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24, 31.01.2024, 31 Jan 2024."""
 
 import re
-from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -21,7 +20,6 @@ from reactifact_nb.tables.reading.cells import (
     sample,
     share,
 )
-from reactifact_nb.tables.reading.scanning import halved, holds
 
 MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _YEAR = r"(?:1[89]|2\d|99)\d\d"
@@ -44,6 +42,7 @@ _CLOCK = (
     r"(?P<hours>\d\d?):(?P<minutes>[0-5]\d)(?::(?P<seconds>(?:[0-5]?\d|60)(?:\.\d{1,9})?))?"
     r"(?:[\s\p{Z}]*(?P<half>[AaPp])[Mm])?$"
 )
+_DAY_AND_TIME = rf"(?s)^(?P<day>.*?)(?P<time>{_GAP}\d\d?:.*|)$"
 _ORDERS = {True: ("%d", "%m"), False: ("%m", "%d")}
 _ANY_DATE = f"(?:{'|'.join(_SPELLINGS)}){_TIME}"
 _ISO = re.compile(rf"{_YEAR}-\d\d-\d\d")
@@ -74,16 +73,12 @@ def read_iso(cells: Cells, glance: list[str]) -> Readings | None:
     text = cells.text
     if glance and glance[0].endswith(" UTC"):
         text, glance = pc.replace_substring(text, " UTC", "Z"), [one.replace(" UTC", "Z") for one in glance]
-    for kind in iso_types(glance):
-        if (values := cast(text, kind)) is not None:
+    if not glance or not all(map(_ISO.match, glance)):
+        return None
+    for kind in _ISO_TYPES:
+        if cast(pa.array(glance), kind) is not None and (values := cast(text, kind)) is not None:
             return Readings("dayfirst", {True: values, False: values})
     return None
-
-
-def iso_types(glance: list[str]) -> Iterator[pa.DataType]:
-    """Yield the types that can hold these cells, if all are ISO dates."""
-    if glance and all(map(_ISO.match, glance)):
-        yield from (kind for kind in _ISO_TYPES if cast(pa.array(glance), kind) is not None)
 
 
 def misfits(cells: Cells, dayfirst: bool) -> Array:
@@ -97,24 +92,14 @@ def _fits(text: Array, dates: Array) -> Array:
 
 def _parsed(text: Array) -> dict[bool, Array]:
     """Parse the cells with the day first, and without. What is no date becomes null."""
-    text = joined(text)
+    text = pc.fill_null(joined(text), "")
     # Days and times of day are far fewer than their pairs, and each distinct one is parsed once.
-    halves = halved(text, _day_lengths(text)).dictionary_encode()
-    spelled, codes = halves.dictionary, halves.indices.to_numpy()
-    on_days, of_times = (np.bincount(codes[half::2], minlength=len(spelled)) > 0 for half in (0, 1))
-    times = _times(spelled.filter(of_times))[np.cumsum(of_times)[codes[1::2]] - 1]
-    places = np.cumsum(on_days)[codes[::2]] - 1
-    days = _days(spelled.filter(on_days))
-    return {dayfirst: pa.array(days[dayfirst][places] + times, from_pandas=True) for dayfirst in days}
-
-
-def _day_lengths(text: Array) -> NDArray[np.int64]:
-    """Return how many bytes of each cell come before its time of day."""
-    lengths = np.asarray(pc.fill_null(pc.binary_length(text), 0))
-    if not holds(text, ":"):
-        return lengths
-    found = np.asarray(pc.fill_null(pc.find_substring_regex(text, rf"{_GAP}\d\d?:"), -1))
-    return np.where(found < 0, lengths, found)
+    day, time = (half.dictionary_encode() for half in pc.extract_regex(text, _DAY_AND_TIME).flatten())
+    times = _times(time.dictionary)[time.indices.to_numpy()]
+    return {
+        dayfirst: pa.array(days[day.indices.to_numpy()] + times, from_pandas=True)
+        for dayfirst, days in _days(day.dictionary).items()
+    }
 
 
 def _days(spelled: Array) -> dict[bool, NDArray[np.datetime64]]:

@@ -3,32 +3,30 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Mapping
-from itertools import islice, zip_longest
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import groupby, islice, zip_longest
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.csv
+from bs4.dammit import UnicodeDammit
 
 from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import fold
-from reactifact_nb.tables.reading.cells import Array, Content, Kind
-from reactifact_nb.tables.reading.columns import foreseen_type
-from reactifact_nb.tables.reading.encodings import as_utf8
-from reactifact_nb.tables.reading.layout import HEAD_ROWS, Sheet, header_row, text_column
-from reactifact_nb.tables.reading.options import ReadOptions, check_shape
-from reactifact_nb.tables.reading.rectangle import LINE_END, split_rectangle
+from reactifact_nb.tables.reading.assumptions import tell_of_encoding
+from reactifact_nb.tables.reading.cells import Array, Content
+from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column, tidied
+from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_shape
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SNIFFED_LINES = 25
-_SNIFFED_CHARACTERS = 20_000
+_SNIFFED_BYTES = 20_000
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
-def read_delimited(
-    origin: str, data: Content, options: ReadOptions, expected: Collection[str], kinds: Mapping[str, Kind]
-) -> Sheet:
-    """Split a text file into cells. `kinds` says, by folded name, what a column may have to be read as."""
-    data = as_utf8(origin, data, options.encoding)
+def read_delimited(origin: str, content: Content, options: ReadOptions, expected: Collection[str]) -> Sheet:
+    """Split a text file into cells."""
+    data = _decoded(origin, bytes(content), options.encoding).removeprefix("\ufeff").encode()
     separator = options.separator or _separator(origin, data)
     rows = _rows(origin, data, separator)
     head = list(islice(rows, max(HEAD_ROWS, options.header or 0)))
@@ -38,34 +36,61 @@ def read_delimited(
         raise InvalidValue(f'{origin} is not plain text. If it is UTF-16, pass encoding="utf-16-le".')
     check_shape(origin, 0, len(header))
 
-    def foresee(at: int, glance: list[str]) -> pa.DataType | None:
-        return foreseen_type(glance, kinds.get(fold(header[at])), options) if header[at].strip() else None
-
-    columns = split_rectangle(_below(data, head[:number]), separator, len(header), foresee)
+    columns = _rectangle(_below(data, head[:number]), separator, len(header))
     if columns is None:
         columns = _ragged(origin, [*head[number:], *rows], number, len(header))
     check_shape(origin, len(columns[0]), len(columns))
     return Sheet(origin, header, number, columns, point=separator == ",")
 
 
-def _lines(data: Content) -> io.TextIOWrapper:
-    return io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline="")
+def _decoded(origin: str, data: bytes, encoding: str | None) -> str:
+    """Without an `encoding`, a file is what its byte-order mark says, or UTF-8, or else Windows-1252."""
+    cure = 'Save it as UTF-8, or pass its encoding, such as encoding="cp1251".'
+    if encoding:
+        try:
+            return data.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InvalidValue(f"{origin} is not {encoding} text ({error}). {cure}") from None
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text, encoding = found.unicode_markup or "", found.original_encoding or ""
+    if found.contains_replacement_characters or not encoding.startswith(("utf-", "cp1252")):
+        raise InvalidValue(f"{origin} is not UTF-8, UTF-16 or Windows-1252 text. {cure}")
+    if encoding == "cp1252":
+        tell_of_encoding(origin, text)
+    return text
 
 
-def _separator(origin: str, data: Content) -> str:
-    if hint := re.match(rb"sep=([ -~\t])[\r\n]", data[:6].to_pybytes()):  # Excel's own convention
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def _separator(origin: str, data: bytes) -> str:
+    if hint := re.match(rb"sep=([ -~\t])[\r\n]", data):  # Excel's own convention
         return hint[1].decode()
-    start = "".join(islice(_lines(data), _SNIFFED_LINES))[:_SNIFFED_CHARACTERS]
-    present = [separator for separator in _SEPARATORS if separator in start]
-    if len(present) < 2:
-        return present[0] if present else ","
-    dialect = clevercsv.Sniffer().sniff(start.replace("\0", ""), delimiters=present)
-    if dialect is None:
-        raise InvalidValue(f'{origin}: can\'t tell what separates the cells. Pass separator=";".')
-    return dialect.delimiter or ","
+    lines = [line[:_SNIFFED_BYTES] for line in islice(_lines(data), _SNIFFED_LINES) if line.strip()]
+    fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
+    best, second, *_ = sorted(fits, key=fits.__getitem__, reverse=True)
+    if any(fits[best]) and fits[best] == fits[second]:
+        raise InvalidValue(
+            f"{origin}: the cells could be separated by {best!r} or by {second!r}. "
+            f"Pass separator={best!r} or separator={second!r}."
+        )
+    return best
 
 
-def _rows(origin: str, data: Content, separator: str) -> Iterator[list[str]]:
+def _fit(lines: list[str], separator: str) -> tuple[int, int, int]:
+    """Return how many rows on end a separator splits, how many rows have the usual width, and that width."""
+    widths: list[int] = []
+    with suppress(csv.Error):  # an open quotation mark is reported with its row later
+        widths.extend(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    runs = [len(list(run)) for is_split, run in groupby(widths, lambda width: width > 1) if is_split]
+    if not runs:
+        return 0, 0, 0
+    [(usual, count)] = Counter(width for width in widths if width > 1).most_common(1)
+    return max(runs), count, usual
+
+
+def _rows(origin: str, data: bytes, separator: str) -> Iterator[list[str]]:
     reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True, strict=True)
     done = 0
     try:
@@ -78,10 +103,38 @@ def _rows(origin: str, data: Content, separator: str) -> Iterator[list[str]]:
         ) from None
 
 
-def _below(data: Content, top: list[list[str]]) -> Content:
+def _below(data: bytes, top: list[list[str]]) -> bytes:
     """Return what follows these first rows, whose cells may span lines."""
-    lines = len(top) + sum(len(LINE_END.findall(cell.encode())) for row in top for cell in row)
+    lines = len(top) + sum(len(_LINE_END.findall(cell)) for row in top for cell in row)
     return data[sum(len(line.encode()) for line in islice(_lines(data), lines)) :]
+
+
+def _rectangle(body: bytes, separator: str, width: int) -> list[Array] | None:
+    """Split the rows with Arrow. Return None if they differ in length, or have quotes that it misreads."""
+    has_space_before_quote = re.search(re.escape(separator.encode()) + b' +"[^"]', body[:_SNIFFED_BYTES])
+    if not body or has_space_before_quote or body.count(b'"') % 2:
+        return None
+    names = [str(at) for at in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            # In one block, since a cut could fall on a line end inside quotes.
+            pyarrow.csv.ReadOptions(block_size=min(len(body), MAX_BYTES), column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=EMPTY,
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # A mark such as that of 5" evens the count, and the cell with the open quote then runs on to the end.
+    last = (table.column(-1)[-1].as_py() or "").replace('"', '""').encode()
+    if last.endswith((b"\n", b"\r")) and body.endswith(last):
+        return None
+    return list(map(tidied, table.columns))
 
 
 def _ragged(origin: str, rows: list[list[str]], header: int, width: int) -> list[Array]:

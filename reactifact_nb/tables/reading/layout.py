@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import fold, listed, shown
-from reactifact_nb.tables.reading.cells import Array, Cells, blanked, label_of
+from reactifact_nb.tables.reading.cells import Array, Cells, blanked, every, label_of, some
 from reactifact_nb.tables.reading.options import ReadOptions
-from reactifact_nb.tables.reading.scanning import has_odd_character, may_be_untidy
 from reactifact_nb.tables.reading.totals import TOTAL
 
 EMPTY = ["", "NULL"]
 HEAD_ROWS = 60  # how far down a header is looked for
 
+_COMBINING_OR_SPACE = r"[\p{M}\x{1160}-\x{11ff}]|[^\P{Z} ]"
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\W{0,2}")
 _PERIOD = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])?\W?")
 _AMOUNT = re.compile(r"\W{0,2}\d+[.,]\d\d?\W{0,2}")
@@ -177,15 +177,16 @@ def text_column(cells: Sequence[str]) -> Array:
 
 def tidied(column: Array) -> Array:
     """Take the spaces off a column's cells, and spell the rest in one way."""
-    return _with_nulls(pc.utf8_trim_whitespace(composed(column))) if may_be_untidy(column) else column
+    tidy = pc.utf8_trim_whitespace(composed(column))
+    return column if tidy.equals(column) else _with_nulls(tidy)
 
 
 def composed(text: Array) -> Array:
     """Make text that looks the same compare the same: one kind of space, composed accents."""
-    if not has_odd_character(text):
+    if every(pc.string_is_ascii(text)):
         return text
     text = pc.replace_substring(text, "\xa0", " ")
-    if not has_odd_character(text):
+    if not some(pc.match_substring_regex(text, _COMBINING_OR_SPACE)):
         return text
     distinct = pc.unique(text).drop_null()
     normal = [unicodedata.normalize("NFC", one) for one in distinct.to_pylist()]

@@ -12,13 +12,13 @@ from reactifact_nb.tables.reading.cells import (
     Readings,
     cast,
     every,
+    holds,
     joined,
     matches,
     sample,
     share,
     some,
 )
-from reactifact_nb.tables.reading.scanning import holds, may_start_with, only_between
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GAPS = r"[1-9]\d{0,2}(?:[ ']\d{3})+"
@@ -78,9 +78,9 @@ def misfits(cells: Cells, mark: str) -> Array:
 def read_plain(cells: Cells, glance: list[str]) -> Readings | None:
     """Read the usual column in one pass: bare numbers whose first few leave no doubt."""
     text = cells.text
-    if (marks := plain_marks(glance)) is None:
+    if (marks := _plain_marks(glance)) is None:
         return None
-    if not marks and only_between(text, "-", "9") and not _has_leading_zeros(text):
+    if not marks and every(pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))) and not _has_leading_zeros(text):
         values = cast(text, pa.int64())
         if values is not None and _survives_gaps(values):
             return Readings("decimal", {".": values, ",": values})
@@ -94,7 +94,7 @@ def read_plain(cells: Cells, glance: list[str]) -> Readings | None:
     return None if values is None else Readings("decimal", {marks.pop(): values})
 
 
-def plain_marks(glance: list[str]) -> set[str] | None:
+def _plain_marks(glance: list[str]) -> set[str] | None:
     """Return the decimal marks that these cells prove, or None unless all are bare numbers."""
     if not glance or not all(map(_BARE.fullmatch, glance)):
         return None
@@ -102,7 +102,7 @@ def plain_marks(glance: list[str]) -> set[str] | None:
 
 
 def _has_leading_zeros(text: Array) -> bool:
-    return may_start_with(text, "0") and some(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
+    return some(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
 
 
 def _undressed(text: Array) -> tuple[Array, Array]:
@@ -179,9 +179,9 @@ def _only_unit(cells: Cells, bare: Array, units: Array) -> str | None:
 
 def _digits(cells: Cells, bare: Array, mark: str, percent: bool) -> Array:
     """Spell the numbers as Python does."""
-    text = pc.utf8_ltrim(bare, "+") if holds(bare, "+") else bare
+    text = pc.utf8_ltrim(bare, "+")
     for gap in ("," if mark == "." else ".", " ", "'"):
-        text = pc.replace_substring(text, gap, "") if holds(text, gap) else text
+        text = pc.replace_substring(text, gap, "")
     text = pc.replace_substring(text, mark, ".") if mark != "." else text
     if percent:  # by exponent, since 8.2 / 100 is not the float nearest to 0.082
         text = pc.replace_substring_regex(text, r"^([^eE]*\d)$", r"\1e-2")

@@ -13,8 +13,6 @@ from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import shown
 from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks
 from reactifact_nb.tables.reading.numbers import read_numbers
-from reactifact_nb.tables.reading.scanning import may_be_framed
-from reactifact_nb.tables.reading.workers import in_parallel
 
 _SUBTOTALS = (
     *(f"sub{gap}tota{end}" for gap in ("", " ", "-") for end in ("l", "ls", "le", "al")),
@@ -36,9 +34,6 @@ SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
 # A search at each end is much faster than one for both, which reads the whole cell.
 _LIKE_TOTAL = rf"(?i)^(?:(?:all|overall):?$|(?:{_TOTAL})(?:[ :]|$))", rf"(?i)(?:^| )(?:{_TOTAL}|ergebnis):?$"
-_CASES = [case(word) for word in _TOTALS for case in (str.lower, str.capitalize, str.upper)]
-_FIRST_WORDS = (*_CASES, "all", "overall")
-_LAST_WORDS = tuple(word + colon for word in _CASES for colon in ("", ":"))
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
 _TOLERANCE = 0.005
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
@@ -58,17 +53,6 @@ def adds_up(row: Sequence[str], arrays: Sequence[Array]) -> bool:
     """Tell whether all that follows a row's label is the sum of its column, and not only zeros."""
     _, *filled = [(cell, array) for cell, array in zip(row, arrays, strict=True) if cell.strip("-")]
     return all(_is_sum(*pair) for pair in filled) and any(_is_telling(cell) for cell, _ in filled)
-
-
-def ends_in_totals(columns: Sequence[Cells], arrays: Sequence[Array]) -> bool:
-    """Tell whether a number of the last row adds up, and its label is missing or like a total's."""
-    labels = columns[0].text
-    if len(labels) < 3:
-        return False
-    last = [cells.spelled(-1) for cells in columns]
-    suspect = is_like_total(last[0]) if last[0] else labels.null_count == 1
-    pairs = zip(last, arrays, strict=True)
-    return suspect and any(_is_telling(cell) and _is_sum(cell, array[:-1]) for cell, array in pairs)
 
 
 def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
@@ -95,15 +79,9 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
 
 def _like_totals(labels: Array) -> tuple[Array, Array]:
     """Return the positions of the labels that a total might have, and which of those name a subtotal."""
-    framed = in_parallel(lambda chunk: may_be_framed(chunk, _FIRST_WORDS, _LAST_WORDS), chunks(labels))
-    if not any(map(np.any, framed)):
-        return [], []
-    few = labels.filter(among := np.concatenate(framed))
-    named, starts, ends = in_parallel(
-        lambda pattern: np.asarray(pc.fill_null(pc.match_substring_regex(few, pattern), False)),
-        [SUBTOTAL, *_LIKE_TOTAL],
-    )
-    return np.flatnonzero(among)[starts | ends], named[starts | ends]
+    starts, ends = (pc.match_substring_regex(labels, pattern) for pattern in _LIKE_TOTAL)
+    suspects = np.flatnonzero(pc.fill_null(pc.or_(starts, ends), False))
+    return suspects, np.asarray(pc.match_substring_regex(labels.take(suspects), SUBTOTAL))
 
 
 def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
@@ -128,14 +106,19 @@ def holds_numbers(column: Array) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
+def as_numbers(column: Array) -> Array | None:
+    """Return a column's numbers, if it has any. Those of a Decimal field are still in digits."""
+    if pa.types.is_large_string(column.type):
+        return cast(column, pa.float64())
+    return column if holds_numbers(column) else None
+
+
 def _is_telling(cell: str) -> bool:
     return re.search("[1-9]", cell) is not None
 
 
 def _is_sum(total: str, column: Array) -> bool:
-    if pa.types.is_large_string(column.type):  # a Decimal field is still in digits
-        column = cast(column, pa.float64())
-    if column is None or not holds_numbers(column):
+    if (column := as_numbers(column)) is None:
         return False
     found = read_numbers(
         Cells("", "", pa.array([total], pa.large_string()), pd.RangeIndex(1)), declared=False

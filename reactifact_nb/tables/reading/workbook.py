@@ -33,15 +33,16 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
         title = sheet.title
         origin = f"{origin} (sheet {title!r})" if len(book.worksheets) > 1 else origin
         rows, blanks = _read(origin, sheet)
-        merged = _merged_downwards(sheet)
-        if _has_zeros_for_results(data):
-            places = ((number, enumerate(row, 1)) for number, row in enumerate(rows, 1))
-            blanks.update((number, at) for number, cells in places for at, text in cells if text == "0")
-    if blanks:
+        with sheet._get_source() as source:  # openpyxl reads merged cells only if it holds the whole sheet
+            xml = source.read()
+    if set(re.findall(rb"</f><v>([^<]+)", xml)) == {b"0"} and _awaits_calculation(data):
+        places = ((number, enumerate(row, 1)) for number, row in enumerate(rows, 1))
+        blanks.update((number, at) for number, cells in places for at, text in cells if text == "0")
+    if blanks and re.search(rb"<(?:\w+:)?f[\s/>]", xml):  # only formulas are worth a second reading
         _leave_out(origin, _uncalculated(origin, data, title, blanks), rows, options)
 
     number = header_row(origin, rows[: max(HEAD_ROWS, options.header or 0)], options, expected)
-    _repeat_labels(rows, [area for area in merged if area.min_row > number])
+    _repeat_labels(rows, [area for area in _merged_downwards(xml) if area.min_row > number])
     columns = [column[1:] for column in zip_longest(*rows[number - 1 :], fillvalue="")]
     return Sheet(
         origin,
@@ -125,9 +126,8 @@ def _lacks_value(cell: Any) -> bool:
     return cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
 
 
-def _merged_downwards(sheet: Any) -> list[CellRange]:
-    with sheet._get_source() as source:  # openpyxl reads merged cells only if it holds the whole sheet
-        areas = re.findall(rb'mergeCell ref="([A-Z0-9:]+)"', source.read())
+def _merged_downwards(xml: bytes) -> list[CellRange]:
+    areas = re.findall(rb'mergeCell ref="([A-Z0-9:]+)"', xml)
     return [area for area in (CellRange(one.decode()) for one in areas) if area.min_row < area.max_row]
 
 
@@ -146,14 +146,11 @@ def _put(row: list[str], at: int, text: str) -> None:
     row[at] = text
 
 
-def _has_zeros_for_results(data: Content) -> bool:
-    """Tell whether a program that can't calculate, such as XlsxWriter, has given each formula a 0."""
+def _awaits_calculation(data: Content) -> bool:
+    """Tell whether a program that can't calculate saved the file. XlsxWriter gives each formula a 0."""
     with zipfile.ZipFile(pa.BufferReader(data)) as archive:
-        parts = [name for name in archive.namelist() if name.endswith(".xml")]
-        if not any(b'fullCalcOnLoad="1"' in archive.read(name) for name in parts if "workbook" in name):
-            return False
-        sheets = (archive.read(name) for name in parts if "worksheets/" in name)
-        return {result for xml in sheets for result in re.findall(rb"</f><v>([^<]+)", xml)} == {b"0"}
+        parts = [name for name in archive.namelist() if "workbook" in name and name.endswith(".xml")]
+        return any(b'fullCalcOnLoad="1"' in archive.read(name) for name in parts)
 
 
 def _uncalculated(origin: str, data: Content, title: str, blanks: set[tuple[int, int]]) -> list[Any]:
