@@ -105,7 +105,7 @@ def _withdraw(engine: Engine, keys: list[tuple[str, ...]]) -> None:
 
 
 def _declare_overrides(engine: Engine, overrides: Mapping[str, Any]) -> None:
-    now = seal(dict(overrides), deep=True)
+    now = seal(dict(overrides))
     _redeclare(engine, key := scenario_calls.key_of_call(engine, now), now)
     if engine.project.on_declare is not None:
         engine.project.on_declare(engine, key)

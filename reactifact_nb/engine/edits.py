@@ -219,7 +219,7 @@ def pin(engine: Engine, name: str, value: Any) -> None:
             f"{name!r} is part of the loop {maker.name!r}, whose rounds would ignore a pin. "
             "Pin something before or after the loop."
         )
-    old, stored = engine.fact((PINNED, name)), seal(value, deep=True)
+    old, stored = engine.fact((PINNED, name)), seal(value)
     check = getattr(engine.fact((RULE, name)), "check_result", None)
     if check is not None:
         check(peeked(stored))

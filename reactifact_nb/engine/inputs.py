@@ -118,7 +118,7 @@ class Input(Rule):
         """The form in which `value` is stored, or `InvalidValue`. It may share memory with `replacing`."""
         if type(value) in self._plain and self._low <= value <= self._high:
             return value
-        private = value.peek() if isinstance(value, Sealed) else isolate(value, deep=True)
+        private = value.peek() if isinstance(value, Sealed) else isolate(value)
         self._take_latest_type()
         try:
             checked = self._validate(refitted(private))

@@ -50,7 +50,7 @@ class LoopRule(AgentRule):
         if not (isinstance(stop.max_rounds, int) and 1 <= stop.max_rounds <= MAX_ROUNDS):
             raise DefinitionError(f"max_rounds= of {name!r} must be 1 to {MAX_ROUNDS:,}.")
         self.members = dict(members)
-        self.start = {id: seal(value, deep=True) for id, value in start.items()}
+        self.start = {id: seal(value) for id, value in start.items()}
         """The first value of each back edge."""
         self.writes = tuple(writes)
         """Ids that its agents write and its other members read, which would else be looked for outside."""

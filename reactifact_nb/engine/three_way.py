@@ -68,7 +68,7 @@ class ThreeWay:
         if choice is THEIRS:
             self.changes[key] = self.theirs(key)
         elif choice is not OURS and key[0] == PINNED:
-            self._take(key, None if choice is MISSING else Pin(seal(choice, deep=True)))
+            self._take(key, None if choice is MISSING else Pin(seal(choice)))
         elif choice is not OURS:
             self._refuse_custom(key[1], choice)
 
@@ -149,7 +149,7 @@ class ThreeWay:
         ):
             return
         try:
-            checked = rule.conform(merged if isinstance(merged, Sealed) else seal(merged, deep=True))
+            checked = rule.conform(merged if isinstance(merged, Sealed) else seal(merged))
         except InvalidValue as error:
             merged = self.resolver.settle(name, *values, reason=f"the merged value is refused: {error}")  # type: ignore[misc]
             if merged is values[1] or merged is MISSING:
@@ -175,7 +175,7 @@ class ThreeWay:
         agreed = same_stored(values[1], values[2]) and isinstance(ours, Imported) and theirs is not None
         if choice is OURS and not agreed:
             return
-        value = values[2] if choice in (OURS, THEIRS) else seal(choice, deep=True)
+        value = values[2] if choice in (OURS, THEIRS) else seal(choice)
         if isinstance(ours, Input) and value is not MISSING:
             self._take_value(name, ours.check(value))
         elif ours is not None and not isinstance(ours, Imported):

@@ -28,7 +28,7 @@ def declare_values(engine: Engine, values: Mapping[str, Any]) -> None:
     for name, value in values.items():
         if comes_first(engine, name):
             if not same_stored(declared_value(engine, name), seal(value)):
-                engine.set_fact(_key(engine, name), seal({"found": value}, deep=True))
+                engine.set_fact(_key(engine, name), seal({"found": value}))
                 assign(engine, name, value)
             continue
         rule: Input = engine.fact((RULE, name))

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from copy import deepcopy
-from functools import partial
-from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .shapes import ATOMS
 
 Compare = Callable[[Any, Any], bool]
-
-CHEAP_TO_COPY = 2**17
-_EVERLASTING = type("Everlasting", (), {})()
 
 
 def same_array(a: Any, b: Any, same: Compare) -> bool:
@@ -49,25 +44,9 @@ def freeze_array(array: Any) -> Any:
 def same_frame(a: Any, b: Any, same: Compare) -> bool:
     return (
         a.shape == b.shape
-        and not _start_differently(a, b)
         and same(labels(a), labels(b))
         and all(_same_column(x, y, same) for x, y in zip(columns(a), columns(b), strict=True))
     )
-
-
-def _blocks(frame: Any) -> Sequence[Any]:
-    """Where a frame or series keeps its data. Visiting columns instead costs 20 µs for each."""
-    return frame._mgr.blocks if hasattr(frame, "_mgr") else ()
-
-
-def _start_differently(a: Any, b: Any) -> bool:
-    """Whether the first rows already show a difference, as those of a changed result mostly do."""
-    for x, y in zip(_blocks(a), _blocks(b), strict=False):
-        numbers = type(x.values) is type(y.values) is np.ndarray and x.dtype == y.dtype != np.dtype(object)
-        comparable = numbers and (x.ndim == 1 or np.array_equal(x.mgr_locs.as_array, y.mgr_locs.as_array))
-        if comparable and not _same_numbers(x.values[..., :8], y.values[..., :8]):
-            return True
-    return False
 
 
 def labels(frame: Any) -> list[Any]:
@@ -81,10 +60,13 @@ def columns(frame: Any) -> Iterator[Any]:
     """The one-dimensional pieces of a frame, series or index: each level of each axis, then the data."""
     for axis in getattr(frame, "axes", [frame]):
         yield from map(axis.get_level_values, range(axis.nlevels))
+    yield from _data_columns(frame)
+
+
+def _data_columns(frame: Any) -> list[Any]:
     if frame.ndim == 2:
-        yield from (column for _, column in frame.items())
-    elif hasattr(frame, "axes"):
-        yield frame
+        return [column for _, column in frame.items()]
+    return [frame] if hasattr(frame, "axes") else []
 
 
 def _same_column(a: Any, b: Any, same: Compare) -> bool:
@@ -101,8 +83,6 @@ def _same_column(a: Any, b: Any, same: Compare) -> bool:
 
 def mutable_columns(frame: Any) -> list[int]:
     """Positions of the columns whose cells can be mutated in place, which copy-on-write does not guard."""
-    if hasattr(frame, "_mgr") and not any(block.is_object for block in _blocks(frame)):
-        return []
     dtypes = frame.dtypes if frame.ndim == 2 else [frame.dtype]
     return [
         position
@@ -112,9 +92,9 @@ def mutable_columns(frame: Any) -> list[int]:
     ]
 
 
-def isolate_frame(frame: Any, isolate: Callable[[Any], Any], deep: bool) -> Any:
-    copy = frame.copy(deep=deep)
-    if not hasattr(frame, "_mgr"):
+def isolate_frame(frame: Any, isolate: Callable[[Any], Any]) -> Any:
+    copy = _copy_frame(frame)
+    if not hasattr(frame, "axes"):
         return copy
     for position in mutable_columns(frame):
         column = frame.iloc[:, position] if frame.ndim == 2 else frame
@@ -128,53 +108,25 @@ def isolate_frame(frame: Any, isolate: Callable[[Any], Any], deep: bool) -> Any:
 
 def frame_copier(frame: Any) -> Callable[[Any], Any] | None:
     """What makes safe copies of `frame`, unless it takes a look at each cell."""
-    if mutable_columns(frame):
-        return None
-    return methodcaller("copy", deep=True) if frame_bytes(frame) <= CHEAP_TO_COPY else copy_on_write
+    return None if mutable_columns(frame) else _copy_frame
 
 
-def copy_on_write(frame: Any) -> Any:
-    """A copy that shares memory. pandas copies it before a write, except through `.array`, which raises."""
-    return protected(frame.copy(deep=False))
-
-
-def protected(copy: Any) -> Any:
-    """Keep a new frame on shared memory from ever writing to it."""
-    for block in _blocks(copy):
-        if isinstance(block.values, np.ndarray):
-            block.values.flags.writeable = False
-        else:
-            block.values._readonly = True
-        # Its last holder would else write in place, and find it read-only.
-        holders = block.refs.referenced_blocks
-        if len(holders) == 1 or not any(holder() is _EVERLASTING for holder in holders):
-            block.refs.add_index_reference(_EVERLASTING)
+def _copy_frame(frame: Any) -> Any:
+    """A copy of the data and the labels. Copy-on-write would not do: a write to `.array` goes past it."""
+    copy = frame.copy(deep=True)
+    for name, axis in zip(("index", "columns"), getattr(frame, "axes", ()), strict=False):
+        setattr(copy, name, axis.copy(deep=True))
     return copy
 
 
-def shell_of(frame: Any, position: int) -> tuple[Callable[[Any], Any], Any]:
-    """What makes a column's block for `frame_of`, and its data as pandas keeps it."""
-    [block] = _blocks(frame.iloc[:, position : position + 1])
-    place = type(block.mgr_locs)(slice(position, position + 1))
-    return partial(block.__class__, placement=place, ndim=2), block.values
-
-
-def frame_of(blocks: Sequence[Any], like: Any) -> Any:
-    """A frame with the labels of `like`. The public way checks each block, which takes twice as long."""
-    axes = [axis.view() for axis in like._mgr.axes]
-    manager = type(like._mgr)(tuple(blocks), axes, verify_integrity=False)
-    return like._from_mgr(manager, axes).__finalize__(like)
-
-
 def frame_bytes(frame: Any) -> int:
-    pieces = [*(block.values for block in _blocks(frame)), *getattr(frame, "axes", [frame])]
-    return sum(int(piece.nbytes) for piece in pieces)
+    return sum(int(piece.nbytes) for piece in [*_data_columns(frame), *getattr(frame, "axes", [frame])])
 
 
 def object_cells(data: Any) -> list[Any]:
     """The cells of an array or a frame that are Python objects, of which `nbytes` counts only the address."""
-    pieces = [data] if isinstance(data, np.ndarray) else [block.values for block in _blocks(data)]
-    return [piece.ravel("K") for piece in pieces if isinstance(piece, np.ndarray) and piece.dtype == object]
+    pieces = [data] if isinstance(data, np.ndarray) else _data_columns(data)
+    return [np.asarray(piece).ravel("K") for piece in pieces if piece.dtype == np.dtype(object)]
 
 
 def column_content(column: Any) -> bytes | list[Any]:
@@ -188,10 +140,39 @@ def column_content(column: Any) -> bytes | list[Any]:
     return bytes(hash_array(column.array).tobytes())
 
 
-def frame_identity(frame: Any) -> tuple[Any, ...]:
-    """The objects that a frame or series consists of. While a shallow copy lives, any write replaces one."""
-    manager = frame._mgr  # nothing public tells this without visiting each column
-    names = (name for axis in manager.axes for name in axis.names)
+class FrameSnapshot:
+    """Notices a write to a frame or series without reading its cells.
+
+    While a shallow copy lives, pandas gives a column new memory before it writes to it.
+    """
+
+    def __init__(self, frame: Any) -> None:
+        self._frame, self._shallow_copy = frame, frame.copy(deep=False)
+        self._parts = _parts(frame)
+
+    def matches(self) -> bool:
+        now = _parts(self._frame)
+        return len(now) == len(self._parts) and all(
+            a is b or (type(a) is type(b) is _Memory and a == b)
+            for a, b in zip(now, self._parts, strict=True)
+        )
+
+
+class _Memory(NamedTuple):
+    address: int
+    strides: tuple[int, ...]
+    dtype: Any
+
+
+def _parts(frame: Any) -> list[Any]:
+    names = (name for axis in frame.axes for name in axis.names)
     own = (frame.name if frame.ndim == 1 else None, *frame.attrs, *frame.attrs.values())
-    blocks = (part for block in manager.blocks for part in (block.values, block.mgr_locs))
-    return (*blocks, *manager.axes, *names, *own)
+    return [*map(_storage, _data_columns(frame)), *frame.axes, *names, *own]
+
+
+def _storage(column: Any) -> Any:
+    """A column's extension array or, since pandas makes a new view of a NumPy one each time, its memory."""
+    values = column.values
+    if isinstance(values, np.ndarray):
+        return _Memory(values.ctypes.data, values.strides, column.dtype)
+    return column.array

@@ -18,8 +18,7 @@ _WITHOUT_PARTS = (Shape.ATOM, Shape.ENUM, Shape.CLASS, Shape.NUMPY_SCALAR)
 class Snapshot:
     """What `value` looked like when this was made.
 
-    Containers are remembered by the identity of their items. So are frames: holding a shallow copy
-    makes pandas give the original new memory on its next write.
+    Containers are remembered by the identity of their items, and frames by that of their columns.
     """
 
     def __init__(self, value: Any) -> None:
@@ -27,7 +26,7 @@ class Snapshot:
         self.mutable = False
         self._by_parts: list[tuple[Callable[[], Sequence[Any]], Sequence[Any]]] = []
         self._by_copy: list[tuple[Any, Any]] = []
-        self._held: list[Any] = []
+        self._frames: list[Any] = []
         self.identities: set[int] = set()
         """The `id` of each object in the value."""
         pending = [value]
@@ -40,12 +39,11 @@ class Snapshot:
     def _remember(self, item: Any, shape: Shape) -> Sequence[Any]:
         """Returns the parts that need remembering too."""
         if shape in (Shape.ARRAY, Shape.FRAME):
-            from .arrays import frame_identity, mutable_columns
+            from .arrays import FrameSnapshot, mutable_columns
 
             self.mutable = True
             if hasattr(item, "axes") and not mutable_columns(item):
-                self._held.append(item.copy(deep=False))
-                self._by_parts.append((partial(frame_identity, item), frame_identity(item)))
+                self._frames.append(FrameSnapshot(item))
             else:
                 self._by_copy.append((item, isolate(item)))
             return ()
@@ -70,4 +68,6 @@ class Snapshot:
             now = take_apart()
             if len(now) != len(before) or not all(map(is_, now, before)):
                 return False
+        if self._frames and not all(frame.matches() for frame in self._frames):
+            return False
         return not self._by_copy or all(same(item, before) for item, before in self._by_copy)

@@ -119,13 +119,13 @@ class Sealed:
         return NotImplemented
 
 
-def seal(value: Any, deep: bool = False) -> Stored:
-    """The form in which a value is stored. `deep` also copies frames, which may wrap a caller's array."""
+def seal(value: Any) -> Stored:
+    """The form in which a value is stored."""
     if type(value) in ATOMS or isinstance(value, Sealed):
         return value
     if (copier := _flat_copier(value)) is not None:
         return Sealed(copier(value), copier)
-    private = isolate(value, deep)
+    private = isolate(value)
     return private if type(private) in ATOMS else Sealed(private)
 
 
@@ -165,7 +165,7 @@ def same_stored(a: Stored, b: Stored) -> bool:
     return same(a, b)
 
 
-def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
+def isolate(value: Any, depth: int = 0) -> Any:
     """An equal value that shares nothing mutable with `value`, with NumPy scalars made Python ones."""
     cls = type(value)
     if cls in ATOMS:
@@ -177,7 +177,7 @@ def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
         return copier(value)
 
     def inner(part: Any) -> Any:
-        return part if type(part) in ATOMS else isolate(part, deep, depth + 1)
+        return part if type(part) in ATOMS else isolate(part, depth + 1)
 
     match shape_of(cls):
         case Shape.MODEL:
@@ -205,7 +205,7 @@ def isolate(value: Any, deep: bool = False, depth: int = 0) -> Any:
         case Shape.FRAME:
             from .arrays import isolate_frame
 
-            return isolate_frame(value, inner, deep)
+            return isolate_frame(value, inner)
         case Shape.OBJECT if hasattr(cls, "__dataclass_fields__"):
             clone = object.__new__(_current(cls))
             for name, item in attributes(value).items():

@@ -29,7 +29,7 @@ class Editor:
 
     @property
     def frame(self) -> pd.DataFrame:
-        return self._table.frame()
+        return self._table.frame
 
     def positions(self, rows: Sequence[Any]) -> list[int]:
         """Return the position of each row, given its key."""

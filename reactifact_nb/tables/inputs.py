@@ -55,7 +55,7 @@ class FrameInput(Input):
         like = like if isinstance(like, Version) else getattr(self, "default", None)
         if isinstance(like, Version):
             return like.followed_by(frame, self.schema, like.source)
-        return Version(isolate(frame, deep=True), self.schema)
+        return Version(isolate(frame), self.schema)
 
     def parts(self) -> dict[str, Any]:
         return {"name": self.name, "default": self.default, "unit": self.unit, "group": self.group}

@@ -1,6 +1,5 @@
 """A small change to a frame, which history keeps in place of a whole copy."""
 
-import struct
 from bisect import bisect_right, insort
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -42,7 +41,7 @@ def patched(frame: pd.DataFrame, patch: Patch) -> pd.DataFrame:
     for at, values in by_column.items():
         if values:
             column = result.iloc[:, at]
-            array = with_values(_array_of(column), values)
+            array = _with_values(_array_of(column), values)
             result.isetitem(at, pd.Series(array, column.index, column.dtype, copy=False))  # type: ignore[arg-type]
     if patch.dropped:
         result = result.take(np.delete(np.arange(len(result)), patch.dropped))
@@ -102,11 +101,11 @@ def _array_of(column: pd.Series) -> Any:
     return column.to_numpy() if is_plain else column.array
 
 
-def with_values(array: Any, values: dict[int, Any]) -> Any:
+def _with_values(array: Any, values: dict[int, Any]) -> Any:
     """Return a column's array with these values at these positions."""
     if len(values) == 1 and isinstance(array, pd.arrays.ArrowStringArray):
         [(row, value)] = values.items()
-        return array._from_pyarrow_array(_spliced(array.__arrow_array__(), row, value))  # type: ignore[attr-defined]
+        return type(array)(_spliced(array.__arrow_array__(), row, value), dtype=array.dtype)
     result = array.copy()
     if isinstance(array, np.ndarray):
         for row, value in values.items():
@@ -124,14 +123,7 @@ def _spliced(text: pa.ChunkedArray, row: int, value: str | None) -> pa.ChunkedAr
     if length > size:
         parts[at : at + 1] = [parts[at].slice(start, size) for start in range(0, length, size)]
         row, at = row % size, at + row // size
-    parts[at] = pa.concat_arrays([parts[at].slice(0, row), _alone(value), parts[at].slice(row + 1)])
+    parts[at] = pa.concat_arrays(
+        [parts[at].slice(0, row), pa.array([value], _TEXT), parts[at].slice(row + 1)]
+    )
     return pa.chunked_array(parts, _TEXT)
-
-
-def _alone(value: str | None) -> pa.Array:
-    """Make an array of one text. `pa.array` would take a tenth of the edit."""
-    if value is None:
-        return pa.nulls(1, _TEXT)
-    content = value.encode()
-    ends = struct.pack("2q", 0, len(content))
-    return pa.Array.from_buffers(_TEXT, 1, [None, pa.py_buffer(ends), pa.py_buffer(content)])

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.state.arrays import copy_on_write, protected
 from reactifact_nb.state.equality import same
 from reactifact_nb.state.merge import MISSING, Resolver
 from reactifact_nb.state.values import Sealed, Stored, isolate, peeked, same_stored
@@ -67,7 +66,7 @@ class Version(Sealed):
     def peek(self) -> pd.DataFrame:
         frame: pd.DataFrame | None = self._value
         if frame is None and (table := self._indexed) is not None:
-            return table.frame()
+            return table.frame
         if frame is None:
             patches, kept = self._back_to(lambda one: one._value is not None or one._indexed is not None)
             frame = self._value = patched(kept.peek(), composed(patches))
@@ -85,12 +84,6 @@ class Version(Sealed):
             patches.append(version.patch)
             version = version.parent
         return patches[::-1], version
-
-    def open(self) -> Any:
-        table = self._indexed
-        if self._copy is copy_on_write and table is not None and table.layout.is_plain:
-            return protected(table.assembled())  # as good as a copy, and no frame is built to be copied
-        return super().open()
 
     def indexed(self) -> Indexed:
         """Return the frame, ready for edits."""
@@ -138,7 +131,7 @@ class Version(Sealed):
         """
         own = self.peek()
         if not (own.columns.is_unique and own.columns.identical(frame.columns) and len(own) == len(frame)):
-            return Version(isolate(frame, deep=True), schema, source)
+            return Version(isolate(frame), schema, source)
         changed = [at for at, name in enumerate(own.columns) if not same(own[name], frame[name])]
         has_other_rows = merged and any(own.columns[at] in schema.key for at in changed)
         if not has_other_rows and (patch := _small_patch(own, frame, changed)) is not None:
@@ -146,7 +139,7 @@ class Version(Sealed):
             if same(child.peek(), frame):  # a patch keeps no labels, and no finer points such as -0.0
                 child.schema = schema
                 return child
-        whole = isolate(frame, deep=True)
+        whole = isolate(frame)
         for at in set(range(own.shape[1])).difference(changed):
             whole.isetitem(at, own[own.columns[at]])
         return Version(whole, schema, source)

@@ -105,7 +105,7 @@ def editor(wb, frame, columns, **options):
 
 
 def editing(frame, dependent):
-    """An edit's frame is put together when it is read, so only with a dependent is all of our part timed."""
+    """A dependent adds the copy of the frame that it is given."""
 
     def bench():
         wb = Workbench()

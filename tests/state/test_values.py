@@ -49,6 +49,11 @@ MUTATIONS = {
     "frame cell": (frame, lambda v: v.iloc.__setitem__((0, 0), 9)),
     "frame label": (frame, lambda v: setattr(v.index, "name", "x")),
     "frame array": (frame, lambda v: v["n"].array.__setitem__(0, 9)),
+    "frame in a dict": (lambda: {"a": frame()}, lambda v: v["a"].iloc.__setitem__((0, 0), 9)),
+    "frame array in a dict": (lambda: {"a": frame()}, lambda v: v["a"]["n"].array.__setitem__(0, 9)),
+    "frame array of labels": (frame, lambda v: v.columns.array.__setitem__(0, "m")),
+    "frame text": (frame, lambda v: v.iloc.__setitem__((0, 1), "z")),
+    "frame date": (frame, lambda v: v.iloc.__setitem__((0, 2), pd.Timestamp("2030"))),
     "frame of lists": (lambda: frame(s=[[1], [2]]), lambda v: v.iloc[0, 1].append(9)),
 }
 
@@ -71,7 +76,7 @@ def test_no_mutation_reaches_the_model_or_its_history(make, mutate):
     assert all(same(source["value"], make()) for source in (wb, fork, wb.at(start)))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in MUTATIONS if kind != "frame array"])
+@pytest.mark.parametrize("kind", [kind for kind in MUTATIONS if not kind.startswith("frame array")])
 def test_a_snapshot_notices_a_mutation(kind):
     make, mutate = MUTATIONS[kind]
     value = make()
@@ -164,7 +169,7 @@ def test_a_value_that_contains_itself_is_refused():
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Int64", "str", "category", "datetime64[s, UTC]", "object"])
-def test_a_large_frame_is_shared_yet_safe(dtype):
+def test_a_large_frame_is_safe(dtype):
     def make():
         return pd.DataFrame({"x": pd.Series(np.arange(200_000) % 7).astype(dtype)})
 

@@ -1,4 +1,4 @@
-"""Edits that wait for a reader, and frames that share memory, give what plain pandas gives."""
+"""Edits, and versions that share memory, give what plain pandas gives."""
 
 import gc
 import random

@@ -21,9 +21,6 @@ _DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
 _PARQUET = {".parquet", ".pq"}
 
-MOST_BLOCKS = 64
-"""Up to so many columns stay apart in a frame, which spares a copy. Of many more, pandas warns."""
-
 
 @dataclass(frozen=True)
 class Loaded:
@@ -120,7 +117,7 @@ def _typed(
     for cells, array in zip(columns, arrays, strict=True):
         if fold(cells.name) not in declared:
             assumptions.tell_of_column(cells, array, options)
-    frame = pa.table(arrays, names=names).to_pandas(split_blocks=len(names) <= MOST_BLOCKS)
+    frame = pa.table(arrays, names=names).to_pandas()
     for name, array in zip(names, arrays, strict=True):
         if pa.types.is_boolean(array.type) and array.null_count:
             frame[name] = frame[name].astype("boolean")
