@@ -156,7 +156,7 @@ class Table:
         elif any(patch):
             claim(engine, self.name)
         if conflicts := engine.fact((CONFLICTS, self.name)):
-            frame = table.frame()
+            frame = table.frame
             cells = ((row, at) for row, at, _ in patch.cells if row < len(frame))
             closed |= {(row_id(frame, rule.key, row), frame.columns[at]) for row, at in cells}
             left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)

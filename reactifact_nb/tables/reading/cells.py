@@ -1,6 +1,7 @@
 """A column of cells that are still text, and the ways in which it can be read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -71,6 +72,12 @@ class Readings:
 def label_of(columns: Sequence[Cells], at: int) -> str:
     """Return a row's first filled cell."""
     return next(filter(None, (cells.spelled(at) for cells in columns)), "")
+
+
+def for_each_column(function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+    """Map on several cores, since Arrow releases the GIL. The first column's error is the one raised."""
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(function, *columns))
 
 
 def sample(text: Array) -> Array:

@@ -17,6 +17,7 @@ from reactifact_nb.tables.reading.cells import (
     Readings,
     blanked,
     every,
+    for_each_column,
     matches,
     sample,
     some,
@@ -49,7 +50,7 @@ def typed_columns(
     With `point`, the source is of a kind where 3.236 is three unless its own column says otherwise.
     """
     groups_by_points = options.decimal == "," or (options.decimal is None and not point)
-    read = [_read(cells, kind, groups_by_points) for cells, kind in zip(columns, kinds, strict=True)]
+    read = for_each_column(lambda cells, kind: _read(cells, kind, groups_by_points), columns, kinds)
     evident = {
         (one.keyword, *one.values) for one in read if isinstance(one, Readings) and len(one.values) == 1
     }

@@ -14,7 +14,7 @@ from bs4.dammit import UnicodeDammit
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.reading.assumptions import tell_of_encoding
-from reactifact_nb.tables.reading.cells import Array, Content
+from reactifact_nb.tables.reading.cells import Array, Content, for_each_column
 from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column, tidied
 from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_shape
 
@@ -134,7 +134,7 @@ def _rectangle(body: bytes, separator: str, width: int) -> list[Array] | None:
     last = (table.column(-1)[-1].as_py() or "").replace('"', '""').encode()
     if last.endswith((b"\n", b"\r")) and body.endswith(last):
         return None
-    return list(map(tidied, table.columns))
+    return for_each_column(tidied, table.columns)
 
 
 def _ragged(origin: str, rows: list[list[str]], header: int, width: int) -> list[Array]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks
+from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks, for_each_column, joined, some
 from reactifact_nb.tables.reading.numbers import read_numbers
 
 _SUBTOTALS = (
@@ -32,8 +32,8 @@ _TOTAL = "|".join(_TOTALS)
 TOTAL = re.compile(rf"(?:{_TOTAL}):?", re.I)
 SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
-# A search at each end is much faster than one for both, which reads the whole cell.
-_LIKE_TOTAL = rf"(?i)^(?:(?:all|overall):?$|(?:{_TOTAL})(?:[ :]|$))", rf"(?i)(?:^| )(?:{_TOTAL}|ergebnis):?$"
+_LIKE_TOTAL = rf"(?i)^(?:all|overall):?$|^(?:{_TOTAL})(?:[ :]|$)|(?:^| )(?:{_TOTAL}|ergebnis):?$"
+_ANY_WORD = f"(?i){_TOTAL}|all|ergebnis"
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
 _TOLERANCE = 0.005
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
@@ -41,7 +41,7 @@ _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few a
 
 def is_like_total(label: str) -> bool:
     """Tell whether a total might have this label."""
-    return any(re.search(end, label) for end in _LIKE_TOTAL)
+    return re.search(_LIKE_TOTAL, label) is not None
 
 
 def is_close(one: float, other: float) -> bool:
@@ -63,8 +63,7 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
         for cells, array in zip(columns[:_LABEL_COLUMNS], arrays, strict=False)
         if amounts and pa.types.is_large_string(array.type)
     ]
-    for cells in labels:
-        suspects, named = _like_totals(cells.text)
+    for cells, (suspects, named) in zip(labels, for_each_column(_like_totals, labels), strict=True):
         if not len(suspects):
             continue
         found = suspects[np.logical_or.reduce([named, *_summing(suspects, amounts)])]
@@ -77,11 +76,14 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
             )
 
 
-def _like_totals(labels: Array) -> tuple[Array, Array]:
+def _like_totals(labels: Cells) -> tuple[Array, Array]:
     """Return the positions of the labels that a total might have, and which of those name a subtotal."""
-    starts, ends = (pc.match_substring_regex(labels, pattern) for pattern in _LIKE_TOTAL)
-    suspects = np.flatnonzero(pc.fill_null(pc.or_(starts, ends), False))
-    return suspects, np.asarray(pc.match_substring_regex(labels.take(suspects), SUBTOTAL))
+    as_one_list = pa.LargeListArray.from_arrays([0, len(labels.text)], joined(pc.fill_null(labels.text, "")))
+    whole = pc.binary_join(as_one_list, pa.scalar(" ", pa.large_string()))
+    if not some(pc.match_substring_regex(whole, _ANY_WORD)):  # one search is far quicker than one a cell
+        return [], []
+    suspects = np.flatnonzero(pc.fill_null(pc.match_substring_regex(labels.text, _LIKE_TOTAL), False))
+    return suspects, np.asarray(pc.match_substring_regex(labels.text.take(suspects), SUBTOTAL))
 
 
 def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
