@@ -105,7 +105,7 @@ def _with_values(array: Any, values: dict[int, Any]) -> Any:
     """Return a column's array with these values at these positions."""
     if len(values) == 1 and isinstance(array, pd.arrays.ArrowStringArray):
         [(row, value)] = values.items()
-        return type(array)(_spliced(array.__arrow_array__(), row, value), dtype=array.dtype)
+        return type(array)(_spliced(array.__arrow_array__(), row, value), dtype=array.dtype)  # type: ignore[call-arg]
     result = array.copy()
     if isinstance(array, np.ndarray):
         for row, value in values.items():
