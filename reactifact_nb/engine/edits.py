@@ -96,7 +96,8 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
     earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
     for key, rule in rules.items():
         old, name = earlier[key], checked_name(key[1])
-        if rule is not None and old is not None and key[0] == RULE and not _may_replace(rule, old):
+        collides = rule is not None and old is not None and key[0] == RULE and not _may_replace(rule, old)
+        if rule is not None and collides and not engine.project.is_rewritten(engine, key):
             raise second_producer(engine, name, f"the new {rule.role}")
         if rule is not None and rule.code is not None:
             rule.code.refuse_back_doors(name, engine.project)

@@ -19,7 +19,7 @@ from ..state.records import ABSENT
 from ..state.shapes import Shape, kinds_of, redefined, shape_of, type_name
 from ..state.values import Sealed, Stored, classes_of, isolate, peeked, same_stored, seal, sealed_anew
 from .claims import claim
-from .redeclaring import has_old_class, is_new_value, up_to_date, with_edits
+from .redeclaring import has_old_class, is_new_value, restated, up_to_date, with_edits
 from .rules import Rule
 from .validation import (
     adapter_for,
@@ -175,7 +175,10 @@ class Input(Rule):
     def carried_over(self, earlier: Input, edited: Stored) -> Stored:
         """What to hold in place of `edited`, now that another value is declared than `earlier` did."""
         if not has_old_class(earlier.default, latest_among(classes_of(self.default))):
-            return self.default
+            try:
+                return self.check(restated(earlier.default, edited, self.default))
+            except InvalidValue:
+                return self.default
         try:
             return self.conform(with_edits(earlier.default, edited, self.default))
         except InvalidValue as error:

@@ -62,6 +62,8 @@ class Project:
         """Are called when a branch is created, renamed or deleted."""
         self.before_access: Callable[[], None] | None = None
         """Brings in outside changes, such as watched variables, before a read or an edit."""
+        self.is_rewritten: Callable[[Engine, tuple[str, ...]], bool] = lambda engine, key: False
+        """Whether a declaration stems from an earlier run of the calling cell."""
         self.on_declare: Callable[[Engine, tuple[str, ...]], None] | None = None
         """Is told the key of each declaration, changed or not."""
         self.reinstaters: dict[type[Rule], Callable[[Engine, Any], Rule]] = {}

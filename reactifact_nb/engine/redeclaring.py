@@ -21,7 +21,7 @@ from ..state.instances import (
     with_content,
 )
 from ..state.shapes import redefined, type_name
-from ..state.values import Sealed, Stored, classes_of, is_dropped, peeked, seal
+from ..state.values import Sealed, Stored, classes_of, is_dropped, peeked, same_stored, seal
 from .validation import validated_anew
 
 
@@ -72,6 +72,33 @@ def with_edits(was: Stored, edited: Stored, now: Stored) -> Stored:
     latest = latest_among(classes_of(now))
     was, edited = (_refitted_if_it_fits(peeked(side), latest) for side in (was, edited))
     return Sealed(validated_anew(_combined(was, edited, peeked(now), is_default=False)))
+
+
+def restated(was: Stored, edited: Stored, now: Stored) -> Stored:
+    """`now`, with the edits of `was` if it only spells numbers otherwise, or has more keys or fewer."""
+    if is_dropped(edited) or same_stored(was, edited) or not _says_the_same(peeked(was), peeked(now)):
+        return now
+    return seal(_with_edited_keys(peeked(was), peeked(edited), peeked(now)))
+
+
+def _says_the_same(was: Any, now: Any) -> bool:
+    if type(was) is dict and type(now) is dict:
+        shared = was.keys() & now.keys()
+        return bool(shared) and all(_says_the_same(was[key], now[key]) for key in shared)
+    return was == now if {type(was), type(now)} <= {int, float} else same(was, now)
+
+
+def _with_edited_keys(was: Any, edited: Any, now: Any) -> Any:
+    if same(was, edited):
+        return now
+    if not all(type(side) is dict for side in (was, edited, now)):
+        return edited
+    kept = {
+        key: _with_edited_keys(was[key], edited[key], value) if key in was else value
+        for key, value in now.items()
+        if key in edited or key not in was
+    }
+    return kept | {key: value for key, value in edited.items() if key not in was and key not in now}
 
 
 def _refitted_if_it_fits(value: Any, latest: Latest) -> Any:

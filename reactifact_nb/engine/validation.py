@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, Vali
 
 from ..errors import ContractError, InvalidValue, UnknownArtifact, brief, suggest
 from ..state.equality import same
-from ..state.instances import latest_annotation, misfit, refitted
+from ..state.instances import fields_of, latest_annotation, misfit, refitted
 from ..state.shapes import ATOMS, Shape, shape_of
 from ..state.values import isolate
 
@@ -136,6 +136,11 @@ def with_fields(model: Any, changes: dict[str, Any], owner: str) -> BaseModel:
 def field_of(model: Any, path: str, owner: str) -> Any:
     for field in path.split("."):
         fields = type(model).model_fields if isinstance(model, BaseModel) else {}
+        if not isinstance(model, BaseModel) and field in (fields_of(model) or ()):
+            raise UnknownArtifact(
+                f"{owner!r} is a {type(model).__name__}, and only a pydantic model's fields have addresses. "
+                f"Read wb[{owner!r}].{field}, and set the whole value."
+            )
         if field not in fields:
             raise UnknownArtifact(f"{owner!r} has no field {field!r}. {suggest(field, fields)}".strip())
         model, owner = getattr(model, field, None), f"{owner}.{field}"

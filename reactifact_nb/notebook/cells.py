@@ -158,6 +158,8 @@ class Notebook:
                         drop_undeclared_overrides(resident.project)
                 with _errors_shown():
                     resident.project.sync()
+                for watcher in resident.watchers.values():
+                    watcher.end_repeats()
                 resident.tell_replaced(cell.step)
                 resident.handed.find_variables(cell.id)
                 if cell.id and succeeded:

@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple
 
 from ..engine.core import Engine
 from ..engine.project import Project
+from ..engine.redeclaring import has_old_class
 from ..engine.rules import ANSWER, PINNED, RULE, rule_at
 from ..errors import brief
 from ..state.authors import author_of
@@ -52,7 +53,19 @@ def replaced_edits(project: Project, step: str, since: int) -> Iterator[str]:
             for made, cure in ((edits, "Undo"), (undos, "Redo")):
                 found = _found_by(engine, made).items()
                 if pieces := [piece for key, record in found for piece in _replaced(engine, key, record)]:
-                    yield _notice(engine, pieces, cure)
+                    yield _notice(engine, pieces, f"{cure}{_where(engine)} brings that back.")
+            found = _found_by(engine, [commit for commit in own if commit[KIND] == DEFINE]).items()
+            lost = [piece for key, record in found for piece in _lost_fields(engine, key, record)]
+            if lost:
+                yield _notice(
+                    engine, lost, "Its class has no such field now. If it was renamed, set it again."
+                )
+
+
+def _lost_fields(engine: Engine, key: Key, found: Record) -> list[Piece]:
+    if not (isinstance(found[VALUE], Sealed) and has_old_class(found[VALUE])):
+        return []
+    return [piece for piece in _replaced(engine, key, found) if piece[2] is MISSING]
 
 
 def _undoes_too_much(engine: Engine, commit: Commit) -> bool:
@@ -74,7 +87,7 @@ def _found_by(engine: Engine, commits: list[Commit]) -> dict[Key, Record]:
     for commit in commits:
         written = {record[KEY]: record[PREVIOUS] for record in reversed(commit[CHANGES])}
         for key, earlier in reversed(written.items()):
-            if earlier is not None and _is_set_by_people(engine, key) and (RULE, key) not in written:
+            if earlier is not None and _is_set_by_people(engine, key):
                 found.setdefault(key, earlier)
     return found
 
@@ -154,14 +167,14 @@ def _containing(address: str) -> list[str]:
     return [address, *(address[:at] for at, letter in enumerate(address) if letter in ".[")]
 
 
+def _where(engine: Engine) -> str:
+    return f" in {engine.lane.name!r}" if engine.lane.id else ""
+
+
 def _notice(engine: Engine, pieces: list[Piece], cure: str) -> str:
-    where = f" in {engine.lane.name!r}" if engine.lane.id else ""
     listed = [f"{address} {_worded(old)} → {_worded(new)}" for address, old, new in pieces[:_LISTED]]
     more = f" and {len(pieces) - _LISTED:,} more" if len(pieces) > _LISTED else ""
-    return (
-        f"This cell replaced what was set by hand{where}: {', '.join(listed)}{more}. "
-        f"{cure}{where} brings that back."
-    )
+    return f"This cell replaced what was set by hand{_where(engine)}: {', '.join(listed)}{more}. {cure}"
 
 
 def _worded(value: Any) -> str:

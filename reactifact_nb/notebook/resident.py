@@ -13,7 +13,7 @@ from ..engine.rules import RULE
 from ..engine.scenario_calls import OVERRIDES
 from .handed import HandedFunctions
 from .mentions import mentions_in
-from .origins import Origins, Outcome
+from .origins import Origins, Outcome, Place
 from .override_cells import OverrideCells
 from .replaced import replaced_edits
 from .roster import Passage
@@ -56,6 +56,11 @@ class Resident:
         self._opened_by: Cell | None = None
         project.before_access = self._take_changes
         project.on_declare = self._declared
+        project.is_rewritten = self._is_rewritten
+
+    def _is_rewritten(self, engine: Engine, key: tuple[str, ...]) -> bool:
+        now, earlier = self._passage(), self.origins.in_cells().get(Place(engine, key))
+        return bool(now and earlier and earlier.cell == now.cell and earlier.run is not now.run)
 
     def _declared(self, engine: Engine, key: tuple[str, ...]) -> None:
         if key[0] == OVERRIDES:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
+import ast
 from collections.abc import Callable, Iterable
 from dis import get_instructions
 from functools import lru_cache
@@ -57,11 +57,25 @@ class Runs:
     def names(self, run: Run) -> Names:
         return names_in(self._as_python, run.source)
 
+    def builds_on(self, name: str) -> bool:
+        """Whether what the current cell makes of a variable may depend on what that held."""
+        names = self.names(self.current)
+        if name not in names.needed | names.prepared:
+            return name not in names.assigned  # a helper or another name for it may do anything
+        nodes = list(ast.walk(ast.parse(self._as_python(self.current.source))))
+        written = {_base(target) for node in nodes if isinstance(node, ast.Assign) for target in node.targets}
+        return any(isinstance(node, ast.Name) and node.id == name and node not in written for node in nodes)
+
+
+def _base(target: ast.expr) -> ast.expr:
+    """The `frame` of `frame.loc[0]`."""
+    return _base(target.value) if isinstance(target, ast.Attribute | ast.Subscript) else target
+
 
 @lru_cache(maxsize=1024)
 def names_in(as_python: Callable[[str], str], source: str) -> Names:
     try:
-        code = compile(as_python(source), "", "exec", PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        code = compile(as_python(source), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     except (SyntaxError, ValueError):
         return Names()
     every = list(get_instructions(code))

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from operator import is_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..engine import edits, watched
+from ..engine import builds, edits, watched
+from ..engine.core import action
 from ..engine.inputs import Input
 from ..engine.rules import RULE
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief, suggest
+from ..state.authors import author_of
 from ..state.history import EDIT
 from ..state.records import HOLD, VERSION
 from ..state.shapes import Shape, shape_of
@@ -68,6 +70,14 @@ class Watcher:
         """Those that were still on loan when another cell began."""
         self.passed: set[str] = set()
         """Those whose `watch` has run since the workbench was last opened."""
+        self._ran: dict[str, set[str]] = {}
+        """The cells that have run since each variable's `watch`, by id or else by code."""
+        self._builders: dict[str, set[str]] = {}
+        """The cells on record as building on each variable, by id and by code."""
+        self._repeats: dict[str, builds.Repeat] = {}
+        """The variables that the running cell has been given as it first found them."""
+        self._found: dict[str, int] = {}
+        """The version that the running cell's edit of each variable builds on."""
         self._head = -1
         """The commit whose values the variables were last given."""
         self._committing = False
@@ -99,6 +109,10 @@ class Watcher:
                 self._agree(name, keep=name in found and self._holds(name))
             self.engine.project.watched.update(new)
             self.passed.update(names)
+            for name in names:
+                self._ran[name], self._builders[name] = set(), builds.builders(self.engine, name)
+                self._found.pop(name, None)
+            self._rewind(names)
             self._index()
             self.resident.note_watch(self, names)
 
@@ -140,8 +154,68 @@ class Watcher:
 
     def begin_cell(self, led: Collection[str]) -> None:
         """`led` names the variables whose `watch` the cell leads up to."""
-        if not (led or self._under_way):
+        if led or self._under_way:
+            self._begin_lead_in(led)
+        self._rewind([name for name in self.variables if name not in self._led])
+
+    def _rewind(self, names: Iterable[str]) -> None:
+        """A cell that comes again after the `watch` starts from what it first found, so it counts once."""
+        if (caller := author_of(action.get())) is None:
             return
+        for name in names:
+            ran, builders = self._ran[name], self._builders[name]
+            if builders.isdisjoint((caller.cell, caller.code)) or caller.mark in ran:
+                continue
+            with self.engine.project.lock:
+                if self._version(name) is None or self._is_touched(name):
+                    continue
+                if self._lead_ins.runs.builds_on(name) and (
+                    repeat := builds.repeat_of(self.engine, name, caller, ran)
+                ):
+                    self._repeats[name], self._found[name] = repeat, repeat.version
+                    self._give(name, repeat.found)
+                    self._agree(name, keep=True)
+                    self._index()
+
+    def end_repeats(self) -> None:
+        """Give the variables that were rewound their inputs' values again."""
+        if (caller := author_of(action.get())) is not None:
+            for ran in self._ran.values():
+                ran.add(caller.mark)
+        with self.engine.project.lock:
+            for name in self._repeats.keys() & self.variables.keys():
+                self._agree(name, keep=self._holds(name))
+                self._index()
+            self._repeats.clear()
+            self._found.clear()
+
+    def _is_repeat(self, name: str) -> bool:
+        repeat, rule = self._repeats.get(name), self.engine.fact((RULE, name))
+        if repeat is None or repeat.left is None:
+            return False
+        try:
+            return same_stored(repeat.left, rule.check(self.namespace[name]))
+        except InvalidValue:
+            return False
+
+    def _is_rerun(self, name: str) -> bool:
+        """Whether the cell is being run on its own result. It then keeps the record of its first run."""
+        caller = author_of(action.get())
+        if caller is None or caller.mark not in self._ran[name]:
+            return False
+        return builds.repeat_of(self.engine, name, caller, self._ran[name]) is not None
+
+    def _note_builds(self, found: dict[str, int]) -> None:
+        if (caller := author_of(action.get())) is None:
+            return
+        for name, version in found.items():
+            if name in self._repeats:
+                self._repeats[name] = self._repeats[name]._replace(left=None)
+            if version != self._version(name) and self._lead_ins.runs.builds_on(name):
+                builds.note(self.engine, name, caller, self._found.setdefault(name, version))
+                self._builders[name] |= {caller.mark, caller.code}
+
+    def _begin_lead_in(self, led: Collection[str]) -> None:
         with self.engine.project.lock:
             names = self._lead_ins.runs.names(self._lead_ins.runs.current)
             self._led = {name for name in led if name in self.variables and self._may_declare(name, names)}
@@ -322,7 +396,7 @@ class Watcher:
         changed = {}
         for name in touched:
             version = self._version(name)
-            if version is None or name not in self.namespace:
+            if version is None or name not in self.namespace or self._is_repeat(name):
                 self._agree(name, keep=True)
             elif version == self.variables[name].version or name in self._returned:
                 changed[name] = self.namespace[name]
@@ -339,7 +413,9 @@ class Watcher:
         self._returned.difference_update(changed)
 
         def assign(engine: Engine) -> None:
+            found = {name: self._version(name) or 0 for name in changed if not self._is_rerun(name)}
             edits.assign_many(engine, changed)
+            self._note_builds(found)
             versions.update((name, self._version(name)) for name in changed)
 
         self._committing = True

@@ -18,6 +18,11 @@ class Author(NamedTuple):
     cell: str
     """The cell's id. It is empty where the front end does not tell cells apart."""
 
+    @property
+    def mark(self) -> str:
+        """What the cell is best known by."""
+        return self.cell or self.code
+
 
 def new_step(cell: str | None, source: str) -> str:
     """The undo step for a new run of a cell."""

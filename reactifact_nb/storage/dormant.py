@@ -69,7 +69,8 @@ class DormantFormula(Dormant):
     def __init__(self, needs: Sequence[str], reads: Sequence[str], cache: bool, **common: Any) -> None:
         super().__init__(**common)
         self.needs, self.reads, self.cache = tuple(needs), tuple(reads), cache
-        self._error = ArtifactError(f"The formula {self.name!r} is not defined yet. Run its cell.", self.name)
+        cure = f"Run its cell or, if it has none any more, remove it with del wb[{self.name!r}]."
+        self._error = ArtifactError(f"The formula {self.name!r} is not defined yet. {cure}", self.name)
 
     def basis(self, lookup: Lookup, key: Key) -> Basis:
         return basis_from(self.fingerprint, self.reads, lookup)

@@ -53,7 +53,7 @@ SOURCES = {
             ["x{n} = {v}; wb.watch('x{n}')", "wb.input('x{n}', {v}, ge=0)"],
             ["x{n} = {v}", "wb.input('x{n}', x{n}, ge=0); wb.watch('x{n}')"],
         ],
-        in_cell=["x{n} = {v}  # an edit", "wb.set(x{n}={v})"],
+        in_cell=["x{n} = {v}  # an edit", "wb.set(x{n}={v})", "x{n} = x{n} + {v}"],
         **NUMBER,
     ),
     "watched list": Kind(
@@ -63,7 +63,7 @@ SOURCES = {
         ],
         "sum(x{n})",
         by_hand=["wb.set(x{n}=[{v}, 0, {v}])"],
-        in_cell=["x{n}[0] = {v}"],
+        in_cell=["x{n}[0] = {v}", "x{n}.extend([{v}])"],
         overrides=["x{n}=[{v}]"],
     ),
     "model": Kind(

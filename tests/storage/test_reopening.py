@@ -24,7 +24,7 @@ def test_inputs_work_before_anything_is_declared(wb):
     ledger(wb).set(hours=12, extras=[5])
     wb = reopened(wb)
     assert (wb["hours"], wb["extras"], wb.artifact("total").status) == (12, [5], "stale")
-    with pytest.raises(ArtifactError, match=r"'total' is not defined yet\. Run its cell"):
+    with pytest.raises(ArtifactError, match=r"'total' is not defined yet\. Run its cell .* del wb"):
         wb["total"]
     with pytest.raises(InvalidValue, match="less than or equal to 200"):
         wb["hours"] = 201
