@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,13 @@ def exchange_overrides(engine: Engine, old: Mapping[Key, Sealed], new: Mapping[K
                 override(engine, {path: declared[path]})
             elif is_overridden:
                 reset(engine, path)
+
+
+def prevail(engine: Engine, own: Sealed, earlier: Collection[Sealed]) -> None:
+    """Set a call's overrides again where the value is still that of an `earlier` call."""
+    values = own.open()
+    due = [p for p in values if _is_declared(engine, p, earlier) and not _has_value(engine, p, values[p])]
+    override(engine, {path: values[path] for path in due})
 
 
 def _is_overridden(engine: Engine, path: str) -> bool:

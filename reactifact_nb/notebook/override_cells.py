@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..engine.scenario_exchange import exchange_overrides
+from ..engine.scenario_exchange import exchange_overrides, prevail
 from ..state.calls import Key
 from ..state.history import DEFINE
 from ..state.values import Sealed
+from .pages import Pages
 from .roster import Passage, Roster
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ class _Call(NamedTuple):
 class OverrideCells:
     """A scenario whose cells have all gone stays as it is. Emptied, it would pass for one with no effect."""
 
-    def __init__(self, roster: Roster) -> None:
+    def __init__(self, roster: Roster, pages: Pages) -> None:
+        self._pages = pages
         self._roster = roster
         self._calls: dict[Engine, list[_Call]] = {}
         self._in_force: dict[Engine, dict[Key, Sealed]] = {}
@@ -33,6 +35,11 @@ class OverrideCells:
         others = (each for each in self._calls.get(engine, ()) if each[:2] != call[:2])
         self._calls[engine] = [*others, call]
         self._in_force.setdefault(engine, {})[key] = call.overrides
+        if passage is not None and passage.cell is not None and len(self._calls[engine]) > 1:
+            # An unchanged call takes no effect by itself, yet its cell may have moved below another.
+            above, calls = self._pages.above(passage.cell), self._calls[engine]
+            earlier = [each.overrides for each in calls if each.passage and each.passage.cell in above]
+            prevail(engine, call.overrides, earlier)
 
     def reconcile(self) -> None:
         for engine, calls in list(self._calls.items()):

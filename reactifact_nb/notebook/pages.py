@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import NamedTuple
 
 Cells = dict[str, str]
@@ -18,6 +19,11 @@ class Pages:
         self.open: dict[object, Listing] = {}
         self._notebooks: dict[str, set[str]] = {}
         """The cells of each notebook. They outlast a page, so that a reload can tell what it has lost."""
+
+    def above(self, cell: str) -> set[str]:
+        """The cells that come before this one, if a page lists it."""
+        listed = (listing.cells for listing in reversed(self.open.values()) if cell in listing.cells)
+        return set(takewhile(cell.__ne__, next(listed, {})))
 
     def changes(self, page: object, now: Listing) -> dict[str, str | None]:
         """The cells that a page's new listing changes, with None for those that have gone.

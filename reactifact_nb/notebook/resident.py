@@ -41,7 +41,7 @@ class Resident:
         self.replaced = False
         self.origins = Origins(notebook.reconciler.roster, project)
         self._watch_cells = WatchCells(notebook.reconciler.roster)
-        self._override_cells = OverrideCells(notebook.reconciler.roster)
+        self._override_cells = OverrideCells(notebook.reconciler.roster, notebook.reconciler.pages)
         self._declaring_variables = False
         self._cell_declared: dict[Engine, list[tuple[str, ...]]] = {}
         self.handed = HandedFunctions(notebook, project, self.origins)

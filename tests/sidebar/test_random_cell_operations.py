@@ -148,6 +148,17 @@ def test_the_model_is_what_the_remaining_cells_give(kernel, page, seed):
         assert kernel.value(MODEL) == modeller.fresh_model(sorted(modeller.statements)), played
     for id in page.cells:
         page.run(id)
-    got, fresh = kernel.value(MODEL), modeller.fresh_model(modeller.statements)
-    del got[1]["fee"], fresh[1]["fee"]  # an unchanged call of `scenario` takes no effect again
-    assert got == fresh
+    assert kernel.value(MODEL) == modeller.fresh_model(modeller.statements)
+
+
+def test_the_lower_of_two_overrides_decides_after_a_move(kernel, page):
+    kernel.run(SETUP)
+    first, second = (page.add(f"wb.scenario('big', fee={fee});") for fee in (1, 2))
+    page.list({id: page.cells[id] for id in (second, first)})
+    heads = set()
+    for _ in range(2):
+        for id in page.cells:
+            page.run(id)
+        assert kernel.value("big['fee']") == 1
+        heads.add(kernel.value("big.head"))
+    assert len(heads) == 1
