@@ -1,13 +1,7 @@
 import { analyse } from "./analyse";
 import { grid } from "./grid";
-import type { Store } from "./store";
 import { teach } from "./teach";
-
-/** Fills an element, and returns the function that cleans up. */
-export type Plugin = (element: HTMLElement, store: Store) => () => void;
-
-/** Shows one artifact's value, and returns the function that cleans up. */
-export type Viewer = (element: HTMLElement, store: Store, id: string) => () => void;
+import type { Plugin, Viewer } from "./views/slot";
 
 /** The tabs after Graph, Compare and History. */
 export const tabs: { label: string; mount: Plugin }[] = [{ label: "Analyse", mount: analyse }];

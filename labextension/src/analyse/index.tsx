@@ -1,7 +1,7 @@
 import { render } from "preact";
-import type { Plugin } from "../plugins";
 import type { Store } from "../store";
 import { useQuery } from "../views/query";
+import type { Plugin } from "../views/slot";
 import { Question } from "./form";
 import { Analysis, type Choices } from "./model";
 import { Answer } from "./result";

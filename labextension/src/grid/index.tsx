@@ -1,5 +1,5 @@
 import { render } from "preact";
-import type { Viewer } from "../plugins";
+import type { Viewer } from "../views/slot";
 import { GridModel, type Page } from "./model";
 import { Sheet } from "./sheet";
 import "./grid.css";

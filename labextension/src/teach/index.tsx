@@ -2,9 +2,9 @@
 import "./teach.css";
 import { render } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Plugin } from "../plugins";
 import type { Store } from "../store";
 import { IconButton } from "../views/icons";
+import type { Plugin } from "../views/slot";
 import { Counter } from "./counter";
 import { Predict } from "./predict";
 import { Preview } from "./preview";
