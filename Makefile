@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 # The front end has a rule of its own, so installing need not build it again.
 INSTALL := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(BIN)/python
 OLDEST := SKIP_JUPYTER_BUILDER=1 $(BIN)/uv pip install --quiet --python $(VENV)/oldest/bin/python
-FRONT_END := notebooks/tour.ipynb $(shell find labextension -name node_modules -prune -o -name lib -prune -o -type f -print)
+FRONT_END := notebooks/tour.ipynb $(shell find labextension -name node_modules -prune -o -name lib -prune -o -name tests -prune -o -type f -print)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py)))
 
 # The tests start some hundred kernels, and each would compile pandas and IPython anew.
@@ -16,7 +16,7 @@ lab: $(VENV)/.package  ## Open JupyterLab on the tour
 	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) --LabApp.default_url=/lab/tree/notebooks/tour.ipynb
 
 test: lint browser  ## Lint, then run every test
-	cd labextension && npm run test --if-present
+	cd labextension && npm test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev

@@ -87,7 +87,7 @@ export function Field(props: FieldProps) {
 }
 
 /** Adds a step, without the noise of binary fractions. */
-function stepped(text: string, step: number, bounds: Control["bounds"]): string {
+export function stepped(text: string, step: number, bounds: Control["bounds"]): string {
   const [low, high] = bounds ?? [-Infinity, Infinity];
   const now = Number(text);
   const next = Math.min(Math.max(now + step, low), high);
