@@ -101,6 +101,13 @@ def conceal(secret: object) -> None:
         _known.add(re.sub(f"^{_SCHEME}", "", text.strip()))
 
 
+def conceal_variable(name: str, value: object) -> None:
+    """Conceal what a variable holds, if its name says that it is a secret."""
+    is_key = isinstance(value, str) and is_secret(name) and looks_random(value) and not _is_path(value)
+    if is_key or isinstance(value, SecretStr) or is_named_secret(name, value):
+        conceal(value)
+
+
 def conceal_within(client: object) -> None:
     """Conceal the keys that a library's client holds. Each keeps them under other names, at other depths."""
     from logging import Logger  # which is slow to import

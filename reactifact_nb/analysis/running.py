@@ -13,6 +13,7 @@ from typing import Any, Final
 import numpy as np
 
 from ..errors import InvalidValue
+from ..redaction import redact
 from .columns import Batch, Cells, joined
 from .evaluator import Evaluator
 from .pacing import Pace
@@ -99,7 +100,8 @@ def _gather(batches: Any, total: int, outputs: int) -> Outcome:
     ordered = sorted(finished.items())
     errors, done = {}, 0
     for _, batch in ordered:
-        errors.update({done + row: message for row, message in batch.errors.items()})
+        messages = redact(list(batch.errors.values())) if batch.errors else []
+        errors.update({done + row: message for row, message in zip(batch.errors, messages, strict=True)})
         done += len(batch)
     outcome = Outcome([joined([batch.outputs[at] for _, batch in ordered]) for at in range(outputs)], errors)
     if done < total:

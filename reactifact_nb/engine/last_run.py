@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import UnknownArtifact
+from ..redaction import redact
 from ..state.history import CHANGES, KIND, RERUN, History, as_of
 from ..state.records import (
     COMMIT,
@@ -164,7 +165,8 @@ class LastRun:
         """A row for each formula and agent."""
         import pandas as pd
 
-        return pd.DataFrame(map(self.__getitem__, self._tasks()), columns=RunReport._fields).set_index("name")
+        rows = [_without_secrets(self[name]) for name in self._tasks()]
+        return pd.DataFrame(rows, columns=RunReport._fields).set_index("name")
 
     def __repr__(self) -> str:
         reports = [self[name] for name in list(self._touched)[:50]]
@@ -173,7 +175,14 @@ class LastRun:
             + (f"; {r.status}: {r.error!r}" if r.status is Status.FAILED else "")
             for r in reports
         ]
-        return "\n".join([f"{len(self.invoked)} ran in {self.seconds * 1000:.3g} ms", *lines])
+        return redact("\n".join([f"{len(self.invoked)} ran in {self.seconds * 1000:.3g} ms", *lines]))
+
+
+def _without_secrets(report: RunReport) -> list[Any]:
+    """An error that quotes a secret turns into text."""
+    said = f"{type(report.error).__name__}: {report.error}"
+    error = report.error if (hidden := redact(said)) == said else hidden
+    return redact([error if cell is report.error else cell for cell in report])
 
 
 def _was_invoked(record: Record) -> bool:

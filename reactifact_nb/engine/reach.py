@@ -11,7 +11,7 @@ from importlib.util import find_spec, resolve_name
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ..redaction import is_secret
+from ..redaction import conceal_variable, is_secret
 from ..state.digests import Found
 from ..state.libraries import is_third_party, package_of
 from ..state.shapes import ATOMS, is_users, is_users_path
@@ -67,6 +67,7 @@ class Reach:
             if variable not in self.variables:
                 self.variables[variable] = variable.found
                 self.found.append(variable.found)
+                conceal_variable(variable.name, variable.seen.value)
                 if guessed:
                     self.guessed.add(variable)
             elif not guessed:

@@ -12,6 +12,7 @@ from ..engine.validation import field_of
 from ..errors import UnknownArtifact
 from ..formatting import format_value
 from ..state.records import HOLD, VERSION
+from ..state.values import peeked
 from .cells import current_notebook
 
 if TYPE_CHECKING:
@@ -94,6 +95,15 @@ class PathView(View):
         self.path = path
         self.name, self.field = split_path(engine, path)
         super().__init__(engine, [self.name], ends_with_cell=ends_with_cell)
+
+    def obstacle(self) -> str | None:
+        problem = super().obstacle()
+        if problem is None and self.field:
+            try:
+                self.part(peeked(self.engine.fact(self.name)))
+            except UnknownArtifact as error:  # its class was defined again without it
+                return str(error)
+        return problem
 
     def part(self, whole: Any) -> Any:
         return field_of(whole, self.field, self.name) if self.field else whole

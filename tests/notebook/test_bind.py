@@ -277,3 +277,16 @@ def test_a_cell_that_reads_its_slider_in_a_formula_can_be_put_right(ledger):
     ledger.run(cell.format("rate: rate * sl.value"), cell="c", raises=True)
     ledger.run(cell.format("rate, hours: rate * hours"), cell="c")
     assert ledger.value("wb['c'], list(wb.engine.project.bound) == [id(sl)]") == (500, True)
+
+
+def test_a_widget_says_that_its_field_is_gone(wb):
+    class Before(BaseModel):
+        seats: int = 1
+
+    class After(BaseModel):
+        users: int = 1
+
+    wb.input("team", Before())
+    seats = wb.widget("team.seats")
+    wb.input("team", After())
+    assert "has no field 'seats'" in seats.tooltip

@@ -243,3 +243,30 @@ def test_a_formula_may_read_from_an_address_with_a_secret(tmp_path, capsys):
         wb.close()
     assert capsys.readouterr().out == "ran"
     assert not leaks((tmp_path / "plan.rfx").read_bytes().decode("latin-1"))
+
+
+SERVICE_KEY = OWN_KEY
+
+
+def test_a_key_in_a_global_is_hidden(tmp_path):
+    wb = Workbench(tmp_path / "model.rfx")
+    wb.input("x", 1)
+
+    @wb.formula
+    def call(x):
+        raise ValueError(f"bad key {SERVICE_KEY}")
+
+    assert not leaks(wb.to_dot() + everything_in(wb.export_html(tmp_path / "page.html")))
+    assert not leaks(stored(wb, tmp_path / "model.rfx"))
+
+
+def test_analyses_and_the_last_run_hide_a_key_in_an_error():
+    wb = Workbench()
+    wb.input("x", 10)
+    wb.formula("y", lambda x: x if x <= 10 else int(KEY))
+    results = [wb.sweep({"x": [1, 11]}), wb.tornado("y"), wb.simulate({"x": (5, 15)})]
+    wb["x"] = 11
+    for result in (*results, wb.last_run):
+        shown = repr(result) + result.table.to_csv()
+        assert "[hidden]" in shown
+        assert not leaks(shown)
