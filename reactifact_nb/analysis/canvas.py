@@ -215,6 +215,10 @@ class Canvas:
             frameon=False, fontsize=SIZE, labelcolor=self.colours.text, handlelength=1.2,
         )  # fmt: skip
 
+    def footnote(self, text: str) -> None:
+        note = plain(clip(text, int(self.width / 7)))
+        self.figure.supxlabel(note, x=0.012, ha="left", size=SIZE, color=self.colours.muted)
+
     def nothing(self, title: str, reason: str) -> None:
         ax = self.axes(title, 110)
         ax.set_axis_off()

@@ -55,6 +55,8 @@ class Sweep(Points):
         chosen = self._output(output)
         alike = [name for name in self.outputs if output is None and self.units[name] == self.units[chosen]]
         draw_sweep(canvas, self, alike or [chosen])
+        if caveats := self._caveats():
+            canvas.footnote(caveats)
 
 
 def sweep(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..engine.inputs import Input
+from ..engine.rules import Pin
 from ..errors import ArtifactError, InvalidValue, brief
 from ..formatting import as_decimal, is_number
 from ..state.equality import same
@@ -143,6 +144,10 @@ def tornado(
             else dict.fromkeys([given] if isinstance(given, str) else given)
         )
         if not asked:
+            if pins := [
+                node.name for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Pin)
+            ]:
+                raise InvalidValue(f"{output!r} has no numbers to vary while {pins[0]!r} is pinned.")
             raise InvalidValue(
                 f'{output!r} has no numbers to vary. Name the inputs: {{"name": (low, high)}}.'
             )
