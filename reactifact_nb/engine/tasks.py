@@ -120,12 +120,7 @@ class Task(Rule):
                         jobs.cancel(node.key)
                         self.hold_back(engine, node, PENDING)
                     return None
-        try:
-            plan = (
-                _needs_its_cell(node, self.code.outgrown) if self.code.outgrown else self.plan(engine, node)
-            )
-        except Exception as error:
-            plan = Hold(Status.FAILED, node.name, error)
+        plan = self._plan_or_hold(engine, node)
         if isinstance(plan, Hold):
             engine.jobs.cancel(node.key)
             if is_void(plan):
@@ -142,6 +137,14 @@ class Task(Rule):
                 return engine.jobs.cancel(node.key)
         jobs.cancel(node.key)
         return self.start(engine, node, plan)
+
+    def _plan_or_hold(self, engine: Engine, node: Node) -> Plan | Hold:
+        if self.code.outgrown:
+            return _needs_its_cell(node, self.code.outgrown)
+        try:
+            return self.plan(engine, node)
+        except Exception as error:
+            return Hold(Status.FAILED, node.name, error)
 
     def _look_around(self, engine: Engine, node: Node, plan: Plan) -> None:
         values, reruns = [source.value for source in plan.sources], engine.project.reruns_of(node)
@@ -278,6 +281,8 @@ class Task(Rule):
         now, node.surroundings = node.surroundings, began_in
         self.conclude(engine, node, result, error, run.log, basis, cache_key)
         node.surroundings = now or began_in
+        if began_in.predate_a_change and isinstance(plan := self._plan_or_hold(engine, node), Plan):
+            self._look_around(engine, node, plan)
         if not node.surroundings.vouch_for(engine.fact(trace_key(node.key))):
             engine.graph.revisit(node)
 

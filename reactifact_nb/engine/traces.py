@@ -6,8 +6,9 @@ libraries, the code inside the values read, how often the task was told to run a
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Final
 
@@ -24,6 +25,7 @@ from .variables import Variable
 
 RERUNS: Final = "reruns"  # see `rerun_keys`: how often it was told to run again
 TRACE: Final = "trace"  # (TRACE, id), or TRACE and a run's key: the trace of the last finished run
+_KERNEL: Final = os.urandom(8).hex()
 _CHANGED_MEANWHILE: Final = "changed while it was read"
 
 
@@ -83,6 +85,7 @@ class Surroundings:
         self.was_rerun, self._costly = bool(reruns), costly
         # What is behind a connection cannot be seen, which is no reason to repeat a costly run.
         self.doubts = () if costly else tuple(v.doubts for each in self.codes for v in each.connections)
+        self._memos = [variable.doubts for variable in self.own.written]
         self.places = [place for each in self.codes for place in files_named(each)]
         self._without_files = Trace(self.digest, {}, self.doubts) if self.digest or self.doubts else NO_TRACE
         self.follows_values = code.takes_names and any(isinstance(value, str | Sealed) for value in values)
@@ -93,6 +96,10 @@ class Surroundings:
         return same_start and not code.takes_names
 
     @property
+    def predate_a_change(self) -> bool:
+        return self._made_from[-1] != outside_changes()
+
+    @property
     def need_a_look_each_run(self) -> bool:
         return self.follows_values or bool(self.places or self.arithmetic)
 
@@ -101,7 +108,13 @@ class Surroundings:
         if trace is None:
             # It needed none when it was made, or it stems from a file that has no traces.
             return ((self._costly or trusted) and not self.was_rerun) or not (self.digest or self.doubts)
-        return trace.code == self.digest and trace.doubts in (None, self.doubts) and not trace.changed_files()
+        same_code = trace.code in (self.digest, self._digest_with_memos)
+        return same_code and trace.doubts in (None, self.doubts) and not trace.changed_files()
+
+    @property
+    def _digest_with_memos(self) -> str:
+        """Holds only until the user resets a variable that runs write to, or the kernel ends."""
+        return f"{self.digest} {_KERNEL} {self._memos}"
 
     def forget_memos(self) -> None:
         for code in self.codes:
@@ -112,7 +125,15 @@ class Surroundings:
         return {place: Touch(content_hash(place), surely_read=False) for place in self.places} or None
 
     def trace(self, touched: Touched, last: Trace | None) -> Trace:
-        """The trace of a run that has just ended. What it wrote itself is no input of its."""
+        """The trace of a run that has just ended."""
+        trace = self._trace_of_files(touched, last)
+        # A run that no longer opens a file may have kept its content, as in `if name not in LOADED:`.
+        if self._memos and last and (last.files.keys() - trace.files or last.code == self._digest_with_memos):
+            return replace(trace, code=self._digest_with_memos)
+        return trace
+
+    def _trace_of_files(self, touched: Touched, last: Trace | None) -> Trace:
+        """What a run wrote itself is no input of its."""
         if not (touched or self.own.reads_unseen):
             return self._without_files
         files = {place: content_hash(place) for place in files_resembling(self.own, touched)}
@@ -131,7 +152,7 @@ class Surroundings:
     def confirmed(self, trace: Trace | None) -> Trace:
         """A trace that it has vouched for, as this kernel keeps it."""
         files = {place: content_hash(place) for place in self.places} if trace is None else trace.files
-        return Trace(self.digest, files, self.doubts)
+        return Trace(self.digest if trace is None else trace.code, files, self.doubts)
 
 
 def outside_changes() -> int:

@@ -35,10 +35,10 @@ class Variable:
         self._latest = self.digest
         """The digest with what formulas have done to it, if the value has foreign objects."""
         self.doubts = next(_doubts)
-        """Is new whenever the user may have changed what a connection in the value leads to."""
+        """Is new whenever the user may have changed what a connection leads to, or what runs left here."""
         self._writers: Counter[bool] = Counter()
         """The runs under way that may change it, by whether they may also assign it."""
-        self._contested = False
+        self._contested = self._was_lent = False
 
     def _look(self) -> tuple[str, Found]:
         found = Found()
@@ -53,6 +53,9 @@ class Variable:
         is_writers_doing = self._writers[True] or (self._writers[False] and value is self.seen.value)
         if not (is_writers_doing or self.seen.matches(value)):
             self.seen = Snapshot(value)
+            if self._was_lent:
+                self._was_lent = False
+                self._doubt()
             self._take(*self._look())
 
     def inspect(self, doubting: bool) -> None:
@@ -92,7 +95,7 @@ class Variable:
                 self._absorb()
 
     def _absorb(self) -> None:
-        self.seen = Snapshot(self.read())
+        self.seen, self._was_lent = Snapshot(self.read()), True
         if self._contested:
             self._contested = False
             self._take(*self._look())  # the user had a hand in it too

@@ -417,7 +417,7 @@ def test_a_formulas_decimal_context_ends_with_its_run(run, wb, setting):
 @pytest.mark.parametrize("thread", [False, True])
 def test_the_programs_decimal_precision_holds_on_every_thread(wb, thread):
     wb.input("amount", Decimal(1))
-    wb.formula("share", lambda amount: amount / 7, thread=thread)
+    wb.formula("share", lambda amount: amount / 7, thread=thread, debounce=0.05 * thread)
     with localcontext(prec=3):
         wb.refresh()
         assert wb["share"] == Decimal("0.143")
@@ -435,6 +435,28 @@ def test_a_hidden_file_in_the_home_folder_counts_when_the_formula_opens_it(run, 
     (tmp_path / ".rate").write_text("5")
     wb.refresh()
     assert wb["y"] == 10
+
+
+def test_a_file_that_a_helper_remembers_is_read_again_once_that_is_reset(run, wb, tmp_path):
+    (tmp_path / "rate").write_text("1")
+    run("""
+        LOADED = {}
+        def rate():
+            if not LOADED:
+                LOADED["rate"] = int(open("rate").read())
+            return LOADED["rate"]
+        wb.formula("y", lambda x: x * rate())
+    """)
+    (tmp_path / "rate").write_text("5")
+    wb.refresh()
+    wb["x"] = 3
+    run("LOADED = {}")
+    wb.refresh()
+    assert wb["y"] == 15
+    head = wb.head
+    run("LOADED = {}")
+    wb.refresh()
+    assert wb.head == head
 
 
 def test_a_formula_may_count_its_calls_on_a_function(run, wb):
