@@ -20,16 +20,20 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def server(browser, wheel, tmp_path_factory):
-    with jupyterlab(browser, tmp_path_factory.mktemp("lab")) as lab:
+    no_language_servers = "--ServerApp.jpserver_extensions=jupyter_lsp=False"
+    with jupyterlab(browser, tmp_path_factory.mktemp("lab"), no_language_servers) as lab:
+        lab.disable_extensions()
         yield lab
 
 
 @pytest.fixture
-def lab(server):
+def lab(server, request):
     """JupyterLab. A console error that the test leaves in `notebook.errors` fails it."""
+    failures = request.session.testsfailed
     yield server
     errors = [error for notebook in server.notebooks for error in notebook.errors]
-    server.close_notebooks()
+    # A test that failed may have left its page in any state.
+    server.close_notebooks(keep_pages=not errors and request.session.testsfailed == failures)
     assert not errors
 
 

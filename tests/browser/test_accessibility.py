@@ -103,7 +103,7 @@ def audit(panel, *walks):
 @pytest.mark.parametrize(("theme", "width"), [("light", 1200), ("dark", 400)])
 def test_the_panel(lab, theme, width):
     notebook = lab.open([LEDGER + SCENARIOS + EXTRAS, "wb"], theme=theme, size=(1400, 1400))
-    notebook.page.add_style_tag(content=f".rfx {{ width: {width}px !important }}")
+    notebook.add_style(f".rfx {{ width: {width}px !important }}")
     audit(notebook.output(1).locator(".rfx"), reading_views, editing_views, teaching_views)
     audit(notebook.add(WORKFLOW + "wb").locator(".rfx"), workflow_views)
 

@@ -32,7 +32,7 @@ def test_badges_show_version_status_and_unrun_edits(lab):
     expect_badges(nb.cell(5), "clerk", "invoice v0")
     expect_badges(nb.cell(0))
 
-    nb.page.evaluate(NOTE_FLASHES)
+    nb.page.evaluate(NOTE_FLASHES)  # until the reload below
     nb.add("wb['tax_rate'] = 0.12")
     expect_badges(nb.cell(3), "tax v1", "discount v0")
     expect_badges(nb.cell(5), "clerk", "invoice v1")

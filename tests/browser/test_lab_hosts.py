@@ -24,8 +24,8 @@ NOTEBOOKS_OWN = re.compile(
 @pytest.fixture
 def page(browser):
     page = browser.new_page(viewport={"width": 1400, "height": 1000})
-    errors = collect_errors(page)
-    yield page
+    with collect_errors(page) as errors:
+        yield page
     page.close()
     assert not [error for error in errors if not NOTEBOOKS_OWN.search(error)]
 

@@ -1,7 +1,5 @@
 """The extension's sidebar, commands and launcher entry, in JupyterLab."""
 
-import json
-
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -127,13 +125,11 @@ def test_the_launcher_opens_a_copy_of_the_tour_and_overwrites_nothing(lab):
 
 
 def test_the_inline_panel_works_without_the_extension(lab):
-    config = lab.folder / ".config/labconfig/page_config.json"
-    config.parent.mkdir(parents=True, exist_ok=True)
-    config.write_text(json.dumps({"disabledExtensions": {"reactifact-nb": True}}))
+    lab.disable_extensions("reactifact-nb")
     try:
-        nb = lab.open([*LEDGER, "wb"])
+        nb = lab.open([*LEDGER, "wb"], own_page=True)
     finally:
-        config.unlink()
+        lab.disable_extensions()
     assert not nb.page.evaluate("jupyterapp.commands.hasCommand('reactifact-nb:undo')")
     enter(nb.output(5), "tax_rate", "0.12")
     expect(node(nb.output(5), "total")).to_contain_text("535")

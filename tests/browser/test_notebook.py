@@ -95,7 +95,7 @@ COUNT_BLANK_FRAMES = """output => {
     const look = () => {
         frames_seen.all += 1;
         frames_seen.blank += output.offsetHeight < height - 20;
-        requestAnimationFrame(look);
+        if (output.isConnected) requestAnimationFrame(look);
     };
     look();
 }"""

@@ -16,9 +16,9 @@ from tests.sharing.samples import HOSTILE, HOSTILE_TEXTS, LEDGER, SCENARIOS, TAG
 def page(browser):
     """A page with the network off. A console error, or a request to anywhere, fails the test."""
     page = browser.new_page(offline=True, viewport={"width": 1400, "height": 800})
-    errors = collect_errors(page)
-    page.on("request", lambda request: request.url.startswith("http") and errors.append(request.url))
-    yield page
+    with collect_errors(page) as errors:
+        page.on("request", lambda request: request.url.startswith("http") and errors.append(request.url))
+        yield page
     page.close()
     assert not errors
 

@@ -51,6 +51,7 @@ def _listens(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+@contextmanager
 def collect_errors(page):
     """A list that fills with the page's console errors and uncaught exceptions."""
     errors = []
@@ -60,6 +61,15 @@ def collect_errors(page):
         if "Canceled future for" not in text:
             errors.append(text)
 
-    page.on("console", lambda log: log.type == "error" and note(f"{log.text} ({log.location['url']})"))
-    page.on("pageerror", lambda error: note(error.stack or error.message))
-    return errors
+    def on_console(log):
+        if log.type == "error":
+            note(f"{log.text} ({log.location['url']})")
+
+    def on_exception(error):
+        note(error.stack or error.message)
+
+    page.on("console", on_console)
+    page.on("pageerror", on_exception)
+    yield errors
+    page.remove_listener("console", on_console)
+    page.remove_listener("pageerror", on_exception)

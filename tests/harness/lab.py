@@ -3,19 +3,46 @@
 import json
 import os
 import secrets
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import dedent
+from urllib.parse import urlsplit
 
 import nbformat
 
-from tests.harness.browser import chromium, collect_errors, serve
+from tests.harness.browser import TIMEOUT, chromium, collect_errors, serve
 from tests.harness.wheel import installed_wheel
 
 SUBSHELLS = ["disabled", "perCommTarget"]
 _PANEL = "jupyterapp.shell.currentWidget"
+# Parts of JupyterLab that never meet this package, and that cost time with every page or notebook.
+_UNUSED = [
+    "@jupyterlab/debugger-extension",
+    "@jupyterlab/extensionmanager-extension",
+    "@jupyterlab/lsp-extension",
+    "@jupyterlab/notebook-extension:language-server",
+    "@jupyterlab/fileeditor-extension:language-server",
+    "@jupyterlab/terminal-extension",
+    "@jupyter-notebook/lab-extension",
+    "@voila-dashboards/jupyterlab-preview",
+]
+_CLEAR_PAGE = """async () => {
+    const {commands, shell, serviceManager} = jupyterapp;
+    for (const widget of [...shell.widgets("main")]) if (widget.context) widget.dispose();
+    shell.collapseRight();
+    await commands.execute("apputils:dismiss-notification");
+    await serviceManager.sessions.shutdownAll();
+}"""
+# JupyterLab saves its layout late, and a reload before that would reopen an earlier notebook.
+_LAYOUT_SAVED = """async name => {
+    const workspace = location.pathname.split("/")[3];
+    const saved = async () => (await jupyterapp.serviceManager.workspaces.fetch(workspace)).data;
+    while ((await saved())["layout-restorer:data"]?.main?.current !== `notebook:${name}`)
+        await new Promise(done => setTimeout(done, 50));
+}"""
 
 
 def private_environment(folder, token):
@@ -30,7 +57,7 @@ def private_environment(folder, token):
 
 
 @contextmanager
-def jupyterlab(browser, folder):
+def jupyterlab(browser, folder, *more_options):
     """Serve `folder` with private settings, and with nothing that asks the network."""
     token = secrets.token_hex()
     env = private_environment(folder, token)
@@ -42,7 +69,7 @@ def jupyterlab(browser, folder):
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    with serve("jupyterlab", *options, folder=folder, env=env) as url:
+    with serve("jupyterlab", *options, *more_options, folder=folder, env=env) as url:
         lab = Lab(browser, folder, url, token)
         try:
             yield lab
@@ -64,22 +91,38 @@ def installed_jupyterlab():
 
 
 class Lab:
+    """Opens notebooks. Loading JupyterLab costs more than most tests do, so its pages are used again."""
+
     def __init__(self, browser, folder, url, token):
         self.browser, self.folder, self.url, self.token = browser, folder, url, token
         self.notebooks = []
         self._numbers = count(1)
+        self._kept = {}  # a page for each pair of subshell setting and theme
 
-    def open(self, cells, *, run=True, subshells="disabled", theme="light", size=(1400, 1000)):
-        """Open a new notebook of these code cells (or a copy of the notebook at a path), and run it."""
+    def open(
+        self, cells, *, run=True, subshells="disabled", theme="light", size=(1400, 1000), own_page=False
+    ):
+        """Open a new notebook of these code cells (or a copy of the notebook at a path), and run it.
+
+        With `own_page` it gets a page that is loaded for it and closed with it.
+        """
         self.configure("apputils-extension/kernels-settings", commsOverSubshells=subshells)
         self.configure("apputils-extension/themes", theme=f"JupyterLab {theme.title()}")
         self.configure("apputils-extension/notification", fetchNews="false", checkForUpdates=False)
         self.configure("notebook-extension/tracker", windowingMode="none")
         name = self.write(cells)
-        page = self.browser.new_page(viewport={"width": size[0], "height": size[1]})
-        notebook = Notebook(self, page, name)
-        self.notebooks.append(notebook)
-        page.goto(f"{self.url}/lab/workspaces/{notebook.path.stem}/tree/{name}?token={self.token}")
+        viewport = {"width": size[0], "height": size[1]}
+        page = None if own_page else self._kept.get((subshells, theme))
+        if page and all(page is not notebook.page for notebook in self.notebooks):
+            self.notebooks.append(notebook := Notebook(self, page, name))
+            page.set_viewport_size(viewport)
+            notebook.command("docmanager:open", path=name)
+        else:
+            page = self.browser.new_page(viewport=viewport)
+            self.notebooks.append(notebook := Notebook(self, page, name))
+            page.goto(f"{self.url}/lab/workspaces/{notebook.path.stem}/tree/{name}?token={self.token}")
+            if not own_page:
+                self._kept.setdefault((subshells, theme), page)
         notebook.wait_for_kernel()
         page.evaluate("jupyterapp.shell.collapseLeft()")
         if run:
@@ -103,21 +146,50 @@ class Lab:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
 
-    def close_notebooks(self):
-        """Close every page and shut down every kernel."""
+    def disable_extensions(self, *names):
+        """Pages that load from now on lack these extensions, besides those that no test needs."""
+        path = self.folder / ".config/labconfig/page_config.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        config = {"disabledExtensions": dict.fromkeys([*names, *_UNUSED], True), "buildCheck": False}
+        path.write_text(json.dumps(config))
+
+    def close_notebooks(self, *, keep_pages=False):
+        """Close every notebook and shut down every kernel. The pages close too, unless they are kept."""
+        if not keep_pages:
+            for page in self._kept.values():
+                page.close()
+            self._kept.clear()
         while self.notebooks:
-            self.notebooks.pop().page.close()
-        context = self.browser.new_context(extra_http_headers={"Authorization": f"token {self.token}"})
-        for session in context.request.get(f"{self.url}/api/sessions").json():
-            context.request.delete(f"{self.url}/api/sessions/{session['id']}")
-        context.close()
+            notebook = self.notebooks.pop()
+            if notebook.page in self._kept.values():
+                notebook.page.mouse.move(0, 0)
+                notebook.page.evaluate(_CLEAR_PAGE)
+            else:
+                notebook.page.close()
+            notebook.stop_collecting()
+        for session in json.loads(self._request("GET", "sessions")):
+            self._request("DELETE", f"sessions/{session['id']}")
+
+    def _request(self, method, path):
+        with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=TIMEOUT)) as connection:
+            connection.request(method, f"/api/{path}", headers={"Authorization": f"token {self.token}"})
+            return connection.getresponse().read()
 
 
 class Notebook:
     def __init__(self, lab, page, name):
         self.page = page
         self.path = lab.folder / name
-        self.errors = collect_errors(page)
+        self._listening = ExitStack()
+        self.errors = self._listening.enter_context(collect_errors(page))
+
+    def stop_collecting(self):
+        self._listening.close()
+
+    def add_style(self, css):
+        """Add a style sheet, which goes when the notebook does."""
+        script = "(panel, css) => { panel.appendChild(document.createElement('style')).textContent = css }"
+        self.page.locator(".jp-NotebookPanel:visible").evaluate(script, css)
 
     def cell(self, index):
         return self.page.locator(".jp-NotebookPanel:visible .jp-Cell").nth(index)
@@ -193,6 +265,7 @@ class Notebook:
 
     def reload(self):
         self.save()
+        self.page.evaluate(_LAYOUT_SAVED, self.path.name)
         self.page.reload()
         self.wait_for_kernel()
 
