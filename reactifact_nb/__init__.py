@@ -1,10 +1,9 @@
 """A reactive workbench for Jupyter: an edit runs only what depends on it, and a panel shows why."""
 
+from .agents.declarations import submodel
+from .agents.vocabulary import Agent, Consume, Event, EventType, Produce, create_agent, produce
+from .code.current_run import note
 from .context import Context, Runtime
-from .engine.agents import Agent, Consume, Event, EventType, Produce, create_agent, produce
-from .engine.artifacts import Artifact
-from .engine.capture import note
-from .engine.declaring import submodel
 from .errors import (
     ArtifactError,
     Conflict,
@@ -17,7 +16,8 @@ from .errors import (
     StorageError,
     UnknownArtifact,
 )
-from .state.records import Status
+from .history.records import Status
+from .model.artifacts import Artifact
 from .workbench import Workbench
 
 __all__ = [

@@ -7,15 +7,16 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from .engine import branches, undo
+from .branches import forks as branches
+from .branches import undo
 from .engine.core import Engine
-from .engine.last_run import LastRun
 from .engine.project import Project
-from .engine.provenance import Why, why
 from .errors import DefinitionError, brief
-from .state.history import CHANGES, MERGE, REDO, UNDO
-from .state.merge import Resolver, Side
-from .state.records import KEY
+from .history.commits import CHANGES, MERGE, REDO, UNDO
+from .history.merge import Resolver, Side
+from .history.records import KEY
+from .query.last_run import LastRun
+from .query.provenance import Why, why
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +57,7 @@ class Branch:
             project.budget.limit = memory_budget
         attach_tracer(tracer, project)
         if "IPython" in sys.modules:
-            from .notebook import adopt
+            from .jupyter import adopt
 
             adopt(self)
 
@@ -140,7 +141,7 @@ class Branch:
         >>> list(wb.history()["message"])
         ['start', 'define hours', 'hours 10 → 12']
         """
-        from .reports import frames
+        from .query import reports as frames
 
         with self.engine.reading() as engine:
             return frames.history(engine)
@@ -191,7 +192,7 @@ class Branch:
         >>> wb["hours"], wb["rate"]
         (12, 60)
         """
-        from .engine import merging
+        from .branches import branch_merge as merging
 
         with self._engine_of(other).reading() as theirs:
             self.engine.write(MERGE, merging.merge, theirs, Resolver(prefer, resolve or {}))

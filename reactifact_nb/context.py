@@ -7,14 +7,18 @@ from itertools import islice
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from .agents import completion as settling
+from .agents.declarations import agent_rules
+from .agents.vocabulary import Agent
 from .branch import Branch, Tracer, attach_tracer
-from .engine import branches, edits, lookups, settling, undo
-from .engine.agents import Agent
-from .engine.artifacts import Artifact, id_of
-from .engine.declaring import agent_rules
-from .engine.last_run import LastRun
+from .branches import forks as branches
+from .branches import undo
 from .errors import UnknownArtifact
-from .state.history import DEFINE, DELETE, EDIT, ROLLBACK
+from .history.commits import DEFINE, DELETE, EDIT, ROLLBACK
+from .model import edits
+from .model.artifacts import Artifact, id_of
+from .query import lookups
+from .query.last_run import LastRun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -172,7 +176,7 @@ class Context(Branch):
         >>> context.diff(1, 2).loc["note", "after"]
         'final'
         """
-        from .reports import frames
+        from .query import reports as frames
 
         with self.engine.reading() as engine:
             return frames.diff(engine, self._commit(v1), engine.head if v2 is None else self._commit(v2))

@@ -5,28 +5,34 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
-from .analysis.facade import AnalysisMethods
+from .agents import completion as settling
+from .agents.declarations import Declarer, Rules
+from .agents.memory import Memory
+from .agents.questions import Question
+from .analysis.analysis_methods import AnalysisMethods
 from .branch import Branch
+from .branches import forks as branches
+from .branches import refresh as refreshing
+from .branches import reruns as rerunning
+from .branches import undo
 from .context import Context
-from .engine import branches, edits, lookups, refreshing, rerunning, settling, undo
-from .engine.artifacts import Artifact
-from .engine.declaring import Declarer, Rules
-from .engine.edits import assign
-from .engine.inputs import Input
-from .engine.memory import Memory
-from .engine.past import Past
-from .engine.questions import Question
-from .engine.reading import read
-from .engine.rules import RULE
-from .notebook.facade import NotebookMethods
-from .notebook.sharing.facade import SharingMethods
-from .state.history import DEFINE, DELETE, EDIT, PIN, ROLLBACK
-from .state.shapes import Shape, shape_of
+from .engine.holds import RULE
+from .history.commits import DEFINE, DELETE, EDIT, PIN, ROLLBACK
+from .jupyter.notebook_methods import NotebookMethods
+from .model import edits
+from .model.artifacts import Artifact
+from .model.edits import assign
+from .model.inputs import Input
+from .query import lookups
+from .query.past import Past
+from .query.reads import read
+from .values.shapes import Shape, shape_of
+from .views.export.export_methods import SharingMethods
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .engine.replay import Replay
+    from .query.replay import Replay
     from .tables import Table
 
 
@@ -230,7 +236,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> [run.name for run in wb.replay().runs]
         ['days']
         """
-        from .engine.replay import replay
+        from .query.replay import replay
 
         return replay(self.engine, live, allow_costly)
 
@@ -256,7 +262,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> wb.diff(start).loc["hours", ["before", "after"]].tolist()
         [10, 12]
         """
-        from .reports import frames
+        from .query import reports as frames
 
         with self.engine.reading() as engine:
             return frames.diff(engine, self._commit_of(a), self._commit_of(self if b is None else b))
@@ -328,7 +334,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> wb.compare(deltas=True).loc["rate"].to_dict()
         {'main': 50, 'rush': 80, 'rush Δ': 30, 'rush Δ%': 60.0}
         """
-        from .reports import frames
+        from .query import reports as frames
 
         with self.engine.reading() as engine:
             given = [self._engine_of(branch) for branch in branches or self.branches]
@@ -357,12 +363,12 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> panel = wb.panel()
         >>> panel.close()
         """
-        from .notebook.panel import Panel
+        from .views import Panel
 
         return Panel(self)
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from .notebook.panel import mimebundle
+        from .views import mimebundle
 
         return mimebundle(self)
 

@@ -13,7 +13,7 @@ from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, MaxNLocator
 
-from ..formatting import clip, format_number, format_value
+from ..values.formatting import clip, format_number, format_value
 
 DPI = 96
 SIZE = 9.0

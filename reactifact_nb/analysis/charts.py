@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.patches import Patch
 
-from ..formatting import clip
+from ..values.formatting import clip
 from .canvas import SIZE, Canvas, Span
 from .results import as_floats
 

@@ -7,18 +7,18 @@ from contextlib import ExitStack
 from itertools import islice, repeat
 from typing import Any, NamedTuple
 
-from ..engine.capture import Invocation, current_run
-from ..engine.edits import split_path
-from ..engine.formulas import Formula
+from ..code.current_run import Invocation, current_run
 from ..engine.graph import Node
-from ..engine.inputs import Input, Number
-from ..engine.reading import trouble
-from ..engine.validation import field_of, with_fields
 from ..errors import ReactifactError
-from ..state.records import ABSENT, RunLog
-from ..state.values import Sealed, Stored, opened, peeked, seal
-from .columns import KEEP, Batch, Cells, Column, Failure
+from ..history.records import ABSENT, RunLog
+from ..model.edits import split_path
+from ..model.formulas import Formula
+from ..model.inputs import Input, Number
+from ..query.reads import trouble
+from ..values.sealed import Sealed, Stored, opened, peeked, seal
+from ..values.validation import field_of, with_fields
 from .cone import Cone
+from .point_columns import KEEP, Batch, Cells, Column, Failure
 from .vectors import on_arrays, refute
 
 _INTERVAL_KEYWORDS = frozenset({"ge", "gt", "le", "lt", "title", "description"})

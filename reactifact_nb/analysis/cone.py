@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from ..engine.edits import split_path
-from ..engine.formulas import Formula
+from ..agents.outputs import Output
 from ..engine.graph import Node, reach
-from ..engine.inputs import Input
-from ..engine.outputs import Output
-from ..engine.reading import missing_for
-from ..engine.rules import Pin, is_pending
+from ..engine.holds import Pin, is_pending
 from ..engine.tasks import Task
 from ..errors import DefinitionError
-from ..state.records import ABSENT
+from ..history.records import ABSENT
+from ..model.edits import split_path
+from ..model.formulas import Formula
+from ..model.inputs import Input
+from ..query.reads import missing_for
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, PydanticUserError
 
-from ..engine.edits import split_path
-from ..engine.inputs import Input
-from ..engine.rules import RULE
-from ..engine.validation import adapter_for
+from ..engine.holds import RULE
 from ..errors import InvalidValue, brief
-from ..formatting import as_decimal, is_number
-from ..state.values import isolate
+from ..model.edits import split_path
+from ..model.inputs import Input
+from ..values.formatting import as_decimal, is_number
+from ..values.sealed import isolate
+from ..values.validation import adapter_for
 from .evaluator import value_of
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InvalidValue, brief
-from ..state.digests import hash_text
-from .columns import Cells, as_cells, as_list
+from ..values.digests import hash_text
 from .domains import Domain, finite_numbers
+from .point_columns import Cells, as_cells, as_list
 
 _MOST_STEPS = 1_000_000
 """Among more steps than these, rounding a draw is as good as choosing one."""

@@ -6,18 +6,18 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..engine.edits import artifact_names, existing, split_path
+from ..branches.refresh import refresh_code
+from ..code.variables import inspect_foreign_objects
 from ..engine.graph import reach
-from ..engine.inputs import Input
-from ..engine.refreshing import refresh_code
-from ..engine.rules import RULE, Pin
-from ..engine.validation import field_of
-from ..engine.variables import inspect_foreign_objects
+from ..engine.holds import RULE, Pin
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
-from ..state.values import peeked
-from .columns import Batch, Cells
+from ..model.edits import artifact_names, existing, split_path
+from ..model.inputs import Input
+from ..values.sealed import peeked
+from ..values.validation import field_of
 from .compiled import Compiled
 from .cone import Cone, artifacts_of, is_question
+from .point_columns import Batch, Cells
 from .sandboxed import Sandboxed, discarded, stored_at
 
 if TYPE_CHECKING:

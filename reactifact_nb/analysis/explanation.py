@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from ..engine.branches import named
+from ..branches.forks import named
 from ..engine.graph import Node
-from ..engine.past import Past
-from ..engine.reading import read
 from ..errors import ArtifactError, InvalidValue, brief
-from ..formatting import is_number
-from ..state.records import State
-from .columns import KEEP, Batch, Cells, as_list
+from ..history.records import State
+from ..query.past import Past
+from ..query.reads import read
+from ..values.formatting import is_number
+from .changes import Difference, differences
 from .cone import Cone, artifacts_of, parents_of
-from .differences import Difference, differences
 from .evaluator import Evaluator, cone_of, current, evaluator_for, units_of
+from .point_columns import KEEP, Batch, Cells, as_list
+from .progress import check_size, run
 from .results import Result
-from .running import check_size, run
 from .sandboxed import Sandboxed, Take, discarded, guard_old_code, outdated_rules
 from .shapley import EXACT_UP_TO, Game
 from .tornado import require_numbers

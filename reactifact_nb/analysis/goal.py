@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from ..engine import edits
-from ..engine.rules import RULE, checked_name
+from ..engine.holds import RULE, checked_name
 from ..errors import InvalidValue, brief
-from ..formatting import as_decimal, format_number, is_number
-from ..state.history import DEFINE, EDIT
-from .columns import as_cells, as_list, for_table
+from ..history.commits import DEFINE, EDIT
+from ..model import edits
+from ..values.formatting import as_decimal, format_number, is_number
 from .domains import Domain, domain_of, finite_numbers
 from .evaluator import Evaluator, check_settable, evaluator_for, frozen, units_of
+from .point_columns import as_cells, as_list, for_table
+from .progress import run
 from .results import Result, as_floats
 from .roots import Search, rounding_noise
-from .running import run
 from .tornado import require_numbers
 
 if TYPE_CHECKING:
@@ -197,7 +197,7 @@ class GoalSeek(Result):
         >>> wb["break_even"]
         9.0
         """
-        from .live import LiveGoal
+        from .live_goal import LiveGoal
 
         with self._engine.reading() as engine:
             rule = LiveGoal(engine, checked_name(name), self.goal, self.units[self.goal.by])

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import InvalidValue, brief
-from .columns import Batch, Cells
+from .batching import Pace
 from .evaluator import Evaluator
-from .pacing import Pace
+from .point_columns import Batch, Cells
 from .shipping import pack, unpack
 
 _BATCH_SECONDS = 0.25

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import UnknownArtifact
-from ..formatting import format_value
-from .columns import Cells, for_table, taken
-from .running import Outcome, warn
+from ..values.formatting import format_value
+from .point_columns import Cells, for_table, taken
+from .progress import Outcome, warn
 
 if TYPE_CHECKING:
     from .canvas import Canvas, Chart

@@ -7,20 +7,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..engine.capture import Invocation
-from ..engine.edits import assign_many
+from ..agents.completion import settle
+from ..branches.transplant import transplant
+from ..code.current_run import Invocation
+from ..code.traces import trace_key
+from ..engine.holds import AGENT, RULE
 from ..engine.project import Project
-from ..engine.reading import read
-from ..engine.rules import AGENT, RULE
-from ..engine.settling import settle
-from ..engine.traces import trace_key
-from ..engine.transplant import transplant
 from ..errors import ArtifactError, ReactifactError
-from ..state.history import EDIT, ROLLBACK, History
-from ..state.records import KEY, VERSION, Key, Record, State
-from ..state.values import Sealed, seal
-from .columns import KEEP, Batch, Cells, Column, Failure, as_list
+from ..history.commits import EDIT, ROLLBACK, History
+from ..history.records import KEY, VERSION, Key, Record, State
+from ..model.edits import assign_many
+from ..query.reads import read
+from ..values.sealed import Sealed, seal
 from .cone import Cone
+from .point_columns import KEEP, Batch, Cells, Column, Failure, as_list
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

@@ -8,14 +8,14 @@ from typing import Any
 
 import cloudpickle
 
-from ..engine.code import Code
+from ..code.fingerprints import Code
+from ..code.variables import Variable
 from ..engine.options import NAMES, NO_FALLBACK, Options
-from ..engine.variables import Variable
 from ..errors import DefinitionError
-from ..state.foreign import shared_state
-from ..state.records import ABSENT
-from ..state.values import Sealed
-from .columns import Failure
+from ..history.records import ABSENT
+from ..values.foreign import shared_state
+from ..values.sealed import Sealed
+from .point_columns import Failure
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import ArtifactError, InvalidValue, brief
-from ..formatting import is_number
-from .columns import as_list
+from ..values.formatting import is_number
 from .domains import domain_of
 from .draws import draws_of
 from .evaluator import chosen_outputs, evaluator_for, frozen, units_of, value_of
+from .point_columns import as_list
+from .progress import check_size, run, warn
 from .results import Points, quantiles
-from .running import check_size, run, warn
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..formatting import clip
+from ..values.formatting import clip
 from .canvas import SIZE, Canvas
 from .results import as_floats, quantiles
 

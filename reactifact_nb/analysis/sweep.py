@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InvalidValue, brief
-from .columns import Cells, as_cells, taken
 from .evaluator import chosen_outputs, evaluator_for, frozen, units_of
+from .point_columns import Cells, as_cells, taken
+from .progress import MAX_POINTS, check_size, run
 from .results import Points
-from .running import MAX_POINTS, check_size, run
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

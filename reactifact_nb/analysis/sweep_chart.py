@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
-from ..formatting import clip
+from ..values.formatting import clip
 from .canvas import SIZE, Canvas, Span, Ticks, plain
 from .results import as_floats
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..engine.inputs import Input
-from ..engine.rules import Pin
+from ..engine.holds import Pin
 from ..errors import ArtifactError, InvalidValue, brief
-from ..formatting import as_decimal, is_number
-from ..state.equality import same
-from ..state.values import isolate, peeked
-from .columns import KEEP, as_list, for_table
+from ..model.inputs import Input
+from ..values.equality import same
+from ..values.formatting import as_decimal, is_number
+from ..values.sealed import isolate, peeked
 from .domains import domain_of, numbers_in
 from .evaluator import check_settable, cone_of, evaluator_for, frozen, units_of
+from .point_columns import KEEP, as_list, for_table
+from .progress import Outcome, check_size, run, warn
 from .results import Result, add_errors
-from .running import Outcome, check_size, run, warn
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

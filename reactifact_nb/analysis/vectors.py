@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.formulas import Formula
-from ..state.values import opened
-from .columns import Column, Failure
+from ..model.formulas import Formula
+from ..values.sealed import opened
+from .point_columns import Column, Failure
 
 _RANDOM_CHECKS = 4
 _TOLERANCE = 1e-9

@@ -7,8 +7,8 @@ from collections.abc import Callable, Coroutine
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
 
+from ..code.current_run import current_run
 from ..errors import DefinitionError, described
-from .capture import current_run
 from .options import NO_FALLBACK, Options
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from contextvars import Context, copy_context
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from .capture import current_run
+from ..code.current_run import current_run
 
 if TYPE_CHECKING:
     from .jobs import Job

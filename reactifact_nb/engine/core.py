@@ -9,28 +9,20 @@ from heapq import heappop, heappush
 from time import perf_counter, time
 from typing import TYPE_CHECKING, Any
 
+from ..agents.catalogue import Catalogue
+from ..code.current_run import current_run, this_thread
 from ..errors import BackDoorError, CycleError, DefinitionError
-from ..state.calls import Calls
-from ..state.history import LANE, RESULTS, Lane
-from ..state.records import (
-    ABSENT,
-    HOLD,
-    VALUE,
-    Key,
-    Lookup,
-    RunLog,
-    State,
-)
-from ..state.steps import Steps
-from .capture import current_run, this_thread
-from .catalogue import Catalogue
+from ..history.calls import Calls
+from ..history.commits import LANE, RESULTS, Lane
+from ..history.records import ABSENT, HOLD, VALUE, Key, Lookup, RunLog, State
+from ..history.undo_steps import Steps
 from .graph import SLOT_MASK, Graph, Node
+from .holds import DEFINITIONS, Rule, Unwired
 from .jobs import Jobs
-from .recorder import Recorder
-from .rules import DEFINITIONS, Rule, Unwired
+from .transaction import Recorder
 
 if TYPE_CHECKING:
-    from .effects import Link
+    from ..agents.effects import Link
     from .project import Project
 
 action: ContextVar[str | None] = ContextVar("action", default=None)

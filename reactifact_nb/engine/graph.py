@@ -11,12 +11,12 @@ from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING, Any, Final
 
 from ..errors import CycleError
-from ..state.records import ABSENT, HOLD, VALUE, Hold, Key, Record, State, is_awaited
+from ..history.records import ABSENT, HOLD, VALUE, Hold, Key, Record, State, is_awaited
 
 if TYPE_CHECKING:
-    from ..state.history import History
-    from .routines import Routine
-    from .rules import Rule
+    from ..agents.routines import Routine
+    from ..history.commits import History
+    from .holds import Rule
 
 SLOT_BITS: Final = 24
 SLOT_MASK: Final = (1 << SLOT_BITS) - 1

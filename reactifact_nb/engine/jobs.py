@@ -8,13 +8,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..errors import logger
-from ..state.history import RESULTS
-from ..state.records import Basis, Key
+from ..history.commits import RESULTS
+from ..history.records import Basis, Key
 
 if TYPE_CHECKING:
     import asyncio
 
-    from .capture import Invocation
+    from ..code.current_run import Invocation
     from .core import Engine
 
 Conclude = Callable[[Any, BaseException | None], None]

@@ -10,18 +10,18 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from ..branches.following import follow
+from ..code.current_run import Invocation, current_run, this_thread
+from ..code.traces import RERUNS, Cached, rerun_keys
 from ..errors import DefinitionError, UnknownArtifact, logger
-from ..state.budget import Budget
-from ..state.files import Place, Stamp, stamp_of
-from ..state.history import CHANGES, KIND, RERUN, RESULTS, History, Lane
-from ..state.records import Key, State
-from ..state.values import Sealed
-from .capture import Invocation, current_run, this_thread
+from ..history.commits import CHANGES, KIND, RERUN, RESULTS, History, Lane
+from ..history.memory_budget import Budget
+from ..history.records import Key, State
+from ..values.places import Place, Stamp, stamp_of
+from ..values.sealed import Sealed
 from .core import Engine
-from .following import follow
 from .graph import Node
-from .rules import Rule
-from .traces import RERUNS, Cached, rerun_keys
+from .holds import Rule
 
 Observer = Callable[[Engine, int], None]
 """Is called after each commit, with the lock held. It may read the model, and edit it."""

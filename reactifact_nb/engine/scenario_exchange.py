@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from ..branches.forks import override, reset
+from ..branches.scenario_calls import declarations
 from ..errors import InvalidValue, UnknownArtifact
-from ..state.calls import Key
-from ..state.values import Sealed, same_stored, seal
-from .branches import override, reset
-from .claims import claim_on
-from .edits import split_path, with_own_fields
-from .inputs import Input
-from .rules import PINNED
-from .scenario_calls import declarations
-from .validation import is_within
+from ..history.calls import Key
+from ..model.claims import claim_on
+from ..model.edits import split_path, with_own_fields
+from ..model.inputs import Input
+from ..values.sealed import Sealed, same_stored, seal
+from ..values.validation import is_within
+from .holds import PINNED
 
 if TYPE_CHECKING:
     from .core import Engine

@@ -17,11 +17,12 @@ from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from ..code.current_run import Invocation, current_run
+from ..code.traces import NO_TRACE, Surroundings, Trace, trace_key
 from ..errors import ArtifactError, DefinitionError, InvalidValue
-from ..state.digests import digest
-from ..state.history import FOLLOW, INHERIT
-from ..state.merge import MISSING
-from ..state.records import (
+from ..history.commits import FOLLOW, INHERIT
+from ..history.merge import MISSING
+from ..history.records import (
     COMMIT,
     HOLD,
     VALUE,
@@ -36,18 +37,17 @@ from ..state.records import (
     Status,
     fact,
 )
-from ..state.values import is_dropped, peeked
+from ..values.digests import digest
+from ..values.sealed import is_dropped, peeked
 from .attempts import ON_THIS_THREAD, BackgroundCaller, Caller, finish
-from .capture import Invocation, current_run
+from .holds import PENDING, RUNNING, Rule, is_void
 from .jobs import Job
 from .options import DEFAULTS, Options
-from .rules import PENDING, RUNNING, Rule, is_void
-from .traces import NO_TRACE, Surroundings, Trace, trace_key
 
 if TYPE_CHECKING:
     import asyncio
 
-    from .code import Code
+    from ..code.fingerprints import Code
     from .core import Engine
     from .graph import Node
 

@@ -9,10 +9,10 @@ from typing import Any, Final
 
 from pydantic import PydanticUserError
 
-from ..engine.agents import Agent, Consume, Produce
-from ..engine.artifacts import Artifact
-from ..engine.validation import adapter_for
+from ..agents.vocabulary import Agent, Consume, Produce
 from ..errors import DefinitionError
+from ..model.artifacts import Artifact
+from ..values.validation import adapter_for
 from .asking import LLM
 from .deferred import DeferredToolGroup, by_id
 from .tools import tool_sources

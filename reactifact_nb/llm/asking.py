@@ -12,8 +12,8 @@ from pydantic import SecretStr
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.settings import ModelSettings
 
-from ..engine.agents import current_effects
-from ..engine.capture import Invocation, current_run
+from ..agents.vocabulary import current_effects
+from ..code.current_run import Invocation, current_run
 from ..errors import DefinitionError
 from ..redaction import redact
 from .budget import Budget

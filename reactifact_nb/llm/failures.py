@@ -11,9 +11,9 @@ from typing import Final
 from pydantic import ValidationError
 from pydantic_ai import exceptions as raised
 
-from ..engine.validation import explain
 from ..errors import DefinitionError, ReactifactError
 from ..redaction import redact
+from ..values.validation import explain
 
 LONGEST_CAUSE: Final = 1_500
 

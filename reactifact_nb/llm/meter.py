@@ -26,8 +26,8 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.models.instrumented import InstrumentationSettings
 
-from ..engine.agents import current_effects
-from ..engine.capture import Invocation
+from ..agents.vocabulary import current_effects
+from ..code.current_run import Invocation
 from ..errors import DefinitionError
 from ..redaction import masker, redact
 from .budget import Budget

@@ -8,7 +8,7 @@ from pydantic_ai.messages import BinaryContent, FileUrl
 from pydantic_core import to_json
 
 from ..errors import DefinitionError
-from ..state.shapes import Shape, shape_of
+from ..values.shapes import Shape, shape_of
 
 
 def as_json(value: Any) -> str:

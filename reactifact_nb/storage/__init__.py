@@ -11,14 +11,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Final
 
-from ..engine.agent_rules import AgentRule
+from ..agents.agent_rule import AgentRule
 from ..engine.core import Engine
-from ..engine.edits import declarations
-from ..engine.formulas import Formula
 from ..engine.project import Project
 from ..errors import ReactifactError
-from .file import LogFile
-from .loading import load
+from ..model.edits import declarations
+from ..model.formulas import Formula
+from .loader import load
+from .log_file import LogFile
 from .objects import Rebuild
 from .waking import share_declarations
 

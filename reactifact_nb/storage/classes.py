@@ -14,10 +14,10 @@ from typing import Any, Final
 
 from pydantic import BaseModel, ValidationError
 
-from ..engine.validation import explain, revalidated
 from ..errors import InvalidValue, StorageError
-from ..state.digests import digest
-from ..state.instances import fields_lacking, fields_of, instance_from, misfit, model_from
+from ..values.digests import digest
+from ..values.instances import fields_lacking, fields_of, instance_from, misfit, model_from
+from ..values.validation import explain, revalidated
 
 BASES: Final[dict[str, type]] = {"model": BaseModel, "enum": Enum, "namedtuple": tuple, "dataclass": object}
 

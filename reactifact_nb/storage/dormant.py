@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..engine.formulas import basis_from
-from ..engine.outputs import own_outputs
-from ..engine.rules import AGENT, RUN_OF, Rule
+from ..agents.outputs import own_outputs
+from ..engine.holds import AGENT, RUN_OF, Rule
 from ..errors import ArtifactError
-from ..state.digests import hash_text
-from ..state.records import ABSENT, Basis, Hold, Key, Lookup, Outcome, Status
-from ..state.values import is_dropped
+from ..history.records import ABSENT, Basis, Hold, Key, Lookup, Outcome, Status
+from ..model.formulas import basis_from
+from ..values.digests import hash_text
+from ..values.sealed import is_dropped
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

@@ -8,21 +8,21 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..engine.inputs import Input
-from ..engine.memory import Memory
-from ..engine.outputs import Imported
-from ..engine.questions import Question
-from ..engine.reading import rouse
-from ..engine.rules import Pin, Rule
+from ..agents.memory import Memory
+from ..agents.outputs import Imported
+from ..agents.questions import Question
+from ..engine.holds import Pin, Rule
 from ..errors import ArtifactError, InvalidValue
-from ..state.history import RESULTS
-from ..state.records import HOLD, VALUE, VERSION, Hold, Status
-from ..state.values import Sealed, Stored, is_dropped, same_stored
-from .boxes import Loaded, why_unavailable
+from ..history.commits import RESULTS
+from ..history.records import HOLD, VALUE, VERSION, Hold, Status
+from ..model.inputs import Input
+from ..query.reads import rouse
+from ..values.sealed import Sealed, Stored, is_dropped, same_stored
 from .classes import Unfit
 from .dormant import Described
-from .hints import resolve
-from .values import Tree
+from .stored_values import Loaded, why_unavailable
+from .type_codec import resolve
+from .value_codec import Tree
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

@@ -6,28 +6,28 @@ from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, Final
 
-from ..engine.claims import Claim
-from ..engine.effects import Emission
-from ..engine.inputs import Input
-from ..engine.memory import Contents
-from ..engine.outputs import Output
-from ..engine.questions import Answer, Question
-from ..engine.rules import Rule
-from ..engine.traces import Trace
-from ..state.files import Kind
-from ..state.growing import Extended
-from ..state.omitted import Omitted
-from ..state.values import Sealed
-from .boxes import Loaded, Overrides
+from ..agents.effects import Emission
+from ..agents.memory import Contents
+from ..agents.outputs import Output
+from ..agents.questions import Answer, Question
+from ..code.traces import Trace
+from ..engine.holds import Rule
+from ..history.omitted import Omitted
+from ..model.claims import Claim
+from ..model.inputs import Input
+from ..values.growing import Extended
+from ..values.places import Kind
+from ..values.sealed import Sealed
 from .classes import Unfit
 from .dormant import Declared, DormantAgent, DormantFormula
-from .facts import is_whole
-from .file import LogFile
-from .hints import resolve
+from .fact_codec import is_whole
+from .format_1_overrides import Unrecorded
 from .holders import ForgottenMemory, StoredImport, StoredInput, StoredMemory, StoredPin, StoredQuestion
-from .unrecorded import Unrecorded
-from .values import Decoder, Tree
-from .writing import Known
+from .journal import Known
+from .log_file import LogFile
+from .stored_values import Loaded, Overrides
+from .type_codec import resolve
+from .value_codec import Decoder, Tree
 
 Rebuild = Callable[[str, dict[str, Any]], Any]
 """Makes an object of another layer from its `stored_as` and its `parts()`."""

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..engine.effects import Emission
-from ..engine.formulas import Formula
-from ..engine.memory import CONTENTS, Contents, Memory
-from ..engine.rules import RULE, Rule
-from ..engine.traces import TRACE, Trace, traced_key
-from ..state.history import CHANGES, DEFINE, FOLLOW, INHERIT, KIND, LANE, MERGE, RESULTS, SOURCE, Commit
-from ..state.lineage import MERGED, clock_of
-from ..state.records import ABSENT, COMMIT, HOLD, KEY, PREVIOUS, VALUE, VERSION, Hold, Record, Status
+from ..agents.effects import Emission
+from ..agents.memory import CONTENTS, Contents, Memory
+from ..code.traces import TRACE, Trace, traced_key
+from ..engine.holds import RULE, Rule
+from ..history.commits import CHANGES, DEFINE, FOLLOW, INHERIT, KIND, LANE, MERGE, RESULTS, SOURCE, Commit
+from ..history.lineage import MERGED, clock_of
+from ..history.records import ABSENT, COMMIT, HOLD, KEY, PREVIOUS, VALUE, VERSION, Hold, Record, Status
+from ..model.formulas import Formula
 
 if TYPE_CHECKING:
     from ..engine.core import Engine

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..engine.claims import claim_on
 from ..engine.core import Engine
-from ..engine.edits import declarations
+from ..engine.holds import Rule
 from ..engine.project import Project
-from ..engine.rules import Rule
-from ..state.history import CHANGES, DEFINE, KIND
-from ..state.records import KEY, VALUE
+from ..history.commits import CHANGES, DEFINE, KIND
+from ..history.records import KEY, VALUE
+from ..model.claims import claim_on
+from ..model.edits import declarations
 from .dormant import Dormant
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.tables.compare import Positions, positions_in
-from reactifact_nb.tables.keys import Key, is_numbered
-from reactifact_nb.tables.names import matching
+from .frame_diff import Positions, positions_in
+from .keys import Key, is_numbered
+from .names import matching
 
 
 def written_like(model: pd.DataFrame, frame: pd.DataFrame, key: Key) -> pd.DataFrame:

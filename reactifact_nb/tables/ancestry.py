@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from reactifact_nb.tables.aligning import written_like
-from reactifact_nb.tables.compare import Positions, comparable, positions_in
-from reactifact_nb.tables.keys import Key, ids_at, is_numbered
-from reactifact_nb.tables.merge import rows_moved
-from reactifact_nb.tables.patch import Patch, composed
-from reactifact_nb.tables.rekeying import renamed_rows
-from reactifact_nb.tables.version import Version
+from .aligning import written_like
+from .frame_diff import Positions, comparable, positions_in
+from .frame_merge import rows_moved
+from .keys import Key, ids_at, is_numbered
+from .patch import Patch, composed
+from .rekeying import renamed_rows
+from .version import Version
 
 
 def first_keys(version: Version, since: Version | None, like: Version, key: Key) -> dict[Any, Any]:

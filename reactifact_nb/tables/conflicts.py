@@ -5,10 +5,10 @@ from typing import Any, Final, NamedTuple
 
 import pandas as pd
 
-from reactifact_nb.tables.aligning import written_like
-from reactifact_nb.tables.compare import cells_differ
-from reactifact_nb.tables.keys import Key, RowFinder, is_numbered, row_id, row_values
-from reactifact_nb.tables.names import matching
+from .aligning import written_like
+from .frame_diff import cells_differ
+from .keys import Key, RowFinder, is_numbered, row_id, row_values
+from .names import matching
 
 UNMATCHED: Final = "its rows can't be matched with the new ones"
 KEYLESS: Final = "without key=, its row can't be found again"

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from reactifact_nb.tables.keys import plain
-from reactifact_nb.tables.names import listed
+from .keys import plain
+from .names import listed
 
 Column: TypeAlias = Callable[[], pd.Series]  # asked for only if the dtype may have to change
 Fitted: TypeAlias = tuple[Any, str | None]

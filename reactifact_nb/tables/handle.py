@@ -6,25 +6,25 @@ from typing import Any, Final, Literal
 
 import pandas as pd
 
-from reactifact_nb.engine.claims import claim, claim_on
-from reactifact_nb.engine.core import Engine
-from reactifact_nb.engine.edits import existing
-from reactifact_nb.engine.reading import read
-from reactifact_nb.engine.rules import RULE
-from reactifact_nb.errors import DefinitionError, InvalidValue, UnknownArtifact
-from reactifact_nb.state.calls import is_call
-from reactifact_nb.state.history import DEFINE, EDIT
-from reactifact_nb.state.records import KEY
-from reactifact_nb.state.values import isolate
-from reactifact_nb.tables.conflicts import TAKEN, TableConflict
-from reactifact_nb.tables.edits import Editor
-from reactifact_nb.tables.indexed import Indexed
-from reactifact_nb.tables.inputs import FrameInput
-from reactifact_nb.tables.keys import find_row, is_numbered, row_id
-from reactifact_nb.tables.marks import Change
-from reactifact_nb.tables.names import cell_id, column_named
-from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.repeats import Repeats
+from ..engine.core import Engine
+from ..engine.holds import RULE
+from ..errors import DefinitionError, InvalidValue, UnknownArtifact
+from ..history.calls import is_call
+from ..history.commits import DEFINE, EDIT
+from ..history.records import KEY
+from ..model.claims import claim, claim_on
+from ..model.edits import existing
+from ..query.reads import read
+from ..values.sealed import isolate
+from .cell_edits import Editor
+from .conflicts import TAKEN, TableConflict
+from .indexed import Indexed
+from .keys import find_row, is_numbered, row_id
+from .marks import Change
+from .names import cell_id, column_named
+from .patch import Patch
+from .repeated_calls import Repeats
+from .table_input import FrameInput
 
 CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from reactifact_nb.tables.keys import Key, RowFinder, plain
-from reactifact_nb.tables.patch import Patch, patched
+from .keys import Key, RowFinder, plain
+from .patch import Patch, patched
 
 
 class Layout:

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import listed, shown
-from reactifact_nb.tables.reading import Loaded
-from reactifact_nb.tables.reading.cells import Array
+from ..errors import InvalidValue
+from .names import listed, shown
+from .reading import Loaded
+from .reading.cells import Array
 
 Key: TypeAlias = tuple[Hashable, ...]
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.tables.aligning import written_like
-from reactifact_nb.tables.ancestry import places_in
-from reactifact_nb.tables.compare import Positions, absent_from, changed_cells, positions_of
-from reactifact_nb.tables.keys import Key, ids_at, is_numbered
-from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.version import Version
+from .aligning import written_like
+from .ancestry import places_in
+from .frame_diff import Positions, absent_from, changed_cells, positions_of
+from .keys import Key, ids_at, is_numbered
+from .patch import Patch
+from .version import Version
 
 
 class Mark(NamedTuple):

@@ -9,24 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.aligning import with_uniform_keys, written_like
-from reactifact_nb.tables.ancestry import first_keys, keeps_numbers, new_keys, patches_between
-from reactifact_nb.tables.compare import (
-    Mask,
-    Positions,
-    any_of,
-    changed_cells,
-    comparable,
-    positions_in,
-    positions_of,
-)
-from reactifact_nb.tables.conflicts import UNMATCHED
-from reactifact_nb.tables.keys import ids_at, is_numbered, keys_frame, row_ids
-from reactifact_nb.tables.marks import Listing, Mark, Outline
-from reactifact_nb.tables.merge import BOTH_ADDED, MOVED, column_or_empty, spliced
-from reactifact_nb.tables.names import matching, shown
-from reactifact_nb.tables.version import Schema, Version
+from ..errors import InvalidValue
+from .aligning import with_uniform_keys, written_like
+from .ancestry import first_keys, keeps_numbers, new_keys, patches_between
+from .conflicts import UNMATCHED
+from .frame_diff import Mask, Positions, any_of, changed_cells, comparable, positions_in, positions_of
+from .frame_merge import BOTH_ADDED, MOVED, column_or_empty, spliced
+from .keys import ids_at, is_numbered, keys_frame, row_ids
+from .marks import Listing, Mark, Outline
+from .names import matching, shown
+from .version import Schema, Version
 
 
 class Misfit(InvalidValue):

@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from reactifact_nb.engine.claims import Pieces
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.state.values import Sealed, Stored
-from reactifact_nb.tables.ancestry import new_keys
-from reactifact_nb.tables.keys import Key, is_numbered, row_ids
-from reactifact_nb.tables.marks import Change, Listing, Mark, Outline, loses_count, marked
-from reactifact_nb.tables.names import cell_id
-from reactifact_nb.tables.overlay import Misfit, Overlay
-from reactifact_nb.tables.version import Version
+from ..errors import InvalidValue
+from ..model.claims import Pieces
+from ..values.sealed import Sealed, Stored
+from .ancestry import new_keys
+from .keys import Key, is_numbered, row_ids
+from .marks import Change, Listing, Mark, Outline, loses_count, marked
+from .names import cell_id
+from .overlay import Misfit, Overlay
+from .version import Version
 
 
 class Overrides(Pieces):

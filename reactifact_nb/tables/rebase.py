@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.state.values import same_stored
-from reactifact_nb.tables.aligning import with_uniform_keys, written_like
-from reactifact_nb.tables.compare import any_of, cell, cell_changes, changed_cells, comparable
-from reactifact_nb.tables.conflicts import KEYLESS, UNMATCHED, TableConflict, reason_for
-from reactifact_nb.tables.inputs import TableInput
-from reactifact_nb.tables.keys import Key, RowFinder, is_numbered, row_values
-from reactifact_nb.tables.merge import merge_cells
-from reactifact_nb.tables.renaming import Renames
-from reactifact_nb.tables.version import Schema, Version
+from ..errors import InvalidValue
+from ..values.sealed import same_stored
+from .aligning import with_uniform_keys, written_like
+from .conflicts import KEYLESS, UNMATCHED, TableConflict, reason_for
+from .frame_diff import any_of, cell, cell_changes, changed_cells, comparable
+from .frame_merge import merge_cells
+from .keys import Key, RowFinder, is_numbered, row_values
+from .renaming import Renames
+from .table_input import TableInput
+from .version import Schema, Version
 
 
 def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConflict]]:

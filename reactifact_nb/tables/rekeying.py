@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.tables.aligning import written_like
-from reactifact_nb.tables.compare import cell, comparable, positions_in
-from reactifact_nb.tables.keys import Key, is_numbered, row_ids, row_values
-from reactifact_nb.tables.patch import Patch, unshifted
+from .aligning import written_like
+from .frame_diff import cell, comparable, positions_in
+from .keys import Key, is_numbered, row_ids, row_values
+from .patch import Patch, unshifted
 
 FormerKeys: TypeAlias = dict[int, list[Any]]
 """The keys that a row had before its present one, oldest first, by its position."""

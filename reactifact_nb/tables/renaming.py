@@ -5,21 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.tables.aligning import in_order_of
-from reactifact_nb.tables.compare import (
-    Positions,
-    absent_from,
-    any_of,
-    cell,
-    cell_changes,
-    changed_cells,
-    positions_in,
-)
-from reactifact_nb.tables.conflicts import TAKEN, TableConflict, reason_for
-from reactifact_nb.tables.keys import Key, row_id, row_values
-from reactifact_nb.tables.patch import Patch, patched
-from reactifact_nb.tables.rekeying import renamed_rows
-from reactifact_nb.tables.version import Version
+from .aligning import in_order_of
+from .conflicts import TAKEN, TableConflict, reason_for
+from .frame_diff import Positions, absent_from, any_of, cell, cell_changes, changed_cells, positions_in
+from .keys import Key, row_id, row_values
+from .patch import Patch, patched
+from .rekeying import renamed_rows
+from .version import Version
 
 
 class Renames:

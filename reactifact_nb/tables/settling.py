@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from reactifact_nb.state.merge import MISSING, Resolver
-from reactifact_nb.tables.aligning import in_their_order
-from reactifact_nb.tables.edits import Editor
-from reactifact_nb.tables.indexed import Indexed
-from reactifact_nb.tables.keys import Key
-from reactifact_nb.tables.merge import CellConflict, merge_cells
-from reactifact_nb.tables.names import cell_id
-from reactifact_nb.tables.patch import patched
+from ..history.merge import MISSING, Resolver
+from .aligning import in_their_order
+from .cell_edits import Editor
+from .frame_merge import CellConflict, merge_cells
+from .indexed import Indexed
+from .keys import Key
+from .names import cell_id
+from .patch import patched
 
 
 def settled_merge(name: str, sides: list[pd.DataFrame], key: Key, resolver: Resolver) -> pd.DataFrame | str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from reactifact_nb.state.files import Kind, Place, Stamp, stamp_of
-from reactifact_nb.tables.reading import file_content
-from reactifact_nb.tables.reading.cells import Content
-from reactifact_nb.tables.reading.options import ReadOptions
+from ..values.places import Kind, Place, Stamp, stamp_of
+from .reading import file_content
+from .reading.cells import Content
+from .reading.read_options import ReadOptions
 
 T = TypeVar("T")
 

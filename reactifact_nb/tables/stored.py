@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from reactifact_nb.state.values import Sealed
-from reactifact_nb.tables.inputs import FrameInput
-from reactifact_nb.tables.overrides import Overrides
-from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.version import Schema, Version
+from ..values.sealed import Sealed
+from .overrides import Overrides
+from .patch import Patch
+from .table_input import FrameInput
+from .version import Schema, Version
 
 
 class StoredVersion(Version):

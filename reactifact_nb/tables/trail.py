@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reactifact_nb.state.history import FOLLOW, KIND, MERGE, History
-from reactifact_nb.state.records import COMMIT, PREVIOUS, VALUE, VERSION, Record
-from reactifact_nb.state.values import same_stored
-from reactifact_nb.tables.compare import comparable
-from reactifact_nb.tables.keys import find_row, is_numbered, row_id
-from reactifact_nb.tables.merge import rows_moved
-from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.version import Version
+from ..history.commits import FOLLOW, KIND, MERGE, History
+from ..history.records import COMMIT, PREVIOUS, VALUE, VERSION, Record
+from ..values.sealed import same_stored
+from .frame_diff import comparable
+from .frame_merge import rows_moved
+from .keys import find_row, is_numbered, row_id
+from .patch import Patch
+from .version import Version
 
 
 class Step(NamedTuple):

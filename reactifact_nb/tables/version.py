@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.state.equality import same
-from reactifact_nb.state.merge import MISSING, Resolver
-from reactifact_nb.state.values import Sealed, Stored, isolate, peeked, same_stored
-from reactifact_nb.tables.aligning import with_uniform_keys, written_like
-from reactifact_nb.tables.compare import CellChange, cell, cell_changes, comparable, differs, held_at
-from reactifact_nb.tables.conflicts import UNMATCHED
-from reactifact_nb.tables.indexed import Indexed
-from reactifact_nb.tables.keys import Key, plain
-from reactifact_nb.tables.merge import BOTH_ADDED, MOVED, added_differently, merge_cells, rows_moved
-from reactifact_nb.tables.names import cell_id, shown
-from reactifact_nb.tables.patch import Patch, composed, patched
-from reactifact_nb.tables.rekeying import Descent, Rekeyed, as_known_to, reused_key
-from reactifact_nb.tables.settling import settled_merge
+from ..history.merge import MISSING, Resolver
+from ..values.equality import same
+from ..values.sealed import Sealed, Stored, isolate, peeked, same_stored
+from .aligning import with_uniform_keys, written_like
+from .conflicts import UNMATCHED
+from .frame_diff import CellChange, cell, cell_changes, comparable, differs, held_at
+from .frame_merge import BOTH_ADDED, MOVED, added_differently, merge_cells, rows_moved
+from .indexed import Indexed
+from .keys import Key, plain
+from .names import cell_id, shown
+from .patch import Patch, composed, patched
+from .rekeying import Descent, Rekeyed, as_known_to, reused_key
+from .settling import settled_merge
 
 _KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
 _MOST_LISTED_CHANGES = 20_000

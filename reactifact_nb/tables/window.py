@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.compare import Positions
-from reactifact_nb.tables.edits import Editor
-from reactifact_nb.tables.keys import Key
-from reactifact_nb.tables.patch import Patch
-from reactifact_nb.tables.view import arranged, cell_text, kind_of, pasted_cells, typed_values
+from ..errors import InvalidValue
+from .cell_edits import Editor
+from .frame_diff import Positions
+from .keys import Key
+from .patch import Patch
+from .sorted_view import arranged, cell_text, kind_of, pasted_cells, typed_values
 
 MOST_COLUMNS = 200
 MOST_CHARACTERS = 2_000

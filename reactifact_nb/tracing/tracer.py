@@ -19,7 +19,7 @@ from pydantic import SecretStr
 from ..engine.project import Project
 from ..errors import DefinitionError
 from ..redaction import masker, public_part, public_url, revealed
-from .recorder import Recorder
+from .spans import Recorder
 
 TRACES_PATH: Final = "/v1/traces"
 MAX_QUEUED_SPANS: Final = 16_384

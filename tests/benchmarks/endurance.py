@@ -14,7 +14,7 @@ EDITS = 100_000
 MODEL = """
 import psutil
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel.session import Session
+from reactifact_nb.views.session import Session
 
 wb = Workbench()
 wb.input("hours", 0, type=int, ge=0, le=10**6)

@@ -7,8 +7,8 @@ from statistics import median
 from playwright.sync_api import expect
 
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel import assets
-from reactifact_nb.notebook.panel.session import Session
+from reactifact_nb.views import assets
+from reactifact_nb.views.session import Session
 from tests.benchmarks.harness import duration, measure, report, table
 from tests.harness.lab import installed_jupyterlab
 
@@ -23,7 +23,7 @@ EDGES = [
 MODEL = f"""
 from IPython.display import Pretty
 from reactifact_nb import Workbench
-from reactifact_nb.formatting import format_value
+from reactifact_nb.values.formatting import format_value
 wb = Workbench()
 for i in range({WIDTH}):
     wb.input(f"n0_{{i}}", i, type=int, ge=0, le=1000)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel.session import Session
+from reactifact_nb.views.session import Session
 from tests.benchmarks.harness import OURS, measure, report, table
 
 SIZES = [100_000, 1_000_000]

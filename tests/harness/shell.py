@@ -11,7 +11,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from ipywidgets import Widget
 from traitlets.config import Config
 
-from reactifact_nb.notebook.cells import _notebook_of, current_notebook
+from reactifact_nb.jupyter.cell_hooks import _notebook_of, current_notebook
 from reactifact_nb.storage import close_project
 
 _QUIET = Config(

@@ -7,8 +7,8 @@ import sys
 from time import sleep
 
 from reactifact_nb import Consume, Workbench
+from reactifact_nb.history.records import HOLD
 from reactifact_nb.llm import LLM, LLMAgent
-from reactifact_nb.state.records import HOLD
 from tests.llm.samples import Quote, notes
 
 EMAIL = "Acme can deliver the pump next week for {} dollars."

@@ -4,9 +4,9 @@ import pytest
 from pydantic import BaseModel, Field
 
 from reactifact_nb import ArtifactError, Consume, Workbench
+from reactifact_nb.history.commits import CHANGES
+from reactifact_nb.history.records import HOLD, run_log
 from reactifact_nb.llm import LLMAgent
-from reactifact_nb.state.history import CHANGES
-from reactifact_nb.state.records import HOLD, run_log
 
 
 class Quote(BaseModel):

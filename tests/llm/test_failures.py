@@ -6,8 +6,8 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from reactifact_nb import Consume, Workbench
+from reactifact_nb.history.records import run_log
 from reactifact_nb.llm import LLM, Budget, BudgetExceeded, LLMAgent
-from reactifact_nb.state.records import run_log
 from tests.llm.loopback import unanswered
 from tests.llm.openai_server import HANG, KEY, Reply, answer, call
 from tests.llm.samples import Quote, all_that_is_kept, failure, notes, rate, reader, reading

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 
 from reactifact_nb import DefinitionError
 from reactifact_nb.llm import ClientCredentials, DeferredToolGroup, MCPServer, ToolCall
-from reactifact_nb.state.digests import digest
+from reactifact_nb.values.digests import digest
 from tests.llm.loopback import eventually, unanswered
 from tests.llm.mcp_server import prices_server
 from tests.llm.openai_server import HANG, call

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from reactifact_nb import DefinitionError, UnknownArtifact, Workbench
 from reactifact_nb.errors import BackDoorError
-from reactifact_nb.notebook import bind
+from reactifact_nb.jupyter import bindings as bind
 
 
 class Plan(BaseModel):

@@ -146,7 +146,7 @@ def test_a_misspelt_parameter_is_named_by_its_cell_and_by_what_waits_for_it(ledg
 
 def test_the_panel_of_a_replaced_workbench_says_so_and_takes_no_edits(ledger):
     ledger.run("""
-        from reactifact_nb.notebook.panel.session import Session
+        from reactifact_nb.views.session import Session
         sent, kept = [], [wb]
         panel = Session(wb, sent.append)
         panel.receive({"id": 1, "op": "open"})

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from reactifact_nb import Workbench
-from reactifact_nb.formatting import format_value
-from reactifact_nb.notebook.panel import numbers
+from reactifact_nb.values.formatting import format_value
+from reactifact_nb.views import typed_numbers as numbers
 from tests.panel.viewer import Refused
 
 

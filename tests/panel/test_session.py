@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel.requests import _HANDLERS
+from reactifact_nb.views.requests import _HANDLERS
 from tests.panel.viewer import Refused, Viewer, ledger
 
 

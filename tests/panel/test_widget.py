@@ -4,8 +4,8 @@ import json
 from ipywidgets.widgets.widget import _instances
 
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel import mimebundle
-from reactifact_nb.notebook.panel.views import MOST_VIEWS, Views
+from reactifact_nb.views import mimebundle
+from reactifact_nb.views.router import MOST_VIEWS, Views
 from tests.panel.viewer import ledger
 
 WIDGET = "application/vnd.jupyter.widget-view+json"

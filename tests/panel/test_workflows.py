@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from reactifact_nb import Consume, Context, Runtime, Workbench, create_agent, produce, submodel
-from reactifact_nb.engine.capture import current_run
+from reactifact_nb.code.current_run import current_run
 from tests.panel.viewer import Refused
 
 

@@ -4,7 +4,7 @@ import json
 import time
 
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel.session import Session
+from reactifact_nb.views.session import Session
 
 
 class Refused(Exception):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pygraphviz import AGraph
 
 from reactifact_nb import InvalidValue, Workbench
-from reactifact_nb.notebook.sharing.diagrams import one_line
+from reactifact_nb.views.export.diagrams import one_line
 from tests.sharing.samples import HOSTILE_TEXTS, LEDGER, WORKFLOW, built, chain_of
 
 SYNTAX = ["\\", '"', "<", ">", "&amp;", "\\N", "\\n", ":", "--", "{", "\n", "\x00", "node", "_0", "b"]

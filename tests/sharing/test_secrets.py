@@ -12,7 +12,7 @@ import pytest
 from pydantic import BaseModel, SecretStr
 
 from reactifact_nb import StorageError, Workbench, create_agent, note, produce, redaction
-from reactifact_nb.notebook.panel import fallback
+from reactifact_nb.views import fallback
 from tests.sharing.test_export import everything_in
 
 KEY = "vk-7Hq2LmX9aB4dE6fG/1jK3nP5rS8tU0wYzC2eH4iM6"

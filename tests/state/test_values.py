@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from reactifact_nb import InvalidValue, Workbench
-from reactifact_nb.state.digests import digest
-from reactifact_nb.state.equality import same
-from reactifact_nb.state.merge import Resolver, merge_values
-from reactifact_nb.state.snapshots import Snapshot
-from reactifact_nb.state.values import opened, seal
+from reactifact_nb.history.merge import Resolver, merge_values
+from reactifact_nb.values.digests import digest
+from reactifact_nb.values.equality import same
+from reactifact_nb.values.mutations import Snapshot
+from reactifact_nb.values.sealed import opened, seal
 
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 

@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from reactifact_nb import StorageError, Workbench
-from reactifact_nb.state.digests import digest
-from reactifact_nb.state.history import CHANGES
-from reactifact_nb.state.records import KEY, VALUE, VERSION
-from reactifact_nb.state.values import peeked
+from reactifact_nb.history.commits import CHANGES
+from reactifact_nb.history.records import KEY, VALUE, VERSION
+from reactifact_nb.values.digests import digest
+from reactifact_nb.values.sealed import peeked
 from tests.storage import sample  # noqa: F401  (the classes of its values)
 
 FILES = 1000

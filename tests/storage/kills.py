@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from reactifact_nb import Workbench
-from reactifact_nb.storage import file
+from reactifact_nb.storage import log_file as file
 
 KILLS = 100
 KILLS_A_FILE = 5

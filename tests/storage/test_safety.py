@@ -16,7 +16,7 @@ import pytest
 from pydantic import AnyUrl, BaseModel, SecretBytes, SecretStr
 
 from reactifact_nb import StorageError, Workbench, create_agent, produce
-from reactifact_nb.storage.file import LogFile
+from reactifact_nb.storage.log_file import LogFile
 from tests.storage.reopening import reopened
 
 

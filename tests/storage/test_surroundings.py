@@ -39,7 +39,7 @@ def contents(folder):
 
 @pytest.fixture(autouse=True)
 def commits_stay_in_the_log(monkeypatch):
-    monkeypatch.setattr("reactifact_nb.storage.file.SETTLE_SECONDS", 60)
+    monkeypatch.setattr("reactifact_nb.storage.log_file.SETTLE_SECONDS", 60)
 
 
 @pytest.mark.parametrize("disturb", [touch, rewrite, replace_by_copy, lambda path: path.chmod(0o600)])

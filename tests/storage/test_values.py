@@ -23,9 +23,9 @@ from hypothesis.extra import numpy as arrays
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PrivateAttr, RootModel, field_validator
 
 from reactifact_nb import Workbench
-from reactifact_nb.state.equality import same
 from reactifact_nb.storage.classes import name_of
-from reactifact_nb.storage.values import Decoder, Encoder
+from reactifact_nb.storage.value_codec import Decoder, Encoder
+from reactifact_nb.values.equality import same
 from tests.storage.reopening import reopened
 
 T = TypeVar("T")

@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from reactifact_nb.tables.compare import cell_changes
-from reactifact_nb.tables.edits import Editor
+from reactifact_nb.tables.cell_edits import Editor
+from reactifact_nb.tables.frame_diff import cell_changes
+from reactifact_nb.tables.frame_merge import merge_cells, rows_moved
 from reactifact_nb.tables.indexed import Indexed
 from reactifact_nb.tables.keys import row_values
-from reactifact_nb.tables.merge import merge_cells, rows_moved
 from reactifact_nb.tables.patch import composed, patched
 
 KEY = ("sku",)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from reactifact_nb import Workbench
-from reactifact_nb.notebook.panel.session import Session
+from reactifact_nb.views.session import Session
 
 CORNER = {"top": 0, "left": 1, "bottom": 0, "right": 1}
 

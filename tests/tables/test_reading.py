@@ -18,7 +18,7 @@ from pandas.testing import assert_frame_equal
 
 from reactifact_nb.errors import InvalidValue
 from reactifact_nb.tables.reading import file_content, read_table
-from reactifact_nb.tables.reading import options as limits
+from reactifact_nb.tables.reading import read_options as limits
 from reactifact_nb.tables.reading.layout import text_column
 
 # What is said of an assumption is tested in test_assumptions.py.

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from reactifact_nb import InvalidValue, Workbench
-from reactifact_nb.tables.view import cell_text
+from reactifact_nb.tables.sorted_view import cell_text
 from reactifact_nb.tables.window import Window
 
 FRAME = pd.DataFrame(

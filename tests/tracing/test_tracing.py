@@ -12,7 +12,7 @@ from opentelemetry.semconv._incubating.attributes import gen_ai_attributes
 
 from reactifact_nb import Context, CycleError, DefinitionError, Runtime, Workbench
 from reactifact_nb.tracing import OTLPTracer
-from reactifact_nb.tracing.recorder import MAX_FORMULA_SPANS
+from reactifact_nb.tracing.spans import MAX_FORMULA_SPANS
 from tests.llm.loopback import eventually, serving, unanswered
 from tests.llm.openai_server import HANG, KEY, Reply, call
 from tests.llm.samples import failure, rate, reader, reading

@@ -8,14 +8,14 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import column_named, fold
-from reactifact_nb.tables.reading import assumptions, layout
-from reactifact_nb.tables.reading.cells import Cells, Content, Kind
-from reactifact_nb.tables.reading.columns import is_text_as_key, typed_columns
-from reactifact_nb.tables.reading.footers import footer_length
-from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_limit
-from reactifact_nb.tables.reading.totals import adds_up, refuse_subtotals
+from ...errors import InvalidValue
+from ..names import column_named, fold
+from . import assumptions, layout
+from .cells import Cells, Content, Kind
+from .column_types import is_text_as_key, typed_columns
+from .footers import footer_length
+from .read_options import MAX_BYTES, ReadOptions, check_limit
+from .totals import adds_up, refuse_subtotals
 
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
@@ -71,15 +71,15 @@ def read_table(
     if not data:
         raise InvalidValue(f"{name} is empty.")
     if suffix in _PARQUET:
-        from reactifact_nb.tables.reading.parquet import read_parquet
+        from .parquet import read_parquet
 
         frame = read_parquet(name, data)
         return Loaded(frame, name, pd.RangeIndex(1, len(frame) + 1))
     if suffix in _WORKBOOKS:
-        from reactifact_nb.tables.reading.workbook import read_workbook
+        from .workbook import read_workbook
 
         return _typed(read_workbook(name, data, options, expected), options, kinds or {}, key)
-    from reactifact_nb.tables.reading.delimited import read_delimited
+    from .delimited import read_delimited
 
     return _typed(read_delimited(name, data, options, expected), options, kinds or {}, key)
 

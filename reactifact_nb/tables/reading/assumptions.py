@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, every, label_of, matches, sample, some
-from reactifact_nb.tables.reading.options import ReadOptions
-from reactifact_nb.tables.reading.totals import holds_numbers, is_close
+from ..names import shown
+from .cells import Array, Cells, every, label_of, matches, sample, some
+from .read_options import ReadOptions
+from .totals import holds_numbers, is_close
 
 _FRACTION = r"\d+[.,]\d{1,4}"  # more digits are no item's number
 _MONTH_AND_YEAR = r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d"

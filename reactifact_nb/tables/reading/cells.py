@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import shown
+from ...errors import InvalidValue
+from ..names import shown
 
 Array: TypeAlias = Any  # a pyarrow array, chunked or not
 Content: TypeAlias = Any  # a file's bytes in a pyarrow buffer

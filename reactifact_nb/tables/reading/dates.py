@@ -9,17 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reactifact_nb.tables.reading.cells import (
-    Array,
-    Cells,
-    Readings,
-    cast,
-    every,
-    joined,
-    matches,
-    sample,
-    share,
-)
+from .cells import Array, Cells, Readings, cast, every, joined, matches, sample, share
 
 MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _YEAR = r"(?:1[89]|2\d|99)\d\d"

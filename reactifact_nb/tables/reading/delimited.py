@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.reading.assumptions import tell_of_encoding
-from reactifact_nb.tables.reading.cells import Array, Content, for_each_column
-from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column, tidied
-from reactifact_nb.tables.reading.options import MAX_BYTES, ReadOptions, check_shape
+from ...errors import InvalidValue
+from .assumptions import tell_of_encoding
+from .cells import Array, Content, for_each_column
+from .layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column, tidied
+from .read_options import MAX_BYTES, ReadOptions, check_shape
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SNIFFED_LINES = 25

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from reactifact_nb.tables.reading.cells import Array, Cells, label_of
-from reactifact_nb.tables.reading.totals import SUBTOTAL, as_numbers, holds_numbers, is_close, is_like_total
+from .cells import Array, Cells, label_of
+from .totals import SUBTOTAL, as_numbers, holds_numbers, is_close, is_like_total
 
 _MOST_ROWS = 6  # such as the net amount, a discount, two taxes, shipping and the amount due
 _NET, _ALL = r"(?i)^net(?:to\w*)?\b", r"(?i)^all\b"

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import fold, listed, shown
-from reactifact_nb.tables.reading.cells import Array, Cells, blanked, every, label_of, some
-from reactifact_nb.tables.reading.options import ReadOptions
-from reactifact_nb.tables.reading.totals import TOTAL
+from ...errors import InvalidValue
+from ..names import fold, listed, shown
+from .cells import Array, Cells, blanked, every, label_of, some
+from .read_options import ReadOptions
+from .totals import TOTAL
 
 EMPTY = ["", "NULL"]
 HEAD_ROWS = 60  # how far down a header is looked for

@@ -6,19 +6,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reactifact_nb.tables.reading.cells import (
-    Array,
-    Cells,
-    Readings,
-    cast,
-    every,
-    holds,
-    joined,
-    matches,
-    sample,
-    share,
-    some,
-)
+from .cells import Array, Cells, Readings, cast, every, holds, joined, matches, sample, share, some
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GAPS = r"[1-9]\d{0,2}(?:[ ']\d{3})+"

@@ -4,9 +4,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.reading.cells import Content
-from reactifact_nb.tables.reading.options import MAX_BYTES, check_limit, check_shape
+from ...errors import InvalidValue
+from .cells import Content
+from .read_options import MAX_BYTES, check_limit, check_shape
 
 
 def read_parquet(origin: str, data: Content) -> pd.DataFrame:

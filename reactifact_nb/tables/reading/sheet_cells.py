@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from reactifact_nb.tables.reading.currencies import currency_in, currency_of_format
+from .currencies import currency_in, currency_of_format
 
 _CODE_FORMAT = re.compile(r"0(?:-?0)+")  # 00000 or 000-0000
 

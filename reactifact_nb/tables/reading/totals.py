@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import shown
-from reactifact_nb.tables.reading.cells import Array, Cells, cast, chunks, for_each_column, joined, some
-from reactifact_nb.tables.reading.numbers import read_numbers
+from ...errors import InvalidValue
+from ..names import shown
+from .cells import Array, Cells, cast, chunks, for_each_column, joined, some
+from .numbers import read_numbers
 
 _SUBTOTALS = (
     *(f"sub{gap}tota{end}" for gap in ("", " ", "-") for end in ("l", "ls", "le", "al")),

@@ -13,17 +13,12 @@ import pyarrow as pa
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.worksheet.cell_range import CellRange
 
-from reactifact_nb.errors import InvalidValue
-from reactifact_nb.tables.names import listed, matching
-from reactifact_nb.tables.reading.cells import Content
-from reactifact_nb.tables.reading.layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column
-from reactifact_nb.tables.reading.options import (
-    MAX_UNPACKED_WORKBOOK_BYTES,
-    ReadOptions,
-    check_limit,
-    check_shape,
-)
-from reactifact_nb.tables.reading.sheet_cells import Number, cell_text, with_currencies
+from ...errors import InvalidValue
+from ..names import listed, matching
+from .cells import Content
+from .layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column
+from .read_options import MAX_UNPACKED_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape
+from .sheet_cells import Number, cell_text, with_currencies
 
 
 def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Collection[str]) -> Sheet:

@@ -1,0 +1,1 @@
+"""Agents: their runs, the index of types, effects, memories, loops and questions."""

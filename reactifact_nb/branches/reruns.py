@@ -1,0 +1,79 @@
+"""Runs tasks again although nothing that they read has changed, on every branch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from ..code.arithmetic import chosen_arithmetic
+from ..code.traces import RERUNS, TRACE, rerun_keys, traced_key
+from ..engine.holds import AGENT, RULE, RUN_OF, Pin
+from ..engine.tasks import has_outcome
+from ..errors import DefinitionError
+from ..history.commits import RERUN, RESULTS
+from ..history.records import Lookup
+from ..model.edits import existing, force
+from ..model.inputs import Input
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from ..engine.graph import Node
+    from ..engine.project import Project
+
+
+def rerun(engine: Engine, name: str) -> None:
+    """Run a formula, an agent, or the run that made an artifact. No earlier result of it is used again."""
+    with engine.reading(name):
+        maker = getattr(engine.fact((RULE, name)), "run", (RUN_OF, name))[1]
+        engine.write(RERUN, _rerun_here, name)
+
+        def affected(branch: Engine) -> Iterable[Node]:
+            return filter(None, [branch.graph.nodes.get(name), *branch.catalogue.runs.get(maker, ())])
+
+        _check(engine.project, affected, [engine])
+
+
+def _rerun_here(engine: Engine, name: str) -> None:
+    key: tuple[str, ...]
+    if engine.fact((AGENT, name)) is not None:
+        nodes, key = list(engine.catalogue.runs[name]), (RERUNS, RUN_OF, name)
+    else:
+        node = existing(engine, name)
+        if isinstance(node.rule, Input | Pin):
+            raise DefinitionError(f"{name!r} is set by its {node.rule.role}, so there is nothing to run.")
+        nodes = [engine.graph.nodes[getattr(node.rule, "run", name)]]
+        key = rerun_keys(nodes[0].key)[0]
+    reruns = engine.project.reruns
+    reruns[key] += 1
+    engine.set_fact(key, (reruns[key],))
+    force(engine, nodes)
+
+
+def check_traces(project: Project) -> None:
+    """Run what no longer holds because of a change outside. The caller holds the lock."""
+
+    def traced(branch: Engine) -> Iterable[Node]:
+        if chosen_arithmetic():  # a result from before the choice has no trace
+            return branch.graph.nodes.values()
+        keys = (traced_key(key) for key in branch.state if isinstance(key, tuple) and key[0] == TRACE)
+        return filter(None, map(branch.graph.nodes.get, keys))
+
+    _check(project, traced, [])
+
+
+def _check(project: Project, doubtful: Callable[[Engine], Iterable[Node]], done: list[Engine]) -> None:
+    """Each branch may take the new results of those before it."""
+    for engine in [each for each in project.engines.values() if each not in done]:
+        engine.ready()
+        if nodes := list(filter(has_outcome, doubtful(engine))):
+            base = engine.head
+            engine.write(RESULTS, _revisit, nodes, [each.state.get for each in done])
+            if engine.head != base:
+                engine.action_base = base
+        done.append(engine)
+
+
+def _revisit(engine: Engine, nodes: list[Node], recall: list[Lookup]) -> None:
+    engine.recall = recall
+    for node in nodes:
+        engine.graph.revisit(node)

@@ -1,0 +1,1 @@
+"""What a function depends on: its fingerprint, its globals, its libraries and its files."""

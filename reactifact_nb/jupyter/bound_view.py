@@ -1,0 +1,112 @@
+"""What bound widgets and live outputs share: they follow artifacts until they are released."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from ..engine.holds import RULE, is_pending
+from ..errors import UnknownArtifact
+from ..history.records import HOLD, VERSION
+from ..model.edits import artifact_names, split_path
+from ..query.reads import trouble, wake
+from ..values.formatting import format_value
+from ..values.sealed import peeked
+from ..values.validation import field_of
+from .cell_hooks import current_notebook
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+
+UPDATING = "Updating…"
+
+
+class View:
+    def __init__(self, engine: Engine, names: Collection[str], *, ends_with_cell: bool = True) -> None:
+        """Show the artifacts `names`. The caller holds the lock."""
+        self.engine = engine
+        self.names = names
+        self.released = False
+        self._shown: list[Any] | None = None
+        self._stop = engine.project.observe(self._committed, eager=engine)
+        notebook = current_notebook()
+        self._peers = notebook.resident(engine.project).views if notebook else {}
+        self._peers[self] = None
+        if notebook and ends_with_cell:
+            notebook.on_rerun(self.end_with_cell)
+        self._committed(engine, engine.head)
+
+    @property
+    def needed(self) -> Collection[str]:
+        """Those of `names` that it cannot do without."""
+        return self.names
+
+    def show(self) -> None:
+        """Bring the widget up to date."""
+        raise NotImplementedError
+
+    def freeze(self) -> None:
+        """Make it plain that the widget no longer follows the model."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        """Is called after each cell, and when a file was saved."""
+
+    def release(self) -> None:
+        with self.engine.project.lock:
+            if not self.released:
+                self.released = True
+                self._stop()
+                del self._peers[self]
+                self.freeze()
+
+    def end_with_cell(self) -> None:
+        """Is called when the cell that made the view runs again, or is deleted."""
+        self.release()
+
+    def obstacle(self) -> str | None:
+        """Why there is no fresh value to show, if there is none."""
+        nodes = self.engine.graph.nodes
+        for name in self.needed:
+            if name not in nodes or nodes[name].rule is None:
+                return str(UnknownArtifact.among(name, artifact_names(self.engine)))
+            if nodes[name].hold is not None and not is_pending(nodes[name].hold):
+                return str(trouble(self.engine, nodes[name]))
+        return UPDATING if any(nodes[name].hold is not None for name in self.needed) else None
+
+    def _committed(self, engine: Engine, commit: int) -> None:
+        if engine is self.engine and not self.released and self.stamp() != self._shown:
+            engine.ready()
+            nodes = engine.graph.nodes
+            wake(engine, [nodes[name] for name in self.names if name in nodes])  # showing is reading
+            self._shown = self.stamp()
+            self.show()
+
+    def stamp(self) -> list[Any]:
+        return [
+            record and (record[VERSION], record[HOLD]) for record in map(self.engine.state.get, self.names)
+        ]
+
+
+class PathView(View):
+    """A view of one artifact, or of one of its fields."""
+
+    def __init__(self, engine: Engine, path: str, *, ends_with_cell: bool = True) -> None:
+        self.path = path
+        self.name, self.field = split_path(engine, path)
+        super().__init__(engine, [self.name], ends_with_cell=ends_with_cell)
+
+    def obstacle(self) -> str | None:
+        problem = super().obstacle()
+        if problem is None and self.field:
+            try:
+                self.part(peeked(self.engine.fact(self.name)))
+            except UnknownArtifact as error:  # its class was defined again without it
+                return str(error)
+        return problem
+
+    def part(self, whole: Any) -> Any:
+        return field_of(whole, self.field, self.name) if self.field else whole
+
+    def worded(self, value: Any) -> str:
+        return format_value(value, None if self.field else self.engine.fact((RULE, self.name)).unit)

@@ -1,0 +1,104 @@
+"""Makes the widget that fits an artifact: the same choice as the panel's, in plain ipywidgets."""
+
+from __future__ import annotations
+
+from datetime import datetime, time
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary, finalize
+
+import ipywidgets as widgets
+
+from ..engine.holds import RULE
+from ..errors import DefinitionError
+from ..model import edits
+from ..model.inputs import Input
+from ..values.formatting import as_decimal
+from ..values.sealed import peeked
+from ..values.validation import field_of
+from ..views.fields import Field, fields_of_input
+from .bindings import Binding, bind
+from .captions import caption_displays
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+
+Design = tuple[type, dict[str, Any]]
+"""A widget class, and its keywords."""
+
+# Asking again gives the same widget, so a cell that runs again leaves none behind.
+_made: WeakValueDictionary[tuple[int, str, str], Binding] = WeakValueDictionary()
+
+
+def widget(engine: Engine, path: str) -> Any:
+    with engine.reading(path):
+        name, part = edits.split_path(engine, path)
+        rule, value = engine.fact((RULE, name)), peeked(engine.fact(name))
+        if not isinstance(rule, Input):
+            return _bound(engine, path, path, (widgets.Text, {"disabled": True}))
+        if part:
+            field_of(value, part, name)
+        made = {
+            field.name: _bound(engine, field.name, _label(field), _design(field))
+            for field in fields_of_input(rule, value)
+            if f"{field.name}.".startswith(f"{path}.")
+        }
+        if path in made:
+            return made[path]
+        box, bound = widgets.VBox(list(made.values())), engine.project.bound
+        bound[id(box)] = name
+        finalize(box, bound.pop, id(box), None)
+        caption_displays(engine, path, box)
+        return box
+
+
+def _bound(engine: Engine, path: str, label: str, design: Design) -> Any:
+    key = (id(engine), label, repr(design))
+    binding = _made.get(key)
+    if binding is None or binding.released:
+        made = design[0](description=label, style={"description_width": "10em"}, **design[1])
+        made.layout.width = "32em"
+        binding = _made[key] = bind(engine, path, made, "value", ends_with_cell=False)
+    return binding.widget
+
+
+def _label(field: Field) -> str:
+    return field.name if field.unit in (None, "%") else f"{field.name} ({field.unit})"
+
+
+def _design(field: Field) -> Design:
+    control, value = field.control(field.name), field.value
+    match field.kind:
+        case "choice":
+            choices = [(label, field.parse(str(place))) for place, label in enumerate(control["options"])]
+            return widgets.Dropdown, {"options": choices}
+        case "number":
+            return _for_number(field, control["step"], control.get("bounds"))
+        case "bool":
+            return widgets.Checkbox, {}
+        case "date":
+            return widgets.DatePicker, {}
+        case _ if isinstance(value, datetime):
+            return (widgets.DatetimePicker if value.tzinfo else widgets.NaiveDatetimePicker), {}
+        case _ if isinstance(value, time):
+            return widgets.TimePicker, {}
+        case _ if isinstance(value, str) or field.info.annotation in (str, str | None):
+            return (widgets.Textarea if "\n" in (value or "") else widgets.Text), {"continuous_update": False}
+    raise DefinitionError(
+        f"No widget fits {field.name!r}, a {type(value).__name__}. Edit it in the panel, "
+        f"or make a widget and bind it: wb.bind({field.name!r}, widget)."
+    )
+
+
+def _for_number(field: Field, step: float, bounds: list[float] | None) -> Design:
+    whole, percent = field.info.annotation is int, field.unit == "%"
+
+    def stored(on_screen: float) -> float:
+        return (int if whole else float)(as_decimal(on_screen).scaleb(-2 if percent else 0))
+
+    if bounds is None:
+        return (widgets.IntText if whole else widgets.FloatText), {"step": stored(step)}
+    keywords = {"min": stored(bounds[0]), "max": stored(bounds[1]), "step": stored(step)}
+    if whole:
+        return widgets.IntSlider, keywords
+    places = max(0, -int(as_decimal(step).normalize().as_tuple().exponent))
+    return widgets.FloatSlider, {**keywords, "readout_format": f".{places}{'%' if percent else 'f'}"}

@@ -1,0 +1,1 @@
+"""Inputs, formulas and pins, and the edits that users make to them."""

@@ -1,0 +1,99 @@
+"""Edits that build on a watched variable, as `items.append(3)` does, and whether its input still has them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Final, NamedTuple
+
+from ..engine.core import Engine
+from ..engine.holds import RULE
+from ..errors import InvalidValue
+from ..history.authors import Author, author_of
+from ..history.commits import CHANGES, KIND, PARENT, REDO, ROLLBACK, SOURCE, STEP, UNDO, as_of
+from ..history.records import COMMIT, KEY, PREVIOUS, VALUE, VERSION, Record
+from ..values.sealed import Stored, is_dropped, same_stored
+from .watched_values import WATCHED
+
+BUILT: Final = "built"  # (BUILT, name, lane): each cell's mark and `Build`, the latest last
+
+
+class Build(NamedTuple):
+    code: str
+    found: int
+    """The version that the cell began with."""
+    left: int
+
+
+class Repeat(NamedTuple):
+    """How a cell makes its edit again without making it twice."""
+
+    version: int
+    found: Stored
+    left: Stored
+    """Arriving at this value again is no edit. None if the cell has since been run on its own result."""
+
+
+def note(engine: Engine, name: str, caller: Author, found: int) -> None:
+    others = [(mark, *build) for mark, build in _builds(engine, name).items() if mark != caller.mark]
+    own = (caller.mark, *Build(caller.code, found, engine.state[name][VERSION] or 0))
+    engine.set_fact(_key(engine, name), (*others, own))
+
+
+def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -> Repeat | None:
+    """None unless the input has the caller's edit. `ran` has the marks of the cells since the `watch`."""
+    if (build := _last_build(engine, name, caller, ran)) is None:
+        return None
+    commits, versions = engine.history.commits, engine.history.versions[name]
+    record: Record | None = engine.state[name]
+    compounded = False
+    while record is not None and record[VERSION] != build.left:
+        commit, earlier = commits[record[COMMIT]], record[PREVIOUS]
+        if commit[KIND] in (UNDO, REDO, ROLLBACK) and (source := commit[SOURCE]) is not None:
+            restored = source if commit[KIND] == ROLLBACK else commits[source][PARENT]
+            earlier = as_of({name: record}.get, restored)(name)
+        elif earlier is not None and earlier[VERSION] != record[VERSION]:
+            maker = author_of(commit[STEP])
+            written = {each[KEY][0]: each[VALUE] for each in commit[CHANGES] if _is_about(each, name)}
+            if RULE in written or WATCHED in written:
+                if RULE not in written or same_stored(getattr(written[RULE], "default", None), record[VALUE]):
+                    return None
+            elif BUILT in written:
+                if Build(*written[BUILT][-1][1:]).found < build.left:
+                    return None
+            elif maker is not None and maker.mark == caller.mark:
+                compounded = True
+            elif maker is not None and maker.mark in ran:
+                return None
+        record = earlier
+    found, left = versions[build.found][VALUE], versions[build.left][VALUE]
+    if record is None or is_dropped(found) or is_dropped(left):
+        return None
+    rule = engine.fact((RULE, name))
+    try:
+        return Repeat(build.found, rule.conform(found), None if compounded else rule.conform(left))
+    except InvalidValue:
+        return None
+
+
+def _last_build(engine: Engine, name: str, caller: Author, ran: Collection[str]) -> Build | None:
+    """Some front ends give new ids daily, so a cell is also known by its code."""
+    known = _builds(engine, name)
+    alike = (build for mark, build in known.items() if build.code == caller.code and mark not in ran)
+    return known.get(caller.mark) or next(alike, None)
+
+
+def builders(engine: Engine, name: str) -> set[str]:
+    """The marks and the codes of the cells on record."""
+    return {each for mark, build in _builds(engine, name).items() for each in (mark, build.code)}
+
+
+def _builds(engine: Engine, name: str) -> dict[str, Build]:
+    return {mark: Build(*build) for mark, *build in engine.fact(_key(engine, name)) or ()}
+
+
+def _key(engine: Engine, name: str) -> tuple[str, ...]:
+    return (BUILT, name, str(engine.lane.id))
+
+
+def _is_about(record: Record, name: str) -> bool:
+    return isinstance(record[KEY], tuple) and record[KEY][1:2] == (name,)

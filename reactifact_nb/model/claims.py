@@ -1,0 +1,81 @@
+"""Records what a branch has made its own, which its parent's later changes then leave alone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..engine.holds import CLAIM
+from ..history.commits import as_of
+from ..history.lineage import MERGED
+from ..history.records import COMMIT, Key, fact
+from ..values.sealed import Sealed, Stored
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+
+
+class Pieces(Sealed):
+    """The parts of a value that a scenario has set, such as cells of a table. The rest follows the parent."""
+
+    def laid_over(self, name: str, parent: Stored, merged: Stored) -> Stored:
+        """The parent's value with these parts, or `InvalidValue`. See `merged_value` for `merged`."""
+        raise NotImplementedError
+
+    def ids(self, name: str) -> set[str]:
+        """What comparisons call each part."""
+        raise NotImplementedError
+
+    def without(self, name: str, id: str) -> Pieces | None:
+        """The other parts, if there are any."""
+        raise NotImplementedError
+
+
+class Claim(NamedTuple):
+    lane: int
+    fields: tuple[str, ...] = ()
+    """The fields of a model that were set, if it was not set as a whole."""
+    pieces: Pieces | None = None
+
+
+def claim_key(key: Key) -> tuple[str, ...]:
+    return (CLAIM, "value", key) if isinstance(key, str) else (CLAIM, *key)
+
+
+def claimed_key(key: tuple[str, ...]) -> Key:
+    return key[2] if key[1] == "value" else key[1:]
+
+
+def claim_on(engine: Engine, key: Key) -> Claim | None:
+    """A scenario owns only what it set itself. A branch also owns what it forked with."""
+    found: Claim | None = engine.fact(claim_key(key))
+    if found is None or (engine.lane.follows is not None and found.lane != engine.lane.id):
+        return None
+    return found
+
+
+def claim(engine: Engine, key: Key, fields: tuple[str, ...] = (), pieces: Pieces | None = None) -> None:
+    if engine.lane.id == 0:
+        return
+    old = claim_on(engine, key)
+    if fields and old is not None:
+        fields = tuple(dict.fromkeys(old.fields + fields)) if old.fields else ()
+    new = Claim(engine.lane.id, fields, pieces)
+    if new != old:
+        engine.set_fact(claim_key(key), new)
+
+
+def followed(engine: Engine) -> Engine | None:
+    """The parent, if this branch is a scenario."""
+    return None if engine.lane.follows is None else engine.project.upstream(engine)
+
+
+def last_merged(scenario: Engine, parent: Engine) -> int:
+    """The newest commit of a scenario that has been merged into its parent, or -1."""
+    number: int = dict(parent.fact(MERGED) or ()).get(scenario.lane.id, -1)
+    return number
+
+
+def merged_value(scenario: Engine, parent: Engine, name: str) -> Stored:
+    """The scenario's value as it was merged into the parent, or None if it has been edited since."""
+    number, own = last_merged(scenario, parent), scenario.state.get(claim_key(name))
+    return fact(as_of(scenario.state.get, number), name) if own and own[COMMIT] <= number else None

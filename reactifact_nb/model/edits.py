@@ -1,0 +1,261 @@
+"""The changes that users make. Each function here is a `change` for `Engine.write`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..code.current_run import capture_output
+from ..engine.holds import AGENT, DEFINITIONS, LINK, PINNED, RULE, Pin, Rule, checked_name, second_producer
+from ..engine.tasks import has_outcome
+from ..errors import BackDoorError, DefinitionError, UnknownArtifact
+from ..history.commits import CREATE, EDIT
+from ..history.records import ABSENT, exists
+from ..values.sealed import Sealed, peeked, same_stored, seal
+from ..values.validation import field_of, is_within, with_fields
+from .claims import claim, claim_key, claim_on, followed
+from .inputs import Input
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from ..engine.graph import Node
+
+
+def artifact_names(engine: Engine) -> list[str]:
+    return [key for key, record in engine.state.items() if isinstance(key, str) and exists(record)]
+
+
+def existing(engine: Engine, name: str) -> Node:
+    node = engine.graph.nodes.get(name) if isinstance(name, str) else None
+    if node is None or node.rule is None:
+        raise UnknownArtifact.among(name, artifact_names(engine))
+    return node
+
+
+def split_path(engine: Engine, path: str) -> tuple[str, str]:
+    """`"name.field"` as the artifact and the field. The field is empty if `path` is itself an artifact."""
+    name = path if isinstance(path, str) else ""
+    while name and engine.fact((RULE, name)) is None:
+        name = name.rpartition(".")[0]
+    if not name:
+        raise UnknownArtifact.among(path, artifact_names(engine))
+    return name, path[len(name) + 1 :]
+
+
+def assign(engine: Engine, name: str, value: Any) -> None:
+    node = engine.graph.nodes.get(name)
+    if node is None or node.rule is None:
+        assign_many(engine, {name: value})
+    else:
+        node.rule.assign(engine, node, value)
+
+
+def assign_many(engine: Engine, values: Mapping[str, Any]) -> None:
+    """Set artifacts, or fields of them. The fields of one model are validated together."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for path, value in values.items():
+        name, field = split_path(engine, path)
+        by_name.setdefault(name, {})[field] = value
+    staged = []
+    for name, fields in by_name.items():
+        node = engine.graph.nodes[name]
+        whole = "" in fields
+        if whole:
+            value = fields.pop("")
+            value = with_fields(value, fields, name) if fields else value
+        else:
+            value = with_own_fields(engine, node, fields)
+        value = node.rule.check(value, node.value) if isinstance(node.rule, Input) else value
+        staged.append((node, value, whole, fields))
+    for node, value, whole, fields in staged:
+        if isinstance(node.rule, Input) and whole:
+            node.rule.take_edit(engine, node, value)
+        elif isinstance(node.rule, Input):
+            claim(engine, node.name, tuple(fields))
+            engine.publish(node, value)
+        elif node.rule is not None:
+            node.rule.assign(engine, node, value)
+
+
+def with_own_fields(engine: Engine, node: Node, changes: dict[str, Any]) -> Any:
+    """A model with these fields set. In a scenario, all that it does not override are the parent's."""
+    name, parent, own = node.name, followed(engine), claim_on(engine, node.name)
+    if parent is None or own is None or not own.fields or parent.fact(name) is None:
+        return with_fields(peeked(node.value), changes, name)
+    kept = [path for path in own.fields if not any(is_within(path, changed) for changed in changes)]
+    mine = {path: field_of(peeked(node.value), path, name) for path in kept}
+    return with_fields(peeked(parent.fact(name)), mine | changes, name)
+
+
+def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group: str | None = None) -> None:
+    """Declare rules by their keys, in place of all that `group` held. The same again changes nothing."""
+    if group is not None:
+        rules = {**dict.fromkeys(members_of(engine, group)), **rules}
+    capture_output()
+    changed: dict[tuple[str, ...], Rule | None] = {}
+    earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
+    for key, rule in rules.items():
+        old, name = earlier[key], checked_name(key[1])
+        collides = rule is not None and old is not None and key[0] == RULE and not _may_replace(rule, old)
+        if rule is not None and collides and not engine.project.is_rewritten(engine, key):
+            raise second_producer(engine, name, f"the new {rule.role}")
+        if rule is not None and rule.code is not None:
+            rule.code.refuse_back_doors(name, engine.project)
+        shared = engine.lane.id != 0 and claim_on(engine, key) is None
+        if rule is not None and old is not None and rule.equivalent(old) and not shared:
+            _renew(engine, key, old, rule)
+        else:
+            changed[key] = rule
+    for key in changed:
+        claim(engine, key)
+    if changed:
+        engine.define(changed)
+    for key, rule in rules.items():
+        if isinstance(rule, Input):
+            _take_declared_value(engine, rule, earlier[key])
+            if isinstance(rule.default, Sealed):  # it may be a table, whose calls are now to come again
+                for each in engine.project.engines.values():
+                    each.calls.start_over(key[1])
+    engine.propagate()
+    for key in changed:
+        _refuse_back_door(engine, key)
+    if engine.project.on_declare is not None:
+        for key in filter(rules.get, rules):
+            engine.project.on_declare(engine, key)
+
+
+def _may_replace(new: Rule, old: Rule) -> bool:
+    """A group may swap a value for a link, since placing it again is the way to change it."""
+    regrouped = new.group is not None and new.group == old.group
+    return old.declared and (new.role == old.role or old.from_file or regrouped)
+
+
+def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:
+    name = key[1]
+    if getattr(new, "llm", None) is not getattr(old, "llm", None):
+        # A key or a budget is not part of the fingerprint, yet a new one may be what a failed run lacked.
+        force(
+            engine,
+            [run for run in engine.catalogue.runs[name] if run.key in engine.catalogue.failed and run.hold],
+        )
+    old.renew(new)
+    for branch in engine.project.engines.values():
+        if name in branch.graph.nodes:
+            branch.graph.nodes[name].shortcut = None
+    if new.code is not None:  # the same code, but its libraries and connections may be others
+        for node in engine.catalogue.runs[name] if key[0] == AGENT else [engine.graph.node(name)]:
+            if has_outcome(node):
+                engine.graph.revisit(node)
+
+
+def _take_declared_value(engine: Engine, rule: Input, old: Rule | None) -> None:
+    node = engine.graph.node(rule.name)
+    earlier = old if isinstance(old, Input) and node.hold is not ABSENT else None
+    try:
+        if earlier is not None and rule.same_default(earlier):
+            return rule.restore(engine, node, node.value)
+        value = rule.default if earlier is None else rule.carried_over(earlier, node.value)
+    except ValueError as error:
+        error.add_note("That is its edited value. Set one that fits first, or declare a new value.")
+        raise
+    if old is not None or rule.created:
+        engine.kind = CREATE if old is None else EDIT
+    claim(engine, rule.name)
+    return engine.publish(node, value)
+
+
+def _refuse_back_door(engine: Engine, key: tuple[str, ...]) -> None:
+    node = engine.graph.nodes.get(key[1]) if key[0] == RULE else None
+    hold = None if node is None else node.hold
+    if hold is not None and isinstance(hold.error, BackDoorError) and hold.origin == key[1]:
+        raise hold.error
+
+
+def remove(engine: Engine, *names: str | tuple[str, ...]) -> None:
+    """Remove declarations by key or by name: an artifact's or, failing that, an agent's or a group's."""
+    keys = [key for name in names for key in _declarations(engine, name)]
+    for key in keys:
+        rule = engine.fact(key)
+        if not rule.declared:
+            raise DefinitionError(f"{key[1]!r} belongs to {rule.producer(key[1])}. Remove the agent instead.")
+    for key in keys:
+        claim(engine, key)
+        if key[0] == RULE:
+            engine.set_fact((PINNED, key[1]), None)
+    engine.define(dict.fromkeys(keys))
+
+
+def _declarations(engine: Engine, name: str | tuple[str, ...]) -> list[tuple[str, ...]]:
+    candidates = [(RULE, name), (AGENT, name)] if isinstance(name, str) else [name]
+    found = [key for key in candidates if engine.fact(key) is not None]
+    found = [key for key in found if engine.fact(key).declared][:1] or found
+    if not found and isinstance(name, str):
+        found = members_of(engine, name)
+    if not found:
+        raise UnknownArtifact.among(name, artifact_names(engine))
+    return found
+
+
+def declarations(engine: Engine) -> dict[tuple[str, ...], Rule]:
+    """Every rule that the user wrote, by key."""
+    keys = (key for key in engine.state if isinstance(key, tuple) and key[0] in DEFINITIONS)
+    return {key: rule for key in keys if (rule := engine.fact(key)) is not None and rule.declared}
+
+
+def members_of(engine: Engine, group: str) -> list[tuple[str, ...]]:
+    return [
+        key
+        for key, rule in declarations(engine).items()
+        if f"{rule.group}.".startswith(f"{group}.") and rule.group
+    ]
+
+
+def pin(engine: Engine, name: str, value: Any) -> None:
+    node = existing(engine, name)
+    if isinstance(node.rule, Input):
+        raise DefinitionError(f"{name!r} is an input, so just set it: wb[{name!r}] = value.")
+    maker = engine.fact((AGENT, getattr(engine.fact((RULE, name)), "agent", "")))
+    if maker is not None and maker.role == "loop":
+        raise DefinitionError(
+            f"{name!r} is part of the loop {maker.name!r}, whose rounds would ignore a pin. "
+            "Pin something before or after the loop."
+        )
+    old, stored = engine.fact((PINNED, name)), seal(value)
+    check = getattr(engine.fact((RULE, name)), "check_result", None)
+    if check is not None:
+        check(peeked(stored))
+    claim(engine, (PINNED, name))
+    if old is None or not same_stored(old.value, stored):
+        set_pin(engine, name, Pin(stored))
+
+
+def unpin(engine: Engine, name: str) -> None:
+    existing(engine, name)
+    if engine.fact((PINNED, name)) is not None:
+        upstream = engine.project.upstream(engine) if engine.lane.follows is not None else None
+        if upstream is not None and upstream.fact((PINNED, name)) is None:
+            engine.set_fact(claim_key((PINNED, name)), None)
+        else:
+            claim(engine, (PINNED, name))
+        set_pin(engine, name, None)
+
+
+def set_pin(engine: Engine, name: str, override: Pin | None) -> None:
+    engine.set_fact((PINNED, name), override)
+    rule = engine.fact((RULE, name))
+    if rule is not None and (RULE, name) not in engine.unwired:
+        node = engine.graph.node(name)
+        node.rule = override or rule
+        engine.graph.revisit(node)
+
+
+def force(engine: Engine, nodes: list[Node]) -> None:
+    for node in nodes:
+        node.forced = True
+        engine.graph.revisit(node)
+
+
+def set_link(engine: Engine, source: str, relation: str, target: str, present: bool) -> None:
+    key = (LINK, existing(engine, source).name, checked_name(relation), existing(engine, target).name)
+    claim(engine, key)
+    engine.set_fact(key, present or None)

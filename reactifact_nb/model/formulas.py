@@ -1,0 +1,219 @@
+"""Formulas: functions whose parameters are artifacts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Self
+
+from ..code.fingerprints import Code
+from ..engine.attempts import Caller, persist
+from ..engine.holds import PINNED, obstacle, obstacle_to_any, rule_at
+from ..engine.options import NO_FALLBACK, Options
+from ..engine.tasks import Plan, Task, Work, version_of
+from ..errors import ContractError, DefinitionError, suggest
+from ..history.records import ABSENT, HOLD, VALUE, VERSION, Basis, Hold, Key, Lookup, RunLog, Status, fact
+from ..values.equality import same
+from ..values.sealed import Sealed, is_dropped, opened, peeked, seal
+from ..values.validation import Contract, types_meeting
+from .naming import AS_WRITTEN, Naming
+from .signatures import checked_call, is_async, needs_no_checks, wiring_of
+
+if TYPE_CHECKING:
+    from ..engine.core import Engine
+    from ..engine.graph import Node
+
+
+class Formula(Task):
+    role = "formula"
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        consumes: Sequence[str] | None,
+        options: Options,
+        naming: Naming = AS_WRITTEN,
+        returns: Any = None,
+    ) -> None:
+        self.name = name
+        self.function = function
+        self.options = options
+        self.unit = options.unit
+        self.group = naming.group
+        self._declared_with = (consumes, options, naming, returns)
+        self.wiring = wiring = wiring_of(name, function, consumes, naming)
+        if returns is not None:
+            wiring.hints["return"] = returns
+        self.parameters = tuple(parameter.name for parameter in wiring.parameters)
+        self.arguments = wiring.names
+        """The artifact for each argument, in order."""
+        self.defaults = wiring.defaults
+        self.reads = tuple(dict.fromkeys(self.arguments))
+        self.is_async = is_async(function)
+        self.background = self.is_async or options.threaded
+        self.call = checked_call(name, function, wiring, may_lack=options.wait == "any")
+        """The function with its contracts, taking `arguments` by position."""
+        self.returns = wiring.hints.get("return", Any)
+        self.columns = {naming.read(table): list(names) for table, names in (options.columns or {}).items()}
+        for table in self.columns.keys() - self.reads:
+            raise DefinitionError(f"columns= of {name!r} names {table!r}, which it does not consume.")
+        self.condition: Callable[..., Any] = bool
+        self.condition_reads: tuple[str, ...] = (
+            (naming.read(options.when),) if isinstance(options.when, str) else ()
+        )
+        if callable(options.when):
+            self.condition = options.when
+            self.condition_reads = wiring_of(f"when= of {name}", options.when, None, naming).names
+        self.needs = tuple(dict.fromkeys(self.reads + self.condition_reads))
+        self.code = Code(function, (self.needs, self.arguments, wiring.hints, options.for_fingerprint()))
+        self.fingerprint = self.code.fingerprint
+
+    @property
+    def plain(self) -> bool:
+        """Whether a run is nothing more than `call` on the values of `arguments`."""
+        options = self.options
+        guarded = options.when or options.cache or options.retries or options.costly or options.map
+        patient = options.wait == "all" and options.fallback is NO_FALLBACK
+        return patient and not (guarded or self.background or self.columns)
+
+    def check_result(self, value: Any) -> None:
+        if not self.options.map:
+            Contract(self.returns).check(value, f"The result of {self.name!r}".__str__)
+
+    def meaning(self) -> Any:
+        return (self.fingerprint, self.group, self.options.for_scheduling())
+
+    def refreshed(self) -> Self:
+        if not self.code.outdated:
+            return self
+        rule = copy(self)
+        rule.code = self.code.again()
+        rule.fingerprint = rule.code.fingerprint
+        return rule
+
+    def with_function(self, function: Callable[..., Any]) -> Self:
+        return type(self)(self.name, function, *self._declared_with)
+
+    def basis(self, lookup: Lookup, key: Key) -> Basis:
+        return basis_from(self.fingerprint, self.reads, lookup)
+
+    def recorded_basis(self, lookup: Lookup, key: Key) -> Basis | None:
+        # Not stored: a fresh result is always that of the versions in its own state.
+        assert isinstance(key, str)
+        rule = rule_at(lookup, key)
+        return None if rule is None or fact(lookup, (PINNED, key)) else rule.basis(lookup, key)
+
+    def plan(self, engine: Engine, node: Node) -> Plan | Hold:
+        nodes = engine.graph.nodes
+        if self.options.when is not None:
+            asked = [nodes[name] for name in self.condition_reads]
+            if hold := obstacle(asked):
+                return hold
+            if not self.condition(*(opened(parent.value) for parent in asked)):
+                return Hold(Status.SKIPPED, node.name)
+        sources = [nodes[name] for name in self.reads]
+        needed = [s for s in sources if not (s.hold is ABSENT and s.key in self.defaults)]
+        if hold := obstacle(needed) if self.options.wait == "all" else obstacle_to_any(needed):
+            return hold
+        reads = tuple((source.name, version_of(engine, source)) for source in sources)
+        return Plan((self.fingerprint, reads), [source for source in sources if source.hold is None])
+
+    def holders(self, engine: Engine) -> list[Any]:
+        """For each argument, an object whose `.value` is its stored value."""
+        nodes = (engine.graph.nodes[name] for name in self.arguments)
+        return [n if n.hold is None else SimpleNamespace(value=self.defaults.get(n.name)) for n in nodes]
+
+    def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
+        return partial(self.evaluate, [holder.value for holder in self.holders(engine)])
+
+    async def evaluate(self, stored: Sequence[Any], caller: Caller) -> Any:
+        async def attempt() -> Any:
+            arguments = map(self._argument, self.arguments, stored)
+            return await caller.call(partial(self.call, *arguments), self.is_async)
+
+        async def fallback(error: Exception) -> Any:
+            chosen = self.options.fallback
+            return await caller.call(partial(chosen, error), is_async(chosen)) if callable(chosen) else chosen
+
+        return await persist(attempt, fallback, self.options, caller)
+
+    def _argument(self, name: str, stored: Any) -> Any:
+        return opened(stored) if name not in self.columns else self._narrowed(name, opened(stored))
+
+    def _narrowed(self, name: str, table: Any) -> Any:
+        present = list(getattr(table, "columns", ()))
+        for column in self.columns[name]:
+            if column not in present:
+                hint = suggest(column, map(str, present))
+                raise ContractError(
+                    f"{self.name!r} reads the column {column!r}, which {name!r} lacks. {hint}"
+                )
+        return table[self.columns[name]]
+
+    def matches(self, engine: Engine, recorded: Basis, now: Basis) -> bool:
+        if not self.columns or recorded[0] != now[0]:
+            return recorded == now
+        return all(
+            then == version or self._same_columns(engine, name, then, version)
+            for (name, then), (_, version) in zip(recorded[1], now[1], strict=True)
+        )
+
+    def _same_columns(self, engine: Engine, name: str, a: int | None, b: int | None) -> bool:
+        if name not in self.columns or a is None or b is None:
+            return False
+        tables = [engine.history.versions[name][version][VALUE] for version in (a, b)]
+        try:
+            return not any(map(is_dropped, tables)) and same(
+                *(self._narrowed(name, peeked(t)) for t in tables)
+            )
+        except ContractError:
+            return False
+
+    def accept(
+        self, engine: Engine, node: Node, result: Any, run: float | RunLog | None, basis: Basis
+    ) -> None:
+        if node.shortcut is not None and type(result) is not node.scalar and types_meeting(self.returns):
+            self.check_result(result)  # a shortcut may rely on the type staying as it was
+        stored = seal(result)
+        engine.publish(node, stored, (), run)
+        if (
+            node.value is stored
+            and isinstance(stored, Sealed)
+            and run is not None
+            and not self.options.costly
+        ):
+            engine.project.charge(node.key, stored)
+
+    def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
+        watched_over = engine.project.around_run or node.surroundings.need_a_look_each_run
+        if self.plain and not (self.sleeps(engine) or watched_over or engine.interrupt):
+            holders = self.holders(engine)
+            trusted = needs_no_checks(self.wiring, [holder.value for holder in holders], node.value)
+            node.shortcut = _shortcut(self.code.isolated(self.function if trusted else self.call), holders)
+            if self.code.written:
+                node.shortcut = self.code.running()(node.shortcut)
+
+
+def basis_from(fingerprint: str, reads: Sequence[str], lookup: Lookup) -> Basis:
+    """The basis of a formula with this fingerprint and these reads, run in the state `lookup`."""
+    records = ((name, lookup(name)) for name in reads)
+    return (fingerprint, tuple((name, r[VERSION] if r and r[HOLD] is None else None) for name, r in records))
+
+
+def _shortcut(call: Callable[..., Any], holders: list[Any]) -> Callable[[], Any]:
+    """`call` on the holders' current values. Spelling out the usual arities halves the cost of a run."""
+    match holders:
+        case [a] if isinstance(a.value, Sealed):
+            return lambda: call(a.value.open())
+        case _ if any(isinstance(holder.value, Sealed) for holder in holders):
+            return lambda: call(*[opened(holder.value) for holder in holders])
+        case [a]:
+            return lambda: call(a.value)
+        case [a, b]:
+            return lambda: call(a.value, b.value)
+        case [a, b, c]:
+            return lambda: call(a.value, b.value, c.value)
+    return lambda: call(*[holder.value for holder in holders])

@@ -1,0 +1,1 @@
+"""Reads any state: values, provenance, replay and comparison."""

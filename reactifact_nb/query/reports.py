@@ -1,0 +1,76 @@
+"""The DataFrames that `history`, `diff` and `compare` return."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from ..engine.core import Engine
+from ..engine.graph import name_of
+from ..errors import ArtifactError
+from ..history.commits import CHANGES, KIND, LANE, PARENT, TIME, overlay
+from ..history.merge import MISSING
+from ..history.records import KEY, RUN
+from ..model.edits import artifact_names
+from ..values.sealed import opened
+from .commit_titles import message
+from .comparison import change, compared_rows
+from .differences import Difference, between
+from .public import conceal_inputs
+from .reads import read
+from .safe_frames import Report
+
+
+def history(engine: Engine) -> pd.DataFrame:
+    log = engine.history
+    numbers = list(log.shown_line(engine.head))[::-1]
+    rows = [
+        (
+            log.shown(commit[PARENT]) if number else None,
+            log.lanes[commit[LANE]].name,
+            commit[KIND],
+            message(log, number),
+            [name_of(record[KEY]) for record in commit[CHANGES] if record[RUN] is not None],
+            commit[TIME],
+        )
+        for number in numbers
+        for commit in [log.commits[number]]
+    ]
+    columns = ["parent", "branch", "kind", "message", "ran", "time"]
+    frame = Report(rows, index=pd.Index(list(map(log.shown, numbers)), name="commit"), columns=columns)
+    return frame.assign(
+        parent=frame["parent"].astype("Int64"), time=pd.to_datetime(frame["time"], unit="s", utc=True)
+    )
+
+
+def diff(engine: Engine, a: int, b: int) -> pd.DataFrame:
+    before, after = (overlay(engine.history.delta(engine.head, end), engine.state.get) for end in (a, b))
+    rows = between(before, after, engine.history.delta(a, b))
+    return Report(rows, columns=list(Difference._fields), dtype=object).set_index("id")
+
+
+def compare(engines: Sequence[Engine], deltas: bool) -> pd.DataFrame:
+    for engine in engines:
+        engine.ready()
+        for name in [name for name in artifact_names(engine) if engine.graph.nodes[name].hold is not None]:
+            with suppress(ArtifactError, KeyError):
+                read(engine, name)
+    for engine in engines:
+        engine.ready()  # a read that waited has let other threads edit
+    rows = compared_rows(engines)
+    conceal_inputs(engines, rows)
+    columns: dict[str, list[Any]] = {
+        engine.lane.name: [
+            None if row[position] is MISSING else opened(row[position]) for row in rows.values()
+        ]
+        for position, engine in enumerate(engines)
+    }
+    for position, engine in enumerate(engines[1:] if deltas else (), start=1):
+        changes = [change(row[0], row[position]) for row in rows.values()]
+        columns[f"{engine.lane.name} Δ"] = [absolute for absolute, _ in changes]
+        columns[f"{engine.lane.name} Δ%"] = [percent for _, percent in changes]
+    index = pd.Index(list(rows), name="artifact")
+    return Report({name: pd.Series(cells, index, dtype=object) for name, cells in columns.items()}, index)

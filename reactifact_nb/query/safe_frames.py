@@ -1,0 +1,87 @@
+"""A DataFrame that shows tables in its cells by size, and whose text stays text in a spreadsheet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from numbers import Number
+from typing import Any
+
+import pandas as pd
+
+from ..redaction import masker
+from ..values.formatting import format_value
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Report(pd.DataFrame):
+    """`to_csv` and `to_excel` never write a secret, nor a cell that a spreadsheet would run as a formula."""
+
+    @property
+    def _constructor(self) -> type[Report]:
+        return Report
+
+    def to_string(self, *args: Any, **kwargs: Any) -> Any:
+        return self._summarised().to_string(*args, **kwargs)
+
+    def to_html(self, *args: Any, **kwargs: Any) -> Any:
+        return self._summarised().to_html(*args, **kwargs)
+
+    def _repr_html_(self) -> Any:
+        return self._summarised()._repr_html_()  # type: ignore[operator]
+
+    def _summarised(self) -> pd.DataFrame:
+        return self._public(_by_size)
+
+    def _public(self, worded: Callable[[Any], Any] = lambda cell: cell) -> pd.DataFrame:
+        """A plain frame without secrets. Only a cell that holds one turns into text."""
+        secrets = masker()
+
+        def hidden(cell: Any) -> Any:
+            if cell is None or isinstance(cell, Number):
+                return cell
+            return secrets.data(text) if secrets.finds(text := str(cell)) else cell
+
+        plain = pd.DataFrame(self).rename(index=hidden, columns=hidden)
+        for at, (_, column) in enumerate(self.items()):
+            if column.dtype.kind in "OU":
+                cells = pd.Series([hidden(worded(cell)) for cell in column], plain.index, object)
+                plain.isetitem(at, cells)  # type: ignore[arg-type]
+        return plain
+
+    def to_csv(self, *args: Any, **kwargs: Any) -> Any:
+        """CSV has no types, so such text gets the leading apostrophe that spreadsheets use to mark text."""
+        plain = self._public().astype(object).map(_as_text)
+        return plain.rename(index=_as_text, columns=_as_text).to_csv(*args, **kwargs)
+
+    def to_excel(self, excel_writer: Any, *, sheet_name: str = "Sheet1", **kwargs: Any) -> None:  # type: ignore[misc]
+        if not isinstance(excel_writer, pd.ExcelWriter):
+            kwargs.pop("engine", None)
+            with pd.ExcelWriter(excel_writer, engine="openpyxl") as writer:
+                return self.to_excel(writer, sheet_name=sheet_name, **kwargs)
+        if excel_writer.engine != "openpyxl":
+            raise ValueError(
+                'To keep text from becoming formulas, use pd.ExcelWriter(path, engine="openpyxl").'
+            )
+        plain = self._public().astype(object).map(_without_zone)
+        plain.to_excel(excel_writer, sheet_name=sheet_name, **kwargs)
+        for row in excel_writer.sheets[sheet_name].iter_rows():
+            for cell in row:
+                if cell.data_type == "f":
+                    cell.data_type = "s"
+        return None
+
+
+def _by_size(value: Any) -> Any:
+    return format_value(value) if isinstance(value, pd.DataFrame | pd.Series) else value
+
+
+def _as_text(value: Any) -> Any:
+    if not isinstance(value, Number) and str(value).lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+def _without_zone(value: Any) -> Any:
+    """A workbook cannot hold a time zone, so such a time is written out."""
+    return value.isoformat() if getattr(value, "tzinfo", None) is not None else value

@@ -1,1 +1,0 @@
-"""History, differences and comparisons as DataFrames."""

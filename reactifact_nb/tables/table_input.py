@@ -1,0 +1,191 @@
+"""The rule of a table input: what it accepts, and where it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ..engine.core import Engine
+from ..engine.holds import RULE, Rule
+from ..errors import InvalidValue, brief
+from ..history.records import PREVIOUS, VALUE, Lookup, fact
+from ..model.claims import claim, claim_key, claim_on, followed, merged_value
+from ..model.inputs import Input
+from ..values.digests import digest
+from ..values.sealed import Stored, isolate, peeked, same_stored
+from .keys import Key, check_key
+from .marks import Change
+from .names import column_named, shown
+from .overrides import Overrides
+from .reading import Loaded, read_table
+from .rows import RowType
+from .sources import File
+from .version import Schema, Version
+
+
+class FrameInput(Input):
+    """A DataFrame input. It is declared like any other, and keeps its history by cell."""
+
+    stored_as: str | None = "frame input"
+    key: Key = ()
+    row_type: RowType | None = None
+    file: File | None = None
+    schema = Schema()
+    default: Version
+
+    def __init__(self, name: str, frame: pd.DataFrame | Version, unit: str | None = None) -> None:
+        super().__init__(name, frame, pd.DataFrame, unit)
+
+    def check(self, value: Any, replacing: Stored = None) -> Version:
+        if isinstance(value, Version) and value.schema == self.schema:
+            return value
+        frame = peeked(value)
+        if not isinstance(frame, pd.DataFrame):
+            raise InvalidValue(f"{self.name!r} cannot be {brief(frame)}: it should be a DataFrame")
+        frame = self.accepted(Loaded(frame, repr(self.name), frame.index))
+        if isinstance(value, Version) and isinstance(replacing, Version):
+            # A scenario's table is made anew, but history needs only the step from its last state.
+            step = replacing.followed_by(frame, self.schema, value.source, merged=True)
+            if step.parent is not None or not value.edits_key:  # a whole frame would forget former keys
+                return step
+        like = value if isinstance(value, Version) else replacing
+        like = like if isinstance(like, Version) else getattr(self, "default", None)
+        if isinstance(like, Version):
+            return like.followed_by(frame, self.schema, like.source)
+        return Version(isolate(frame), self.schema)
+
+    def parts(self) -> dict[str, Any]:
+        return {"name": self.name, "default": self.default, "unit": self.unit, "group": self.group}
+
+    def conform(self, stored: Stored) -> Version:
+        return self.check(stored)
+
+    def claim_edit(self, engine: Engine, before: Stored, change: Change | None = None) -> None:
+        """A scenario claims only what `change` touches, or else what differs from `before`."""
+        own, after = claim_on(engine, self.name), engine.fact(self.name)
+        upstream = followed(engine)
+        parent = None if upstream is None else upstream.fact(self.name)
+        if upstream is None or not isinstance(parent, Version) or (own is not None and own.pieces is None):
+            return claim(engine, self.name)
+        if own is not None and isinstance(own.pieces, Overrides) and isinstance(before, Version):
+            overrides = own.pieces
+        else:
+            overrides, before = Overrides(parent, parent), parent
+        change = Change.between(before, after) if change is None else change
+        overrides = overrides.after(change, before, after, parent, merged_value(engine, upstream, self.name))
+        if overrides.is_empty:
+            return engine.set_fact(claim_key(self.name), None)
+        return claim(engine, self.name, pieces=overrides)
+
+    def claim_changes(self, engine: Engine, before: Stored) -> None:
+        self.claim_edit(engine, before)
+
+    def sha256_in(self, lookup: Lookup) -> str | None:
+        """Return the hash of the file from which a state's rows stem. Undo keeps the rule, but not those."""
+        version, record = fact(lookup, self.name), lookup((RULE, self.name))
+        while record is not None and isinstance(version, Version):
+            rule = record[VALUE]
+            if isinstance(rule, FrameInput) and same_stored(rule.default, version.source):
+                return rule.file.sha256 if rule.file else None
+            record = record[PREVIOUS]
+        return None
+
+    def accepted(self, table: Loaded) -> pd.DataFrame:
+        """Return a frame as this input holds it, or refuse it."""
+        return table.frame
+
+
+class TableInput(FrameInput):
+    """A table with a key, typed rows or a file. Its edits outlive a change of its source."""
+
+    stored_as = None  # it has code, so a reopened file shows it read-only until its cell runs
+
+    def __init__(
+        self,
+        name: str,
+        source: pd.DataFrame | File,
+        row_type: RowType | None,
+        key: Key,
+        like: Rule | None = None,
+    ) -> None:
+        """`like` is the declaration that this one replaces, whose rows serve if nothing has changed."""
+        self.name, self.row_type, self.key = name, row_type, key
+        self.skipped: Mapping[int, str] = {}
+        self.schema = Schema(key, digest(row_type.model) if row_type else "")
+        content: pd.DataFrame | Version
+        if isinstance(source, pd.DataFrame):
+            content = source
+        elif isinstance(like, TableInput) and like.is_current(source, self.schema):
+            self.file, self.skipped, content = like.file, like.skipped, like.default
+        else:
+            self.file, content = source.read(lambda data: self._parsed(source, data))
+        super().__init__(name, content)
+
+    @property
+    def source(self) -> str:
+        return self._call() + (f"  # last read with SHA-256 {self.file.sha256}" if self.file else "")
+
+    def source_in(self, lookup: Lookup) -> str:
+        sha256 = self.sha256_in(lookup)
+        return self._call() + (f"  # SHA-256 {sha256}" if sha256 else "")
+
+    def _call(self) -> str:
+        options = {} if self.file is None else self.file.options.model_dump(exclude_defaults=True)
+        words = [repr(self.name), "a DataFrame" if self.file is None else repr(str(self.file.short_path))]
+        words += [f"row={self.row_type.model.__name__}"] if self.row_type else []
+        words += [f"key={list(self.key)!r}"] if self.key else []
+        words += [f"{option}={value!r}" for option, value in options.items()]
+        return f"table({', '.join(words)})"
+
+    def meaning(self) -> Any:
+        return (self.schema, self.file, self.group)
+
+    def renew(self, equivalent: Rule) -> None:
+        assert isinstance(equivalent, TableInput)
+        self.row_type = equivalent.row_type
+
+    def same_default(self, earlier: Input) -> bool:
+        """A table's value is never reset: `rebase` has brought its edits over to the new source."""
+        return isinstance(peeked(earlier.default), pd.DataFrame)
+
+    def is_current(self, file: File, schema: Schema) -> bool:
+        """Tell whether reading `file` would give what this declaration has read."""
+        own = self.file
+        if own is None or (own.path, own.options, self.schema) != (file.path, file.options, schema):
+            return False
+        return not own.has_changed()
+
+    def reread(self, file: File) -> TableInput:
+        """Return this declaration for the file as it is now, unless `skip` would leave out other rows."""
+        successor = TableInput(self.name, file, self.row_type, self.key)
+        successor.group = self.group
+        for row, label in successor.skipped.items():
+            if label and label != self.skipped.get(row):
+                raise InvalidValue(
+                    f"{file.path.name}, row {row}: skip= would now leave out {shown(label)}, which is "
+                    "another row than before. Check skip=, and declare the table again."
+                )
+        return successor
+
+    def accepted(self, table: Loaded) -> pd.DataFrame:
+        if not table.frame.columns.is_unique:
+            twin = table.frame.columns[table.frame.columns.duplicated()][0]
+            raise InvalidValue(f"{table.origin} has several columns named {twin!r}. Rename one.")
+        if self.row_type is not None:
+            table = self.row_type.typed(table)
+        spelled = {column_named(name, table.frame.columns, table.origin): name for name in self.key}
+        if any(found != name for found, name in spelled.items()):
+            table = replace(table, frame=table.frame.rename(columns=spelled))
+        check_key(table, self.key)
+        return table.frame
+
+    def _parsed(self, file: File, data: Any) -> Version:
+        rows = self.row_type
+        key = list(map(str, self.key))
+        expected = [*key, *(rows.required if rows else ())]
+        table = read_table(file.path.name, data, file.options, rows.kinds if rows else None, expected, key)
+        self.skipped = table.skipped
+        return Version(self.accepted(table), self.schema)

@@ -1,0 +1,240 @@
+"""What each box of the graph says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sized
+from dataclasses import dataclass
+from typing import Any
+
+from ..engine.core import Engine
+from ..engine.graph import name_of
+from ..engine.holds import PINNED, RULE, Rule
+from ..history.records import (
+    HOLD,
+    KEY,
+    PREVIOUS,
+    RUN,
+    VALUE,
+    VERSION,
+    Hold,
+    Key,
+    Lookup,
+    Record,
+    RunLog,
+    Status,
+    exists,
+    fact,
+    run_log,
+    status_of,
+)
+from ..model.claims import claim_on
+from ..model.mapped_formulas import MappedFormula
+from ..query.missing import missing_name
+from ..values.formatting import (
+    CURRENCIES,
+    as_decimal,
+    clip,
+    format_number,
+    format_table,
+    format_value,
+    is_number,
+)
+from ..values.sealed import Stored, is_dropped, peeked
+from .outline import Outline, Place, group_id
+from .requests import Json
+
+_ENDINGS = {"converged": "converged", "until": "done", "stalled": "stalled"}
+_WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.BLOCKED, Status.STALE, Status.WAITING, Status.FRESH)
+
+
+def text_of(stored: Stored, unit: str | None = None) -> str:
+    if is_dropped(stored):
+        return "not kept"
+    # A table's version knows its shape, and would have to be rebuilt to be looked at.
+    shape = getattr(stored, "shape", None)
+    return format_table(shape) if shape else format_value(peeked(stored), unit)
+
+
+def change_between(before: Any, after: Any, unit: str | None) -> Json | None:
+    """How a number moved. The unit is left off, but for a percentage, which it scales."""
+    if not (is_number(before) and is_number(after)):
+        return None
+    old, new = as_decimal(before), as_decimal(after)
+    if not (old.is_finite() and new.is_finite()) or abs(new - old) <= abs(old).scaleb(-12):
+        return None  # no change, or only that of rounding
+    text = format_number(abs(new - old), "%" if unit == "%" else None)
+    if unit and unit.startswith(CURRENCIES):
+        text = format_number(abs(new - old), "$")[1:].removesuffix(".00")
+    return {"up": new > old, "text": text}
+
+
+def flag_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
+    if fact(lookup, (PINNED, name)) is not None:
+        return "pinned"
+    is_scenario = engine.lane.follows is not None and lookup == engine.state.get
+    return "override" if is_scenario and (claim_on(engine, name) or claim_on(engine, (RULE, name))) else None
+
+
+def refusal_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
+    """Why a table does not have the rows that its file has now."""
+    return engine.project.refusals.get(fact(lookup, (RULE, name))) if lookup == engine.state.get else None
+
+
+def error_text(error: BaseException | None) -> str:
+    return clip(f"{type(error).__name__}: {error}".removesuffix(": "), 400)
+
+
+@dataclass
+class Boxes:
+    """Describes the boxes of one state of a branch."""
+
+    engine: Engine
+    lookup: Lookup
+    outline: Outline
+    before: Lookup
+    """The state that changes are measured from."""
+
+    def describe(self, id: str) -> Json:
+        place = self.outline.places[id]
+        box: Json = {"id": id, "label": place.name, "kind": place.kind, "version": None}
+        if place.group:
+            box |= {"group": group_id(place.group), "label": place.name.removeprefix(f"{place.group}.")}
+        if id in self.outline.loops:
+            return box | {"kind": "loop", "label": "outcome"} | self._loop(place.name)
+        if place.loop is not None and (place.kind == "agent" or not exists(self.lookup(id))):
+            status = self._agent(place.loop.name)["status"]
+            return box | {
+                "status": Status.BLOCKED if status is Status.FAILED else status,
+                "text": "in each round",
+            }
+        if place.kind == "agent":
+            return box | self._agent(place.name)
+        if place.kind == "tool":
+            return box | {"status": Status.FRESH, "text": "tool"}
+        record = self.lookup(id)
+        if record is None or not exists(record):
+            return box | {"status": Status.WAITING, "text": "to be made"}
+        return box | self._artifact(place, record)
+
+    def _artifact(self, place: Place, record: Record) -> Json:
+        name, hold = place.name, record[HOLD]
+        rule: Rule = fact(self.lookup, (RULE, name))
+        unit = getattr(place.member or rule, "unit", None)
+        text = "" if record[VERSION] is None else text_of(record[VALUE], unit)
+        box: Json = {"version": record[VERSION], "status": status_of(hold), "text": text}
+        if hold is not None:
+            box["text"] = self._trouble(name, hold) or text
+        elif (earlier := self.before(name)) is not None and earlier is not record:
+            box["change"] = change_between(earlier[VALUE], record[VALUE], unit)
+        is_behind = refusal_of(self.engine, self.lookup, name)
+        box["flag"] = "file refused" if is_behind else flag_of(self.engine, self.lookup, name)
+        if hold is None and not is_dropped(record[VALUE]) and _is_table(record[VALUE]):
+            box["viewer"] = "table"
+        if isinstance(rule, MappedFormula):
+            collection = peeked(fact(self.lookup, rule.over))
+            box["items"] = len(collection) if isinstance(collection, Sized) else 0
+        if place.kind == "formula" and place.loop is None:
+            box["note"] = _note([self.log_of(name)])
+        return {key: value for key, value in box.items() if value is not None or key == "version"}
+
+    def _trouble(self, key: Key, hold: Hold) -> str | None:
+        """What stands in for the value. Where it is None, the old value shows beside the status."""
+        match hold.status:
+            case Status.FAILED:
+                return error_text(hold.error)
+            case Status.BLOCKED:
+                return f"by {hold.origin}"
+            case Status.SKIPPED:
+                return "condition not met"
+            case Status.WAITING if hold.origin is not None:
+                return "for an answer" if hold.origin == name_of(key) else f"for {hold.origin}"
+            case Status.WAITING:
+                return f"for {missing_name(self.lookup, key) or 'its inputs'}"
+        return None
+
+    def runs_of(self, agent: str) -> list[Record]:
+        """An agent's runs: those in most need of attention first."""
+        runs = [record for key in self.outline.runs[agent] if (record := self.lookup(key)) and exists(record)]
+        order = (*_WORST_FIRST, Status.SKIPPED)
+        return sorted(runs, key=lambda record: order.index(status_of(record[HOLD])))
+
+    def _agent(self, name: str) -> Json:
+        runs = self.runs_of(name)
+        if not runs:
+            return {"status": Status.WAITING, "text": "for its inputs"}
+        hold = runs[0][HOLD]
+        text = f"{len(runs):,} {'run' if len(runs) == 1 else 'runs'}"
+        if hold is not None:
+            alike = sum(status_of(run[HOLD]) is hold.status for run in runs)
+            share = f"{alike:,} of {text}" if len(runs) > 1 else ""
+            text = self._trouble(runs[0][KEY], hold) or share
+        note = _note([self.log_of(run[0]) for run in runs])
+        return {"status": status_of(hold), "text": text} | ({"note": note} if note else {})
+
+    def _loop(self, name: str) -> Json:
+        box, report = self._agent(name), peeked(fact(self.lookup, name))
+        if box["status"] is Status.FRESH and report:
+            stopped = report["stopped"]
+            ending = _ENDINGS.get(stopped, f"hit {stopped}")
+            return box | {"text": f"{ending} in round {report['rounds']:,}"}
+        log = next((self.log_of(run[0]) for run in self.runs_of(name)), None)
+        if box["status"] is Status.RUNNING and log is not None:
+            return box | {"text": f"round {log.notes.get('rounds', 0) + 1:,}"}
+        return box
+
+    def last_run(self, key: Key) -> Record | None:
+        """The record of the run that a key's value came from."""
+        record = self.lookup(key)
+        if record is None or record[RUN] is not None:
+            return record
+        if isinstance(key, str) and record[HOLD] is None and record[VERSION] is not None:
+            made = self.engine.history.versions[key][record[VERSION]]
+            return made if made[RUN] is not None else None
+        earlier: Record | None = record[PREVIOUS]
+        kept = earlier is not None and earlier[RUN] is not None and earlier[VALUE] is record[VALUE]
+        return earlier if kept and record[HOLD] is None else None
+
+    def log_of(self, key: Key) -> RunLog | None:
+        """The log of the run under way or, failing that, of the last one."""
+        job = self.engine.jobs.get(key) if self.lookup == self.engine.state.get else None
+        if job is not None:
+            return job.invocation.log
+        record = self.last_run(key)
+        return record and run_log(record)
+
+
+def _is_table(stored: Stored) -> bool:
+    value = peeked(stored)
+    return hasattr(value, "columns") and hasattr(value, "iloc")
+
+
+def _note(logs: list[RunLog | None]) -> str | None:
+    """One line on what runs reported: the tail of any text that is streaming, or else their totals."""
+    telling = [log for log in logs if log and (log.notes or log.attempts)]
+    if not telling:
+        return None
+    totals: Counter[str] = Counter()
+    words = []
+    for log in telling:
+        notes = log.notes.copy()  # a run on another thread may be adding to it
+        if notes.get("text") and not log.seconds:
+            tail = " ".join(str(notes["text"])[-200:].split())
+            return clip(tail if len(tail) <= 26 else "…" + tail[-25:])
+        totals.update(
+            {key: notes[key] for key in ("tokens", "cost", "items_run") if is_number(notes.get(key))}
+        )
+        totals["attempts"] += len(log.attempts)
+        words += ["fallback"] if notes.get("fallback") else []
+    parts = [
+        *([f"{totals['items_run']:,} ran"] if "items_run" in totals else []),
+        *([f"{totals['tokens']:,} tokens"] if totals["tokens"] else []),
+        *([format_number(totals["cost"], "$")] if totals["cost"] else []),
+        *(
+            [f"{totals['attempts']} failed {'try' if totals['attempts'] == 1 else 'tries'}"]
+            if totals["attempts"]
+            else []
+        ),
+        *dict.fromkeys(words),
+    ]
+    return " · ".join(parts) or None

@@ -1,0 +1,47 @@
+"""The table of values that shows where widgets do not."""
+
+from __future__ import annotations
+
+from html import escape
+from itertools import islice
+
+from ..engine.core import Engine
+from ..query.public import public
+from .boxes import Boxes
+from .outline import Outline
+
+MOST_ROWS = 200
+
+
+def table(engine: Engine) -> str:
+    with engine.reading():
+        return table_of(engine, Outline(engine.state))
+
+
+def table_of(engine: Engine, outline: Outline) -> str:
+    """The caller holds the lock."""
+    boxes = Boxes(engine, engine.state.get, outline, engine.state.get)
+    rows = [boxes.describe(id) for id in islice(outline.places, MOST_ROWS)]
+    caption = f"{engine.lane.name}, as of commit {engine.shown_head}"
+    if len(outline.places) > MOST_ROWS:
+        caption += f": {MOST_ROWS} of {len(outline.places):,} nodes"
+    rows, caption = public((rows, caption), [engine], [row["id"] for row in rows])
+    lines = (
+        (
+            row["id"],
+            row["kind"],
+            row["text"],
+            "" if row["version"] is None else f"v{row['version']}",
+            ", ".join(filter(None, (row["status"], row.get("flag")))),
+        )
+        for row in rows
+    )
+    head = "".join(f"<th>{label}</th>" for label in ("name", "kind", "value", "version", "status"))
+    body = "".join(
+        "<tr>" + "".join(f'<td dir="auto">{escape(cell)}</td>' for cell in line) + "</tr>" for line in lines
+    )
+    # The classes keep MathJax from reading two prices as a formula between dollar signs.
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    )

@@ -1,0 +1,142 @@
+"""The kernel's side of the grid: a few rows at a time, and edits by their place on the screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+from typing import TYPE_CHECKING, Annotated, Any
+from weakref import WeakKeyDictionary
+
+from pydantic import BaseModel, Field, NonNegativeInt
+
+from ..errors import DefinitionError, InvalidValue, brief
+from ..query import lookups
+from .boxes import refusal_of
+from .requests import handler
+from .session import Session
+
+if TYPE_CHECKING:
+    from ..tables import Table, TableConflict
+    from ..tables.cell_edits import Editor
+    from ..tables.patch import Patch
+    from ..tables.window import Window
+
+MOST_ROWS = 500
+MOST_CONFLICTS = 20
+Text = Annotated[str, Field(max_length=20_000_000)]
+
+_windows: WeakKeyDictionary[Session, dict[str, Window]] = WeakKeyDictionary()
+
+
+class Area(BaseModel):
+    """The selected cells, both ends included."""
+
+    top: NonNegativeInt
+    left: NonNegativeInt
+    bottom: NonNegativeInt
+    right: NonNegativeInt
+
+    @property
+    def rows(self) -> range:
+        return range(self.top, self.bottom + 1)
+
+    @property
+    def columns(self) -> range:
+        return range(self.left, self.right + 1)
+
+
+@handler("grid.rows")
+def rows(
+    session: Session,
+    name: str,
+    start: NonNegativeInt,
+    stop: NonNegativeInt,
+    search: Annotated[str, Field(max_length=1_000)] = "",
+    sort: NonNegativeInt | None = None,
+    descending: bool = False,
+) -> dict[str, Any]:
+    import pandas as pd
+
+    from ..tables.window import Window
+
+    with session.looking():
+        artifact = (
+            session.past.artifact(name)
+            if session.past is not None
+            else lookups.artifact(session.engine, name)
+        )
+        refusal = refusal_of(session.engine, session.state.get, name)
+    data = artifact.data
+    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame()
+    window = _windows.setdefault(session, {}).setdefault(name, Window())
+    window.show(frame, artifact.version, search, sort, descending)
+    table = _table(session, name)
+    conflicts = table.conflicts if table else []
+    outdated = (
+        "" if artifact.status == "fresh" else f"These rows are not current: {name} is {artifact.status}."
+    )
+    behind = f"These are the last good rows. {refusal}" if refusal else ""
+    return window.page(frame, start, min(stop, start + MOST_ROWS), table.key if table else ()) | {
+        "editable": table is not None,
+        "source": table.path.name if table and table.path else "",
+        "conflicts": [_described(conflict, frame.columns) for conflict in conflicts[:MOST_CONFLICTS]],
+        "totalConflicts": len(conflicts),
+        "notice": outdated or window.problem or behind,
+    }
+
+
+@handler("grid.fill", writes=True)
+def fill(session: Session, name: str, layout: int, area: Area, text: Text) -> None:
+    _edit(session, name, layout, lambda window, editor: window.filling(editor, area.rows, area.columns, text))
+
+
+@handler("grid.paste", writes=True)
+def paste(session: Session, name: str, layout: int, area: Area, text: Text) -> None:
+    _edit(session, name, layout, lambda window, editor: window.pasting(editor, area.rows, area.columns, text))
+
+
+@handler("grid.add", writes=True)
+def add(session: Session, name: str, layout: int, label: Text, texts: list[Text]) -> None:
+    _edit(session, name, layout, lambda window, editor: window.adding(editor, label, texts))
+
+
+@handler("grid.delete", writes=True)
+def delete(session: Session, name: str, layout: int, area: Area) -> None:
+    _edit(session, name, layout, lambda window, editor: editor.patch(dropped=window.positions(area.rows)))
+
+
+@handler("grid.resolve", writes=True)
+def resolve(session: Session, name: str, layout: int, id: str, mine: bool) -> None:
+    session.workbench.table(name).resolve("edit" if mine else "source", id)
+
+
+def _edit(session: Session, name: str, layout: int, make: Callable[[Window, Editor], Patch]) -> None:
+    workbench, window = session.workbench, _windows.get(session, {}).get(name)
+    table = workbench.table(name)
+    with workbench.engine.project.lock:
+        if window is None or (window.layout, window.version) != (layout, workbench.artifact(name).version):
+            raise InvalidValue("The table changed in the meantime, so that edit was not made. Try again.")
+        patch = table.change(lambda editor: make(window, editor))
+        window.follow(patch, workbench.artifact(name).version)
+
+
+def _table(session: Session, name: str) -> Table | None:
+    """Return the handle, if a table input is on show as it is now."""
+    if session.past is not None:
+        return None
+    try:
+        table: Table = session.workbench.table(name)
+    except DefinitionError:
+        return None
+    return table
+
+
+def _described(conflict: TableConflict, columns: Container[Any]) -> dict[str, Any]:
+    if conflict.column is not None:
+        edit = f"your {brief(conflict.edit)}"
+    else:
+        edit = "your deletion" if conflict.edit is None else "your row"
+    return {
+        "id": conflict.id,
+        "text": f"{conflict.id}: {edit} was set aside, because {conflict.reason}.",
+        "restorable": conflict.column is None or conflict.column in columns,
+    }
