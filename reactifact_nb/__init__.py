@@ -1,7 +1,8 @@
 """A reactive workbench for Jupyter: an edit runs only what depends on it, and a panel shows why."""
 
+from .agents.consumer import Consume
 from .agents.declarations import submodel
-from .agents.vocabulary import Agent, Consume, Event, EventType, Produce, create_agent, produce
+from .agents.vocabulary import Agent, Event, EventType, Produce, create_agent, produce
 from .code.current_run import note
 from .context import Context, Runtime
 from .errors import (

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from .branches import forks as branches
 from .branches import undo
+from .branches.forks import new_project
 from .engine.core import Engine
 from .engine.project import Project
 from .errors import DefinitionError, brief
-from .history.commits import CHANGES, MERGE, REDO, UNDO
+from .history.commits import MERGE, REDO, UNDO
 from .history.merge import Resolver, Side
-from .history.records import KEY
 from .query.last_run import LastRun
 from .query.provenance import Why, why
 
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
 
 class Tracer(Protocol):
-    def attach(self, project: Project) -> None: ...
+    def attach(self, project: Project[Engine]) -> None: ...
 
 
-def attach_tracer(tracer: Tracer | None, project: Project) -> None:
+def attach_tracer(tracer: Tracer | None, project: Project[Engine]) -> None:
     if isinstance(tracer, str):
         raise DefinitionError("tracer= takes a tracer: reactifact_nb.tracing.OTLPTracer(endpoint=...).")
     if tracer is not None:
@@ -44,7 +44,7 @@ class Branch:
         memory_budget: int | None = None,
     ) -> None:
         if path is None:
-            project = Project()
+            project = new_project()
         else:
             from .storage import open_project
 
@@ -230,10 +230,10 @@ class Branch:
 
         def observer(engine: Engine, commit: int) -> None:
             if engine is self.engine:
-                keys = dict.fromkeys(record[KEY] for record in engine.history.commits[commit][CHANGES])
+                keys = dict.fromkeys(record.key for record in engine.history.commits[commit].changes)
                 callback([key for key in keys if isinstance(key, str)])
 
-        return self.engine.project.observe(observer, eager=self.engine)
+        return self.engine.subscribe(observer)
 
     def close(self) -> None:
         """Let go of the file, so that another kernel can open it. Further edits here are refused.

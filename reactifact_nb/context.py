@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .agents import completion as settling
 from .agents.declarations import agent_rules
+from .agents.links import set_link
 from .agents.vocabulary import Agent
 from .branch import Branch, Tracer, attach_tracer
 from .branches import forks as branches
@@ -122,7 +123,7 @@ class Context(Branch):
         >>> source = context.create("minutes", id="source")
         >>> context.link(note, "based_on", source)
         """
-        self.engine.write(EDIT, edits.set_link, id_of(source), relation, id_of(target), True)
+        self.engine.write(EDIT, set_link, id_of(source), relation, id_of(target), True)
 
     def unlink(self, source: Artifact[Any] | str, relation: str, target: Artifact[Any] | str) -> None:
         """Remove a relation that `link` made.
@@ -135,7 +136,7 @@ class Context(Branch):
         >>> context.related(note)
         []
         """
-        self.engine.write(EDIT, edits.set_link, id_of(source), relation, id_of(target), False)
+        self.engine.write(EDIT, set_link, id_of(source), relation, id_of(target), False)
 
     def related(self, source: Artifact[Any] | str, relation: str | None = None) -> list[Artifact[Any]]:
         """The artifacts that `source` links to.

@@ -16,10 +16,10 @@ from .branches import refresh as refreshing
 from .branches import reruns as rerunning
 from .branches import undo
 from .context import Context
-from .engine.holds import RULE
+from .engine.facts import RULE
 from .history.commits import DEFINE, DELETE, EDIT, PIN, ROLLBACK
 from .jupyter.notebook_methods import NotebookMethods
-from .model import edits
+from .model import edits, pins
 from .model.artifacts import Artifact
 from .model.edits import assign
 from .model.inputs import Input
@@ -108,7 +108,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
 
     def __iter__(self) -> Iterator[str]:
         with self.engine.reading() as engine:
-            return iter(edits.artifact_names(engine))
+            return iter(engine.state.artifact_names())
 
     def set(self, /, **values: Any) -> None:
         """Edit several inputs in one commit, or none of them.
@@ -175,7 +175,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> wb["tax"], wb.unpin("tax"), wb["tax"]
         (0, None, 40)
         """
-        self.engine.write(PIN, edits.pin, name, value)
+        self.engine.write(PIN, pins.pin, name, value)
 
     def unpin(self, name: str) -> None:
         """Let a pinned artifact be computed again.
@@ -188,7 +188,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> wb["days"]
         1.25
         """
-        self.engine.write(PIN, edits.unpin, name)
+        self.engine.write(PIN, pins.unpin, name)
 
     @property
     def questions(self) -> list[Question]:
@@ -363,12 +363,12 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         >>> panel = wb.panel()
         >>> panel.close()
         """
-        from .views import Panel
+        from .jupyter.panel_widget import Panel
 
         return Panel(self)
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from .views import mimebundle
+        from .jupyter.panel_widget import mimebundle
 
         return mimebundle(self)
 

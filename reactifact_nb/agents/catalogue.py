@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
 
-from ..engine.holds import RULE, RUN_OF, Rule, is_void, obstacle
+from ..engine.core import Engine, Node, Rule
+from ..engine.facts import RULE, RUN_OF
+from ..engine.holds import is_pending, is_void, obstacle
+from ..engine.transaction import Index
 from ..errors import CycleError
 from ..history.records import Key
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-    from .agent_rule import AgentRule
+from ..model.edits import force
+from .consumer import Consumer
 
 
 class Join(Rule):
@@ -22,7 +22,6 @@ class Join(Rule):
 
     role = "type"
     declared = False
-    only_waits = True
 
     def update(self, engine: Engine, node: Node) -> None:
         was_awaited, held = node.awaited, []
@@ -40,14 +39,16 @@ class Join(Rule):
             engine.graph.queue(child)
 
 
-class Catalogue:
+class Catalogue(Index[Rule]):
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.graph = engine.graph
         self.kinds: dict[Node, tuple[str, ...]] = {}
         self.members: defaultdict[str, dict[Node, None]] = defaultdict(dict)
-        self.agents: dict[str, AgentRule] = {}
+        self.agents: dict[str, Consumer] = {}
         self.runs: defaultdict[str, dict[Node, None]] = defaultdict(dict)
+        self.sources: dict[Node, list[Node]] = {}
+        """For each `Consume` of a run, the artifact's node or the node for all of its type."""
         self.consumers: defaultdict[str, dict[str, None]] = defaultdict(dict)
         """For each type, the agents that consume it without naming an id."""
         self.producers: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -59,6 +60,11 @@ class Catalogue:
         self._joins: dict[str, Node] = {}
         self._in_order: dict[str, list[Node]] = {}
         self._ids: dict[str, frozenset[str]] = {}
+        for node in self.graph.slots:
+            self.refile(node)
+
+    def released(self, name: str) -> None:
+        force(self.engine, [self.graph.nodes[key] for key in self.contested.pop(name, ())])
 
     def refile(self, node: Node) -> None:
         """Bring a node's membership in line with its value."""
@@ -68,7 +74,6 @@ class Catalogue:
         if kinds == old:
             return
         self.kinds[node] = kinds
-        _end_routines(node)
         for kind in {*old} - {*kinds}:
             del self.members[kind][node]
             self._forget_order(kind)
@@ -95,12 +100,17 @@ class Catalogue:
             self._ids[kind] = frozenset(member.name for member in self.members[kind])
         return self._ids[kind]
 
-    def ids_of(self, kinds: Iterable[str]) -> dict[str, frozenset[str]]:
-        return {kind: self.ids(kind) for kind in kinds}
+    def ids_read_by(self, run: Node) -> dict[str, frozenset[str]]:
+        """The members of each type that a run chooses among, or reads all of."""
+        return {
+            each.key[2]: self.ids(each.key[2]) for each in self.sources[run] if not isinstance(each.key, str)
+        }
+
+    def pending_runs(self) -> Iterator[Node]:
+        return (node for runs in self.runs.values() for node in runs if is_pending(node.hold))
 
     def _forget_order(self, kind: str) -> None:
-        if self._in_order.pop(kind, None) is not None and kind in self._joins:
-            _end_routines(self._joins[kind])
+        self._in_order.pop(kind, None)
         self._ids.pop(kind, None)
 
     def join(self, kind: str) -> Node:
@@ -126,7 +136,7 @@ class Catalogue:
             for node in (*self.runs[name], *([self.join(subject_kind)] if subject_kind else ())):
                 self.feed(node, kind)
 
-    def add(self, agent: AgentRule) -> None:
+    def add(self, agent: Consumer) -> None:
         self.agents[agent.name] = agent
         self.products[agent.name] = {}
         for kind in agent.consumed_kinds:
@@ -151,7 +161,7 @@ class Catalogue:
             self.graph.detach(node)
             self.graph.revisit(node)
 
-    def _unfeed(self, agent: AgentRule, kind: str) -> None:
+    def _unfeed(self, agent: Consumer, kind: str) -> None:
         join, source = self._joins.get(kind), self._joins.get(agent.subject_kind or "")
         if join is not None:
             shared = any(
@@ -182,11 +192,20 @@ class Catalogue:
                 ]
                 seen.update(self.products[consumer])
 
-    def spawn(self, agent: AgentRule, subject: str) -> None:
+    def spawn(self, agent: Consumer, subject: str) -> None:
         node = self.graph.node((RUN_OF, agent.name, subject))
-        node.rule = run = agent.run_on(subject)
+        node.rule = agent.run_on(subject)
         self.runs[agent.name][node] = None
-        for parent in run.connect(self):
+        ids = [subject if subject and at == 0 else consume.id for at, consume in enumerate(agent.consumes)]
+        self.sources[node] = sources = [
+            self.graph.node(id) if id else self.join(cast(str, consume.kind))
+            for id, consume in zip(ids, agent.consumes, strict=True)
+        ]
+        when = agent.options.when
+        for parent in (
+            *sources,
+            *([self.graph.node(agent.naming.read(when))] if isinstance(when, str) else []),
+        ):
             self.graph.link(parent, node)
         for kind in self.products[agent.name]:
             self.feed(node, kind)
@@ -204,9 +223,11 @@ class Catalogue:
         node.rule = None
 
 
-def _end_routines(source: Node) -> None:
-    for reader in source.children:
-        reader.routine = None
+def catalogue_of(engine: Engine) -> Catalogue:
+    """It is made on first use, so a model without agents pays nothing for it."""
+    if not isinstance(engine.index, Catalogue):
+        engine.index = Catalogue(engine)
+    return engine.index
 
 
 def natural_order(text: str) -> tuple[list[Any], str]:

@@ -2,37 +2,30 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
+from ..engine.core import Engine, Node
+from ..engine.waiting import alarm, rouse, wait, wake
 from ..errors import DefinitionError, logger
 from ..history.commits import RESULTS
 from ..history.records import Status
-from ..query.reads import alarm, pending_runs, rouse, wait, wake
 from .agent_runs import Run
+from .catalogue import catalogue_of
 from .outputs import run_label
 
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
 
-
-class Draining:
+@contextmanager
+def finishing(engine: Engine) -> Iterator[None]:
     """Within this, a `Runtime`'s agents run as soon as they can."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-
-    def __enter__(self) -> None:
-        self.engine.project.sync()
-        with self.engine.project.lock:
-            self.engine.ready()
-            self.engine.jobs.draining += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self.engine.project.lock:
-            self.engine.jobs.draining -= 1
+    with engine.reading():
+        engine.jobs.finishers += 1
+    try:
+        yield
+    finally:
+        with engine.project.lock:
+            engine.jobs.finishers -= 1
 
 
 def start_agents(engine: Engine) -> bool:
@@ -44,7 +37,7 @@ def start_agents(engine: Engine) -> bool:
             node.wanted = True
         engine.write(RESULTS, rouse, due)
     while engine.jobs.asleep:
-        if not wake(engine, filter(_is_eager, pending_runs(engine))):
+        if not wake(engine, filter(_is_eager, catalogue_of(engine).pending_runs())):
             break
     return bool(engine.jobs)
 
@@ -58,22 +51,22 @@ def run_agents(engine: Engine) -> None:
 
     def stop_when_idle() -> None:
         if not engine.jobs and stop_when_idle in engine.waiters:
-            engine.jobs.draining -= 1
+            engine.jobs.finishers -= 1
             engine.waiters = [waiter for waiter in engine.waiters if waiter is not stop_when_idle]
 
     if start_agents(engine):
-        engine.jobs.draining += 1
+        engine.jobs.finishers += 1
         engine.waiters = [*engine.waiters, stop_when_idle]
 
 
 def settle(engine: Engine) -> None:
-    with Draining(engine), engine.project.lock:
+    with finishing(engine), engine.project.lock:
         while start_agents(engine):
             wait(engine, lambda: True)
 
 
 async def settle_async(engine: Engine) -> None:
-    with Draining(engine):
+    with finishing(engine):
         while True:
             with engine.project.lock:
                 if not start_agents(engine):
@@ -89,10 +82,10 @@ async def settle_async(engine: Engine) -> None:
 
 def report_failures(engine: Engine) -> None:
     """Raise a mistake in how agents are wired. Log any other failure, which is its agent's status."""
-    for key in list(engine.catalogue.failed):
+    for key in list(catalogue_of(engine).failed):
         hold = engine.graph.nodes[key].hold
         if hold is None or hold.status is not Status.FAILED:
-            del engine.catalogue.failed[key]
+            del catalogue_of(engine).failed[key]
         elif isinstance(hold.error, DefinitionError):
             raise hold.error
         else:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar, overload
 
-from ..engine.holds import AGENT, RULE, Rule, checked_name
+from ..engine.core import Rule
+from ..engine.facts import AGENT, RULE
 from ..engine.options import Options
 from ..errors import DefinitionError, suggest
 from ..model.formulas import Formula
 from ..model.inputs import Input
 from ..model.mapped_formulas import MappedFormula
-from ..model.naming import AS_WRITTEN, Naming
+from ..model.naming import AS_WRITTEN, Naming, checked_name
 from .agent_rule import AgentRule
 from .vocabulary import Agent
 

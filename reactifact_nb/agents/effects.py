@@ -4,24 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
-from ..engine.holds import RULE, checked_name, second_producer
+from ..engine.core import Engine
+from ..engine.facts import RULE
+from ..engine.tasks import Plan
 from ..errors import BackDoorError, ContractError, DefinitionError, brief
-from ..history.records import VALUE, VERSION, Basis, Record, exists
+from ..history.records import Basis
+from ..history.snapshots import Entry, exists
 from ..model.artifacts import Artifact, id_of
+from ..model.edits import second_producer
+from ..model.naming import checked_name
 from ..values.sealed import Stored, opened, peeked, seal, sealed_anew
 from ..values.shapes import kinds_of, type_name
 from ..values.validation import explain, revalidated, with_fields
+from .catalogue import catalogue_of
+from .consumer import Consume, Consumer
 from .questions import Question
-from .vocabulary import Consume
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.tasks import Plan
-    from .agent_runs import Run
 
 T = TypeVar("T")
 Link = tuple[str, str, str]
@@ -49,15 +50,15 @@ class Emission(NamedTuple):
 class RunContext:
     """The artifacts that a run consumes. It offers no others, so a result depends on nothing else."""
 
-    _memories: Mapping[str, Record] = {}
+    _memories: Mapping[str, Entry] = {}
 
-    def __init__(self, engine: Engine, run: Run, plan: Plan) -> None:
-        self._engine, self._run, self._groups = engine, run, plan.detail
+    def __init__(self, engine: Engine, agent: Consumer, run: tuple[str, ...], plan: Plan) -> None:
+        self._engine, self._agent, self._run, self._groups = engine, agent, run, plan.detail
         state, history = engine.state, engine.history
         self._given: list[Artifact[Any]] = [Artifact(state[node.key], history) for node in plan.sources]
         self.inputs = self._given.copy()
-        if run.agent.remembers:
-            self._memories = {name: state[name] for name in run.agent.remembers if name in state}
+        if agent.remembers:
+            self._memories = {name: state[name] for name in agent.remembers if name in state}
 
     def unspoilt(self) -> RunContext:
         """The same view with new copies of the data, so that one attempt cannot spoil the next one's."""
@@ -69,7 +70,7 @@ class RunContext:
     @property
     def _consumed(self) -> Iterator[tuple[Consume, list[Artifact[Any]]]]:
         start = 0
-        for consume, group in zip(self._run.agent.consumes, self._groups, strict=True):
+        for consume, group in zip(self._agent.consumes, self._groups, strict=True):
             yield consume, self._given[start : start + len(group)]
             start += len(group)
 
@@ -85,7 +86,7 @@ class RunContext:
 
     def _undeclared(self, what: str, consume: str) -> BackDoorError:
         return BackDoorError(
-            f"{self._run.agent.name!r} reads {what} without consuming it. Add {consume} to consumes."
+            f"{self._agent.name!r} reads {what} without consuming it. Add {consume} to consumes."
         )
 
     def latest(self, artifact_type: type[T]) -> Artifact[T] | None:
@@ -97,18 +98,14 @@ class RunContext:
         if artifact_type is None:
             return list(self.inputs)
         groups = self._of_type(artifact_type)
-        if (
-            self._run.subject
-            and len(groups) == 1
-            and self._run.agent.consumes[0].kind == type_name(artifact_type)
-        ):
+        if self._run[2] and len(groups) == 1 and self._agent.consumes[0].kind == type_name(artifact_type):
             name = artifact_type.__name__
             raise self._undeclared(f"every {name}", f"Consume({name}, many=True)")
         return list({artifact.id: artifact for found in groups for artifact in found}.values())
 
     def get(self, id: str) -> Artifact[Any] | None:
         """One of this run's inputs. Each run starts afresh, so its own earlier outputs are None."""
-        id = self._run.agent.naming.read(id)
+        id = self._agent.naming.read(id)
         for artifact in self.inputs:
             if artifact.id == id:
                 return artifact
@@ -124,18 +121,18 @@ class RunContext:
         """The entries of a memory that this agent writes to, as they were when the run began."""
         if name not in self._memories:
             raise self._undeclared(f"the memory {name!r}", f"Consume(id={name!r})")
-        return list(opened(self._memories[name][VALUE]) or ())
+        return list(opened(self._memories[name].value) or ())
 
     def belongs_to_another(self, id: str) -> bool:
         owner = getattr(self._engine.fact((RULE, id)), "run", None)
-        return exists(self._engine.state.get(id)) and owner != self._run.key
+        return exists(self._engine.state.get(id)) and owner != self._run
 
 
 class Effects:
     """Collects what a run writes. Whatever its last run wrote and this one does not is retracted."""
 
     def __init__(self, context: RunContext) -> None:
-        self.agent = context._run.agent
+        self.agent = context._agent
         self.expected: Any = None
         """The type that the function now running says it produces."""
         self._context = context
@@ -213,13 +210,13 @@ class Effects:
     def emission(self, basis: Basis, among: Mapping[str, frozenset[str]] | None, made_at: int) -> Emission:
         """What the run wrote, out of reach of whoever still holds these effects."""
         outputs, memories = self._outputs.copy(), self._context._memories
-        saw = tuple((name, record[VERSION]) for name, record in memories.items()) if memories else ()
+        saw = tuple((name, record.version) for name, record in memories.items()) if memories else ()
         for cited, relation in self._cited.items():
             self._links.update({(id, relation, cited): None for id in outputs if id not in self._cited})
         return Emission(basis, outputs, tuple(self._links), tuple(self._remembered), saw, among, made_at)
 
     def _malformed(self, cls: type, id: str, problem: str) -> ContractError:
-        agents = list(self._context._engine.catalogue.agents.values())
+        agents = list(catalogue_of(self._context._engine).agents.values())
         readers = [a.name for a in agents if any(c.kind == type_name(cls) or c.id == id for c in a.consumes)]
         victims = ", ".join(map(repr, readers or [id]))
         return ContractError(f"{self.agent.name!r} made a malformed {cls.__name__} for {victims}: {problem}")
@@ -233,7 +230,7 @@ class Effects:
         )
 
     def _handle(self, id: str, stored: Stored) -> Artifact[Any]:
-        return Artifact((id, stored, None, None, None, None, 0), self._context._engine.history)
+        return Artifact(Entry.unrecorded(id, stored, None), self._context._engine.history)
 
     def _own(self, artifact: Artifact[Any] | str) -> str:
         id = self._written(id_of(artifact))
@@ -243,5 +240,5 @@ class Effects:
 
     def _new_id(self, stem: str) -> str:
         count = self._unnamed[stem] = self._unnamed.get(stem, 0) + 1
-        _, agent, subject = self._context._run.key
+        _, agent, subject = self._context._run
         return ":".join(part for part in (stem, agent, subject, str(count) if count > 1 else "") if part)

@@ -7,18 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
+from ..engine.core import Engine
 from ..errors import ArtifactError, UnknownArtifact
-from ..history.commits import CHANGES
-from ..history.records import run_log
 from ..model.signatures import wiring_of
 from ..values.equality import same
 from ..values.sealed import Stored, opened, peeked
 from ..values.shapes import Shape, parts, shape_of
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 MAX_ROUNDS: Final = 100_000
 RAN_OUT: Final = ("max_rounds", "max_seconds", "max_cost")
@@ -53,7 +49,7 @@ class Referee:
         """Why the round that turned `fed` into `values` is the last, if it is."""
         stop, commits = self.stop, self.inner.history.commits
         self.rounds += 1
-        for log in (run_log(record) for commit in commits[self._counted :] for record in commit[CHANGES]):
+        for log in (record.run for commit in commits.since(self._counted) for record in commit.changes):
             self.spent.update(
                 {key: log.notes[key] for key in ("cost", "tokens") if log and log.notes.get(key)}
             )

@@ -6,30 +6,32 @@ So the graph stays acyclic, dependents see only the final round, and an outside 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from ..code.current_run import current_run
 from ..code.fingerprints import Code
-from ..engine.holds import RULE, Rule
+from ..engine.core import Engine, Rule
+from ..engine.facts import RULE
+from ..engine.project import Project
+from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, DefinitionError
 from ..history.commits import EDIT
 from ..history.records import Status
-from ..model.edits import artifact_names, assign_many
+from ..model.edits import assign_many
 from ..model.formulas import Formula
-from ..model.given import nested_model, start
+from ..model.given import start
 from ..model.naming import NEXT, Naming
 from ..model.signatures import wiring_of
-from ..query.provenance import links_in
-from ..query.reads import trouble
 from ..values.sealed import Stored, seal
 from .agent_rule import AgentRule
+from .catalogue import catalogue_of
 from .completion import settle, settle_async
+from .consumer import Consume
 from .effects import Effects, RunContext
+from .links import links_in
 from .loop_limits import MAX_ROUNDS, RAN_OUT, Referee, Stop
-from .vocabulary import Agent, Consume, FunctionProduce
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
+from .troubles import trouble
+from .vocabulary import Agent, FunctionProduce
 
 
 class LoopRule(AgentRule):
@@ -62,7 +64,7 @@ class LoopRule(AgentRule):
         for id in start:
             if not agents and (RULE, self.inside.write(id)) not in members:
                 raise DefinitionError(f"The loop {name!r} starts {id!r}, but has no formula of that name.")
-        concurrent = any(f.background for f in formulas) or any(a.run_on("").background for a in agents)
+        concurrent = any(f.background for f in formulas) or any(a.work.background for a in agents)
         work = self._play_async if concurrent else self._play
         tasks: list[Formula | AgentRule] = [*formulas, *agents]
         costly = any(task.options.costly for task in tasks)
@@ -106,6 +108,12 @@ class LoopRule(AgentRule):
     def refreshed(self) -> Self:
         return type(self)(*self._arguments) if self.code.outdated else self
 
+    def check_output_pin(self, name: str) -> None:
+        raise DefinitionError(
+            f"{name!r} is part of the loop {self.name!r}, whose rounds would ignore a pin. "
+            "Pin something before or after the loop."
+        )
+
     def _play(self, context: RunContext, effects: Effects) -> None:
         for inner in self._rounds(context, effects):
             settle(inner)
@@ -122,9 +130,10 @@ class LoopRule(AgentRule):
         """Play the loop. Each yield is a model whose round must finish before this goes on."""
         run = current_run.get()
         assert run is not None
-        inner = nested_model(run.project)
-        inner.project.cache, inner.project.around_run = run.project.cache, run.project.around_run
-        inner.project.around_step = run.project.around_step
+        outer: Project[Engine] = run.engine.project
+        inner = scratch_model(outer, allow_costly=outer.allow_costly)
+        inner.project.cache, inner.project.around_run = outer.cache, outer.around_run
+        inner.project.around_step = outer.around_step
         outside = {self.naming.local(artifact.id): artifact.stored for artifact in context.inputs}
         referee, fed = Referee(self.stop, inner), self.start
         start(inner, outside | fed, self.members, fed)
@@ -157,8 +166,8 @@ class LoopRule(AgentRule):
         renamed = {self.inside.write(id): id for id in self.start}
         results = {}
         with inner.reading():
-            runs = [node for runs in inner.catalogue.runs.values() for node in runs]
-            artifacts = [inner.graph.nodes[id] for id in artifact_names(inner)]
+            runs = [node for runs in catalogue_of(inner).runs.values() for node in runs]
+            artifacts = [inner.graph.nodes[id] for id in inner.state.artifact_names()]
             for node in (*runs, *artifacts):
                 if node.hold is not None and node.hold.status is Status.WAITING and node.hold.origin:
                     raise DefinitionError(f"{self.name!r} asks a question in a round. Ask it after the loop.")

@@ -5,23 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
-from ..engine.holds import PENDING, Rule, is_pending
+from ..engine.core import Engine, Node, Rule
+from ..engine.holds import PENDING, is_pending
 from ..errors import InvalidValue
-from ..history.commits import CREATE, EDIT, FOLLOW, KIND, MERGE, REDO, RERUN, ROLLBACK, UNDO
-from ..history.records import COMMIT, HOLD, KEY, PREVIOUS, VALUE, Key, Reads, Status, fact
+from ..history.commits import CREATE, EDIT, FOLLOW, MERGE, REDO, RERUN, ROLLBACK, UNDO
+from ..history.records import Key, Reads, Status
+from ..history.snapshots import fact
 from ..values.digests import digest
 from ..values.equality import same
 from ..values.growing import Extended, grew_from, updated
 from ..values.instances import refitted
 from ..values.sealed import Sealed, Stored, is_dropped, peeked, seal
 from .catalogue import natural_order
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-    from .effects import Emission
+from .effects import Emission
 
 CONTENTS: Final = "memory"
 
@@ -97,7 +95,7 @@ def _writers_to_check(engine: Engine, node: Node) -> Collection[Node]:
     """An edit finds a fresh memory up to date with every writer that the edit does not reach."""
     if engine.kind not in (EDIT, CREATE) or engine.recall or node.hold is not None:
         return node.parents
-    reached = (engine.graph.nodes.get(record[KEY]) for record in engine.log)
+    reached = (engine.graph.nodes.get(record.key) for record in engine.written)
     return [writer for writer in reached if writer is not None and writer in node.parents]
 
 
@@ -120,18 +118,18 @@ def _new_entries(engine: Engine, memory: str, run: Key, absorbed: int | None) ->
 
 def _repeated_runs(engine: Engine, run: Key, absorbed: int | None) -> Iterator[Emission]:
     """The runs up to the one made at `absorbed` that the latest only repeats, as after a change of code."""
-    record, reads = engine.state[run], engine.fact(run).basis[1]
+    record, reads = engine.state.get(run), engine.fact(run).basis[1]
     commits, seen = engine.history.commits, None
-    while record is not None and absorbed is not None and (seen or record[COMMIT] >= absorbed):
-        emission, hold = record[VALUE], record[HOLD]
-        kind = engine.kind if record[COMMIT] == engine.number else commits[record[COMMIT]][KIND]
+    while record is not None and absorbed is not None and (seen or record.commit >= absorbed):
+        emission, hold = record.value, record.hold
+        kind = engine.kind if record.commit == engine.number else commits[record.commit].kind
         if hold is None and emission is not seen and (seen or emission.made_at == absorbed):
             if not _same_reads(engine, emission.basis[1], reads):
                 return
             yield (seen := emission)
         if kind == RERUN or (hold is not None and hold.status is Status.SKIPPED):
             return  # what came next was asked for, or followed a condition that came true anew
-        record = record[PREVIOUS]
+        record = record.previous
 
 
 def _same_reads(engine: Engine, then: Reads, now: Reads) -> bool:
@@ -139,7 +137,7 @@ def _same_reads(engine: Engine, then: Reads, now: Reads) -> bool:
         if old == new or old is None or new is None:
             return old == new
         # A value gets a new version when its class is changed, or when it has to be computed again.
-        values = [engine.history.versions[id][version][VALUE] for version in (old, new)]
+        values = [engine.history.version(id, version).value for version in (old, new)]
         return not any(map(is_dropped, values)) and same(*map(_as_of_today, values))
 
     versions = dict(now)

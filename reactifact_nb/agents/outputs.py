@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
-from ..engine.holds import ANSWER, PENDING, RULE, RUNNING, Rule, consequence, is_pending, second_producer
+from ..engine.core import Engine, Node, Rule
+from ..engine.facts import AGENT, ANSWER, RULE
+from ..engine.holds import PENDING, RUNNING, consequence, is_pending
 from ..errors import ArtifactError
-from ..history.records import VALUE, Hold, Key, Lookup, Reads, Record, Status, fact
+from ..history.records import Hold, Key, Reads, Status
+from ..history.snapshots import Entry, Lookup, fact
 from ..model.claims import claim
+from ..model.edits import second_producer
 from ..model.inputs import Input
 from ..values.sealed import is_dropped, same_stored
 from ..values.shapes import kinds_of
+from .catalogue import catalogue_of
+from .consumer import Consumer
+from .effects import Emission, Link
 from .questions import Answer, Question
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-    from .effects import Emission, Link
 
 
 class Output(Rule):
     role = "agent"
     declared = False
     typed = True
-    only_waits = True
 
     def __init__(self, run: tuple[str, ...]) -> None:
         self.run = run
@@ -38,16 +39,14 @@ class Output(Rule):
 
     def install(self, engine: Engine, name: str) -> None:
         run = engine.graph.node(self.run)
-        engine.catalogue.runs[self.agent][run] = None
+        catalogue_of(engine).runs[self.agent][run] = None
         engine.graph.link(run, engine.graph.node(name))
         super().install(engine, name)
 
     def uninstall(self, engine: Engine, name: str) -> None:
         super().uninstall(engine, name)
-        run = engine.graph.node(self.run)
-        run.routine = None
         if engine.fact((RULE, name)) is not None:
-            engine.graph.revisit(run)  # its id was taken from under it
+            engine.graph.revisit(engine.graph.node(self.run))  # its id was taken from under it
 
     def update(self, engine: Engine, node: Node) -> None:
         run = engine.graph.nodes[self.run]
@@ -74,7 +73,11 @@ class Output(Rule):
         if node.hold != waiting or node.value is not None:
             engine.put(node, None, None, waiting)
         for kind in kinds_of(question.type) if isinstance(question.type, type) else ():
-            engine.catalogue.feed(node, kind)
+            catalogue_of(engine).feed(node, kind)
+
+    def check_pin(self, engine: Engine, name: str, value: Any) -> None:
+        if isinstance(agent := engine.fact((AGENT, self.agent)), Consumer):
+            agent.check_output_pin(name)
 
     def question(self, engine: Engine, name: str) -> Question | None:
         """What this artifact is the answer to, if it is one."""
@@ -102,7 +105,7 @@ class Imported(Rule):
 
     def __init__(
         self,
-        record: Record,
+        record: Entry,
         agent: str,
         reads: Reads = (),
         links: tuple[Link, ...] = (),
@@ -123,17 +126,17 @@ class Imported(Rule):
         return (
             isinstance(other, Imported)
             and (self.agent, self.reads, self.links) == (other.agent, other.reads, other.links)
-            and same_stored(self.record[VALUE], other.record[VALUE])
+            and same_stored(self.record.value, other.record.value)
         )
 
     def install(self, engine: Engine, name: str) -> None:
         for kind in self.collections:
-            engine.graph.link(engine.catalogue.join(kind), engine.graph.node(name))
+            engine.graph.link(catalogue_of(engine).join(kind), engine.graph.node(name))
         super().install(engine, name)
 
     def update(self, engine: Engine, node: Node) -> None:
-        if node.value is not self.record[VALUE]:
-            engine.publish(node, self.record[VALUE], [lambda key: self.record])
+        if node.value is not self.record.value:
+            engine.publish(node, self.record.value, [lambda key: self.record])
         hold = None
         if any(is_pending(parent.hold) for parent in node.parents):
             hold = Hold(Status.STALE)
@@ -148,11 +151,11 @@ class Imported(Rule):
     def _differing(self, engine: Engine) -> str | None:
         for id, version in self.reads:
             parent = engine.graph.nodes[id]
-            then = None if version is None else engine.history.versions[id][version][VALUE]
+            then = None if version is None else engine.history.version(id, version).value
             if parent.hold is not None or is_dropped(then) or not same_stored(then, parent.value):
                 return repr(id)
         for kind, ids in self.collections.items():
-            if ids != engine.catalogue.ids(kind):
+            if ids != catalogue_of(engine).ids(kind):
                 return f"the set of {kind.rpartition('.')[2]} artifacts"
         return None
 
@@ -169,12 +172,12 @@ def own_outputs(engine: Engine, node: Node, outputs: Mapping[str, Any]) -> None:
         rule = engine.fact((RULE, id))
         if getattr(rule, "run", None) != key:
             if rule is not None and not (isinstance(rule, Imported) and rule.agent == node.name):
-                engine.catalogue.contested[id][key] = None
+                catalogue_of(engine).contested[id][key] = None
                 raise second_producer(engine, id, run_label(key))
             rules[RULE, id] = Output(key)
-    if node.name in engine.catalogue.products:
+    if node.name in catalogue_of(engine).products:
         for value in outputs.values():
-            engine.catalogue.produces(node.name, getattr(value, "kinds", ()))
+            catalogue_of(engine).produces(node.name, getattr(value, "kinds", ()))
     for child in node.children:
         unwritten = type(child.key) is str and child.key not in outputs
         if unwritten and getattr(engine.fact((RULE, child.name)), "run", None) == key:

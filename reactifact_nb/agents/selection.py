@@ -3,32 +3,29 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from ..engine.holds import LACKING, RULE, is_void, obstacle, obstacle_to_any
+from ..engine.core import Engine, Node
+from ..engine.facts import RULE
+from ..engine.holds import LACKING, is_void, obstacle, obstacle_to_any
 from ..errors import ContractError, DefinitionError, brief
 from ..history.records import Hold, Status
 from ..model.artifacts import Artifact
 from ..values.sealed import opened, peeked
 from ..values.validation import Contract
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-    from .agent_runs import Run
-    from .vocabulary import Consume
+from .catalogue import catalogue_of
+from .consumer import Consume, Consumer
 
 
-def choose(engine: Engine, run: Run) -> list[list[Node]] | Hold:
+def choose(engine: Engine, agent: Consumer, subject: str, sources: list[Node]) -> list[list[Node]] | Hold:
     """The artifacts for each `Consume`, or why the run cannot have them."""
-    name, any_will_do = run.agent.name, run.options.wait == "any"
-    unsettled = [source for source in run.sources if source.hold and not is_void(source.hold)]
-    if unsettled and (hold := obstacle_to_any(run.sources) if any_will_do else obstacle(unsettled)):
+    name, any_will_do = agent.name, agent.options.wait == "any"
+    unsettled = [source for source in sources if source.hold and not is_void(source.hold)]
+    if unsettled and (hold := obstacle_to_any(sources) if any_will_do else obstacle(unsettled)):
         return hold
     groups: list[list[Node]] = []
-    for consume, source in zip(run.agent.consumes, run.sources, strict=True):
+    for consume, source in zip(agent.consumes, sources, strict=True):
         group = [] if source.hold is not None else _select(engine, name, consume, source)
-        is_subject = run.subject and not groups
+        is_subject = subject and not groups
         if not group and not any_will_do and (is_subject or not consume.optional):
             passed_over = source.hold is None and isinstance(source.key, str)
             return Hold(Status.SKIPPED, name) if passed_over else obstacle([source]) or LACKING
@@ -36,13 +33,6 @@ def choose(engine: Engine, run: Run) -> list[list[Node]] | Hold:
     if any_will_do and not any(groups):
         return obstacle(unsettled) or LACKING
     return groups
-
-
-def ignores_content(consume: Consume, source: Node) -> bool:
-    """Whether `consume` takes from `source` whatever it holds, as long as its type stays."""
-    if consume.when is not None or consume.check is not None:
-        return False
-    return consume.artifact_type is type(source.value) or not _needs_contract(consume, source)
 
 
 def _needs_contract(consume: Consume, source: Node) -> bool:
@@ -53,7 +43,7 @@ def _needs_contract(consume: Consume, source: Node) -> bool:
 def _select(engine: Engine, agent: str, consume: Consume, source: Node) -> list[Node]:
     found = [source]
     if not isinstance(source.key, str):
-        found = [member for member in engine.catalogue.in_order(source.key[2]) if member.hold is None]
+        found = [member for member in catalogue_of(engine).in_order(source.key[2]) if member.hold is None]
     elif consume.optional and source.value is None:
         return []
     elif _needs_contract(consume, source):

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..errors import DefinitionError
-from ..values.shapes import kinds_of
-
-if TYPE_CHECKING:
-    from ..model.artifacts import Artifact
-    from .effects import Effects
+from .consumer import Consume
+from .effects import Effects
 
 T = TypeVar("T")
 
@@ -44,46 +40,6 @@ class Event:
     type: EventType
     artifact_type: Any
     artifact_id: str
-
-
-@dataclass(frozen=True)
-class Consume:
-    """Something that an agent reads: by default, the one artifact of a pydantic type.
-
-    `id` names one artifact, which may then be of any type, such as a formula's result. `when` picks among
-    artifacts, `many` takes them all, and `optional` runs without. `check` is a predicate on the data
-    that must hold, or the run fails before it starts.
-
-    >>> from pydantic import BaseModel
-    >>> class Quote(BaseModel):
-    ...     price: float
-    >>> Consume(Quote, many=True, when=lambda quote: quote.data.price > 0).many
-    True
-    """
-
-    artifact_type: Any = None
-    _: KW_ONLY
-    id: str | None = None
-    when: Callable[[Artifact[Any]], Any] | None = None
-    many: bool = False
-    optional: bool = False
-    check: Callable[[Any], Any] | None = None
-
-    def __post_init__(self) -> None:
-        if self.id is None and self.kind is None:
-            raise DefinitionError(
-                f"Consume takes a pydantic model class, not {self.artifact_type!r}. "
-                'For a value of another type, name it: Consume(float, id="total").'
-            )
-
-    @cached_property
-    def kind(self) -> str | None:
-        kinds = kinds_of(self.artifact_type) if isinstance(self.artifact_type, type) else ()
-        return kinds[0] if kinds else None
-
-    @property
-    def label(self) -> str:
-        return self.id or str(self.artifact_type.__name__)
 
 
 class Produce(Generic[T]):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..engine.core import Engine
+
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..engine.core import Engine
     from .explanation import Explanation
     from .goal import GoalSeek
     from .simulation import Simulation

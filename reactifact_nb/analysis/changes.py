@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from ..branches.transplant import declared
-from ..engine.holds import AGENT, ANSWER, PINNED, RULE
+from ..engine.core import Rule
+from ..engine.facts import AGENT, ANSWER, PINNED, RULE
 from ..errors import ReactifactError
-from ..history.records import Key, Lookup, fact
+from ..history.records import Key
+from ..history.snapshots import Lookup, fact
 from ..model.inputs import Input
 from ..values.equality import same
 from ..values.formatting import format_value
 from ..values.sealed import Sealed, peeked, same_stored
 from ..values.validation import with_fields
 from .sandboxed import Take
-
-if TYPE_CHECKING:
-    from ..engine.holds import Rule
 
 
 class Difference(NamedTuple):

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice, repeat
 from typing import Any, NamedTuple
 
+from ..agents.troubles import trouble
 from ..code.current_run import Invocation, current_run
-from ..engine.graph import Node
+from ..engine.core import Engine, Node
 from ..errors import ReactifactError
 from ..history.records import ABSENT, RunLog
 from ..model.edits import split_path
 from ..model.formulas import Formula
 from ..model.inputs import Input, Number
-from ..query.reads import trouble
 from ..values.sealed import Sealed, Stored, opened, peeked, seal
 from ..values.validation import field_of, with_fields
 from .cone import Cone
@@ -77,7 +78,9 @@ class Step(NamedTuple):
 class Compiled:
     def __init__(self, cone: Cone, paths: Sequence[str], outputs: Sequence[str]) -> None:
         engine = cone.engine
-        self.guard: Invocation | None = Invocation(engine, engine.project, "", "A formula", RunLog())
+        self.guard: Invocation[Engine] | None = Invocation(
+            engine, "", "A formula", RunLog(), engine.project.progressed
+        )
         """Makes a formula that reaches for the workbench fail, as it does in an edit."""
         self.settings: dict[str, Setting] = {}
         for position, path in enumerate(paths):
@@ -131,7 +134,7 @@ class Compiled:
         return Batch.of(ends, count, interrupted=count < wanted)
 
     def _run(self, step: Step, arguments: list[Column | Constant], count: int, vectorized: bool) -> Column:
-        guard = self.guard and Invocation(self.guard.engine, self.guard.project, "", step.name, RunLog())
+        guard = self.guard and replace(self.guard, name=step.name, log=RunLog())
         token = current_run.set(guard)
         try:
             complaint = None

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
+from ..agents.catalogue import catalogue_of
 from ..agents.outputs import Output
-from ..engine.graph import Node, reach
-from ..engine.holds import Pin, is_pending
+from ..agents.troubles import missing_for
+from ..engine.core import Engine, Node
+from ..engine.graph import reach
+from ..engine.holds import is_pending
 from ..engine.tasks import Task
 from ..errors import DefinitionError
 from ..history.records import ABSENT
 from ..model.edits import split_path
 from ..model.formulas import Formula
 from ..model.inputs import Input
-from ..query.reads import missing_for
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
+from ..model.pins import Pin
 
 
 class Cone:
@@ -43,7 +42,7 @@ class Cone:
     @property
     def open_ended(self) -> bool:
         """Whether it reads an id that some agent might write at another point."""
-        return bool(self.engine.catalogue.agents) and any(node.hold is ABSENT for node in self.nodes)
+        return bool(catalogue_of(self.engine).agents) and any(node.hold is ABSENT for node in self.nodes)
 
     @property
     def plain(self) -> bool:
@@ -62,7 +61,7 @@ class Cone:
         """Raise if evaluating a point could cost money, or need a human."""
         suspects = [*self.steps, *(node for node in self.nodes if is_pending(node.hold))]
         if self.open_ended and any(missing_for(end) for end in self.ends):
-            runs = {run for runs in self.engine.catalogue.runs.values() for run in runs}
+            runs = {run for runs in catalogue_of(self.engine).runs.values() for run in runs}
             suspects += [node for node in reach(self.varied, attrgetter("children")) if node in runs]
         for node in suspects:
             if isinstance(node.rule, Task) and node.rule.options.costly:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from math import ceil, floor, inf, isfinite, isinf, nan, nextafter
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, PydanticUserError
 
-from ..engine.holds import RULE
+from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..errors import InvalidValue, brief
 from ..model.edits import split_path
 from ..model.inputs import Input
@@ -18,9 +19,6 @@ from ..values.formatting import as_decimal, is_number
 from ..values.sealed import isolate
 from ..values.validation import adapter_for
 from .evaluator import value_of
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class Domain(NamedTuple):

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from ..branches.refresh import refresh_code
 from ..code.variables import inspect_foreign_objects
+from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..engine.graph import reach
-from ..engine.holds import RULE, Pin
+from ..engine.scratch import scratch_model
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
-from ..model.edits import artifact_names, existing, split_path
+from ..model.edits import existing, split_path
 from ..model.inputs import Input
+from ..model.pins import Pin
 from ..values.sealed import peeked
 from ..values.validation import field_of
 from .compiled import Compiled
 from .cone import Cone, artifacts_of, is_question
 from .point_columns import Batch, Cells
 from .sandboxed import Sandboxed, discarded, stored_at
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class Evaluator(Protocol):
@@ -48,7 +48,9 @@ def current(engine: Engine) -> Iterator[Engine]:
 def frozen(engine: Engine, allow_costly: bool) -> Iterator[Engine]:
     """A copy of a branch that no edit reaches, to ask several questions of one state."""
     with current(engine):
-        copy = engine.project.sandbox(engine.state, engine.head, allow_costly=allow_costly)
+        copy = scratch_model(
+            engine.project, (engine.history, engine.state, engine.head), allow_costly=allow_costly
+        )
     with discarded(copy):
         with copy.reading():
             pass
@@ -122,7 +124,7 @@ def chosen_outputs(engine: Engine, paths: Sequence[str], outputs: str | Sequence
             for node in reached
             if not any(child.rule and child.key[0] != "type" for child in node.children)
         }
-        outputs = [name for name in artifact_names(engine) if name in ends]
+        outputs = [name for name in engine.state.artifact_names() if name in ends]
     chosen = list(dict.fromkeys([outputs] if isinstance(outputs, str) else outputs))
     if not chosen:
         raise InvalidValue('There is nothing to compute. Name at least one result: outputs=["total"].')

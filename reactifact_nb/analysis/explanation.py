@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from ..branches.forks import named
-from ..engine.graph import Node
+from ..engine.core import Engine, Node
+from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, InvalidValue, brief
-from ..history.records import State
+from ..history.snapshots import Snapshot
 from ..query.past import Past
 from ..query.reads import read
 from ..values.formatting import is_number
@@ -28,7 +29,6 @@ from .shapley import EXACT_UP_TO, Game
 from .tornado import require_numbers
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from .canvas import Canvas
 
 UNEXPLAINED = "(not explained)"
@@ -86,7 +86,7 @@ class Explanation(Result):
 
 class Side(NamedTuple):
     label: str
-    state: State
+    state: Snapshot
     copy: Engine
 
 
@@ -140,8 +140,10 @@ def _side(engine: Engine, place: Any, allow_costly: bool) -> Side:
         label, state, head = f"commit {found.head}", found.state, found.commit
     else:
         found.ready()
-        label, state, head = found.lane.name, found.state.copy(), found.head
-    return Side(label, state, engine.project.sandbox(state, head, allow_costly=allow_costly))
+        label, state, head = found.lane.name, found.state.frozen(), found.head
+    return Side(
+        label, state, scratch_model(engine.project, (engine.history, state, head), allow_costly=allow_costly)
+    )
 
 
 def _end(side: Side, output: str) -> Any:

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from ..engine.holds import RULE, checked_name
+from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..errors import InvalidValue, brief
 from ..history.commits import DEFINE, EDIT
 from ..model import edits
+from ..model.naming import checked_name
 from ..values.formatting import as_decimal, format_number, is_number
 from .domains import Domain, domain_of, finite_numbers
 from .evaluator import Evaluator, check_settable, evaluator_for, frozen, units_of
@@ -24,7 +26,6 @@ from .roots import Search, rounding_noise
 from .tornado import require_numbers
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from .canvas import Canvas
 
 _OPEN_REACH = 1_000_000

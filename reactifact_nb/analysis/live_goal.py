@@ -6,17 +6,20 @@ from collections.abc import Callable
 from contextvars import Context
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 from ..code.traces import trace_key
 from ..engine.attempts import Caller
-from ..engine.graph import Node
-from ..engine.holds import PINNED, RULE, Pin, is_pending, obstacle
+from ..engine.core import Engine, Node
+from ..engine.facts import PINNED, RULE
+from ..engine.holds import is_pending, obstacle
 from ..engine.options import Options
 from ..engine.tasks import Plan, Task, Work, version_of
 from ..errors import DefinitionError
-from ..history.records import Basis, Hold, Key, Lookup, RunLog, fact
+from ..history.records import Basis, Hold, Key, RunLog
+from ..history.snapshots import Lookup, Snapshot, fact
 from ..model.formulas import Formula
+from ..model.pins import Pin
 from ..values.digests import digest
 from .compiled import Compiled
 from .cone import Cone, artifacts_of
@@ -25,9 +28,6 @@ from .evaluator import Evaluator, units_of
 from .goal import Goal, GoalSeek
 from .progress import listener
 from .sandboxed import Sandboxed
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 SOUGHT: Final = "sought"  # (SOUGHT, id): the basis of a live goal's value
 
@@ -54,7 +54,7 @@ class LiveGoal(Formula):
         return f"goal_seek({output!r}, {target!r}, by={by!r}, within={within!r}).keep({self.name!r})"
 
     def uninstall(self, engine: Engine, name: str) -> None:
-        engine.graph.onlookers.pop(engine.graph.node(name), None)
+        engine.graph.rule_readers.pop(engine.graph.node(name), None)
         super().uninstall(engine, name)
 
     def basis(self, lookup: Lookup, key: Key) -> Any:
@@ -67,7 +67,7 @@ class LiveGoal(Formula):
         graph = engine.graph
         by, output = (graph.nodes[name] for name in self.arguments)
         cone = Cone(engine, [by.name], [output.name])
-        graph.onlookers[node] = set(cone.nodes)
+        graph.rule_readers[node] = set(cone.nodes)
         # A new artifact of a type shows in that type's node alone.
         joins = [each for each in cone.nodes if each.key[0] == "type" and isinstance(each.key, tuple)]
         members = [member for join in joins for member in join.parents if member not in cone.moving]
@@ -113,8 +113,8 @@ class LiveGoal(Formula):
         if cone.plain:
             evaluator = Compiled(cone, [goal.by], [goal.output])
         else:
-            without_itself = {key: record for key, record in engine.state.items() if key != (RULE, self.name)}
-            evaluator = Sandboxed([cone], [goal.by], [goal.output], False, (without_itself, {}))
+            without_itself = engine.state.without_past(lambda key: key != (RULE, self.name))
+            evaluator = Sandboxed([cone], [goal.by], [goal.output], False, (without_itself, Snapshot()))
 
         def search() -> Any:
             listener.set(lambda done, total: None)

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..agents.completion import settle
 from ..branches.transplant import transplant
 from ..code.current_run import Invocation
 from ..code.traces import trace_key
-from ..engine.holds import AGENT, RULE
+from ..engine.core import Engine
+from ..engine.facts import AGENT, RULE
 from ..engine.project import Project
+from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, ReactifactError
-from ..history.commits import EDIT, ROLLBACK, History
-from ..history.records import KEY, VERSION, Key, Record, State
+from ..history.commits import EDIT, ROLLBACK
+from ..history.records import Key
+from ..history.snapshots import Snapshot
 from ..model.edits import assign_many
 from ..query.reads import read
-from ..values.sealed import Sealed, seal
+from ..values.sealed import seal
 from .cone import Cone
 from .point_columns import KEEP, Batch, Cells, Column, Failure, as_list
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class Take(NamedTuple):
@@ -43,7 +42,7 @@ class Sandboxed:
         paths: Sequence[str],
         outputs: Sequence[str],
         allow_costly: bool,
-        states: tuple[State, State] | None = None,
+        states: tuple[Snapshot, Snapshot] | None = None,
         names: Collection[str] = (),
     ) -> None:
         """Points start from the first of `states` and `Take` from the second. `names` add to the cones."""
@@ -54,10 +53,16 @@ class Sandboxed:
         # Which ids an agent reads and writes shows only as it runs, so with agents all is kept.
         has_agents = self.open_ended or any(isinstance(node.key, tuple) for node in nodes)
         needed = None if has_agents else {*names, *(node.name for node in nodes)}
-        self.state, self.other = (_cut(state, needed) for state in states or (engine.state, {}))
-        self.history = _bare_history(engine.history, [self.other, self.state])
+
+        def is_needed(key: Key) -> bool:
+            return needed is None or (key if isinstance(key, str) else key[-1]) in needed
+
+        self.state, self.other = (
+            state.without_past(is_needed) for state in states or (engine.state, Snapshot())
+        )
+        self.history = engine.history.excerpt([self.other, self.state])
         self.outdated = {rule.fingerprint for cone in cones for rule in outdated_rules(cone)}
-        self.origin: Project | None = engine.project
+        self.origin: Project[Engine] | None = engine.project
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"origin": None}
@@ -79,11 +84,8 @@ class Sandboxed:
 
     @contextmanager
     def _engine(self) -> Iterator[Engine]:
-        base = Project(self.history)
-        if self.origin is not None:
-            base.root, base.watched = self.origin.root, self.origin.watched
-            base.cache = ChainMap({}, self.origin.cache)
-        engine = base.sandbox(self.state, len(self.history.commits) - 1, allow_costly=self.allow_costly)
+        start = (self.history, self.state, len(self.history.commits) - 1)
+        engine = scratch_model(self.origin, start, allow_costly=self.allow_costly)
         guard_old_code(engine, self.outdated)
         with discarded(engine):
             yield engine
@@ -142,7 +144,7 @@ def outdated_rules(cone: Cone) -> Iterator[Any]:
 
 
 def guard_old_code(engine: Engine, outdated: Collection[str]) -> None:
-    def refuse(run: Invocation) -> AbstractContextManager[None]:
+    def refuse(run: Invocation[Engine]) -> AbstractContextManager[None]:
         if engine.fact((RULE if isinstance(run.key, str) else AGENT, run.name)).fingerprint in outdated:
             raise ArtifactError(
                 "Its old code cannot run, because a global, a helper or a file that it uses has changed."
@@ -151,27 +153,3 @@ def guard_old_code(engine: Engine, outdated: Collection[str]) -> None:
 
     if outdated:
         engine.project.around_run = refuse
-
-
-def _cut(state: State, names: Collection[str] | None) -> State:
-    """The records about `names`, without the past that hangs on each."""
-    return {
-        key: (*record[:4], None, None, 0)
-        for key, record in state.items()
-        if names is None or (key if isinstance(key, str) else key[-1]) in names
-    }
-
-
-def _bare_history(history: History, states: Sequence[State]) -> History:
-    """A history that numbers commits and versions on from `history`, and holds only those of `states`."""
-    bare = History()
-    bare.commits *= len(history.commits)
-    nothing = Sealed(None)
-    nothing.drop()
-    gone: Record = ("", nothing, None, None, None, None, 0)
-    for record in (record for state in states for record in state.values()):
-        if (version := record[VERSION]) is not None:
-            versions = bare.versions[record[KEY]]
-            versions += [gone] * (len(history.versions[record[KEY]]) - len(versions))
-            versions[version] = record
-    return bare

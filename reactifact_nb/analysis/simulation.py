@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..engine.core import Engine
 from ..errors import ArtifactError, InvalidValue, brief
 from ..values.formatting import is_number
 from .domains import domain_of
@@ -20,7 +21,6 @@ from .progress import check_size, run, warn
 from .results import Points, quantiles
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from .canvas import Chart
 
 _MOST_BINS = 40

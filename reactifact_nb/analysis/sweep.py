@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..engine.core import Engine
 from ..errors import InvalidValue, brief
 from .evaluator import chosen_outputs, evaluator_for, frozen, units_of
 from .point_columns import Cells, as_cells, taken
@@ -17,7 +18,6 @@ from .progress import MAX_POINTS, check_size, run
 from .results import Points
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from .canvas import Canvas
 
 

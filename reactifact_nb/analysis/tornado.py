@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..engine.holds import Pin
+from ..engine.core import Engine
 from ..errors import ArtifactError, InvalidValue, brief
 from ..model.inputs import Input
+from ..model.pins import Pin
 from ..values.equality import same
 from ..values.formatting import as_decimal, is_number
 from ..values.sealed import isolate, peeked
@@ -21,7 +22,6 @@ from .progress import Outcome, check_size, run, warn
 from .results import Result, add_errors
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from .canvas import Canvas
 
 _MOST_NAMED = 3

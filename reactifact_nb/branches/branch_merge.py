@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from ..engine.holds import RULE
+from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..errors import InvalidValue, MergeConflict, UnknownArtifact, suggest
-from ..history.commits import INHERIT, KIND, LANE, SOURCE, as_of, overlay
+from ..history.commits import INHERIT
 from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
 from ..history.merge import Resolver
-from ..history.records import COMMIT, HOLD, PREVIOUS, Key, Lookup, Record, fact
+from ..history.records import Key
+from ..history.snapshots import Entry, Lookup, as_of, fact, overlay
 from ..model.claims import claim_key, claim_on, last_merged
 from ..model.inputs import Input
 from .following import clock
 from .merge_plan import ThreeWay, Unresolved
 from .transplant import transplant, transplant_as_own
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 def _state_at(engine: Engine, commit: int) -> Lookup:
@@ -45,17 +43,17 @@ def _with_inherited(base: Lookup, common: Clock, *sides: Engine) -> Lookup:
     """`base`, moved on by what a side has since inherited from main, which is no change of its own."""
     commits = sides[0].history.commits
 
-    def lookup(key: Key) -> Record | None:
+    def lookup(key: Key) -> Entry | None:
         newest, found = common.get(0, 0), base(key)
         for side in sides:
             record = side.state.get(key)
-            while record is not None and record[COMMIT] > common.get(commits[record[COMMIT]][LANE], -1):
-                commit = commits[record[COMMIT]]
-                if commit[KIND] == INHERIT and (commit[SOURCE] or 0) > newest:
+            while record is not None and record.commit > common.get(commits[record.commit].lane, -1):
+                commit = commits[record.commit]
+                if commit.kind == INHERIT and (commit.source or 0) > newest:
                     # The side's own edit is written again there if it has to fit a new declaration.
-                    own = fact(as_of(side.state.get, record[COMMIT]), claim_key(key))
-                    newest, found = (newest, found) if own else (commit[SOURCE] or 0, record)
-                record = record[PREVIOUS]
+                    own = fact(as_of(side.state.get, record.commit), claim_key(key))
+                    newest, found = (newest, found) if own else (commit.source or 0, record)
+                record = record.previous
         return found
 
     return lookup
@@ -65,7 +63,7 @@ def _with_merged_overrides(base: Lookup, scenario: Engine, commit: int) -> Looku
     """`base`, with the overrides that were merged at `commit`. Later edits of those are ours to keep."""
     then = as_of(scenario.state.get, commit)
 
-    def lookup(key: Key) -> Record | None:
+    def lookup(key: Key) -> Entry | None:
         own = fact(then, claim_key(key))
         was_merged = own is not None and own.lane == scenario.lane.id and claim_on(scenario, key) is not None
         return then(key) if was_merged else base(key)
@@ -73,7 +71,7 @@ def _with_merged_overrides(base: Lookup, scenario: Engine, commit: int) -> Looku
     return lookup
 
 
-def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, Record | None]:
+def plan_merge(engine: Engine, other: Engine, resolver: Resolver) -> dict[Key, Entry | None]:
     """What merging would change. Open conflicts are left in `resolver`."""
     if resolver.prefer not in (None, "ours", "theirs"):
         raise InvalidValue(f'prefer must be "ours" or "theirs", not {resolver.prefer!r}.')
@@ -92,7 +90,7 @@ def _refuse_failed_overrides(scenario: Engine, keys: Iterable[Key]) -> None:
     """Such an input has stopped following, so its last good value would undo the parent's changes since."""
     for key in keys:
         record = scenario.state.get(key)
-        hold = record and record[HOLD]
+        hold = record and record.hold
         if hold and hold.error and isinstance(key, str) and isinstance(scenario.fact((RULE, key)), Input):
             raise InvalidValue(
                 f"Nothing was merged: {key!r} has failed in {scenario.lane.name!r}. {hold.error}"

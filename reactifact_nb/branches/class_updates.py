@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from ..engine.holds import PINNED, rule_at
+from ..engine.core import Engine, rule_at
+from ..engine.facts import PINNED
+from ..engine.project import Project
 from ..errors import InvalidValue
 from ..history.commits import DEFINE
-from ..history.records import VALUE, fact
+from ..history.snapshots import fact
 from ..model.claims import followed
 from ..model.inputs import Input
 from ..values.instances import fields_lost, latest_definitions, left_out
@@ -16,14 +17,10 @@ from ..values.sealed import classes_of, peeked
 from ..values.shapes import redefined
 from .following import follow_keys
 
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.project import Project
-
-_fitted_to: WeakKeyDictionary[Project, list[type]] = WeakKeyDictionary()
+_fitted_to: WeakKeyDictionary[Project[Engine], list[type]] = WeakKeyDictionary()
 
 
-def refit_values(project: Project) -> None:
+def refit_values(project: Project[Engine]) -> None:
     """The caller holds the lock."""
     definitions = latest_definitions()
     if definitions != _fitted_to.get(project, []):
@@ -38,7 +35,7 @@ def _of_old_classes(engine: Engine) -> list[str]:
     for name, record in engine.state.items():
         if isinstance(name, str):
             pin = fact(lookup, (PINNED, name))
-            values = [record[VALUE]] if pin or isinstance(rule_at(lookup, name), Input) else []
+            values = [record.value] if pin or isinstance(rule_at(lookup, name), Input) else []
             values += [pin.value] if pin else []
             if any(redefined(cls) is not cls for value in values for cls in classes_of(value)):
                 names.append(name)

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..agents.memory import Memory
-from ..engine.holds import Rule
+from ..engine.core import Engine, Rule
 from ..errors import InvalidValue
-from ..history.commits import as_of
-from ..history.records import Lookup, fact
+from ..history.snapshots import Lookup, as_of, fact
 from ..model.claims import claim, claim_key, claim_on
 from ..model.inputs import Input
 from ..values.sealed import Stored, same_stored
 from .transplant import declared, transplant
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 Key = tuple[str, ...]
 
@@ -52,7 +48,7 @@ def exchange(engine: Engine, rules: Mapping[Key, Returning | None], reversed_ste
 def _withdraw(engine: Engine, keys: Collection[Key]) -> None:
     """Where a declaration was a branch's own version, the branch gets its parent's back."""
     keys = [key for key in keys if declared(engine.state.get, key)]
-    parent = engine.project.upstream(engine)
+    parent = engine.upstream
     inherited = [key for key in keys if parent is not None and parent.fact(key) is not None]
     if own := [key for key in keys if key not in inherited]:
         for key in own:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..engine.holds import DEFINITIONS, RULE, Rule, rule_at
+from ..engine.core import Engine, Rule, rule_at
+from ..engine.facts import DEFINITIONS, RULE
 from ..errors import InvalidValue, ReactifactError
-from ..history.commits import FOLLOW, INHERIT, as_of, overlay
+from ..history.commits import FOLLOW, INHERIT
 from ..history.lineage import MERGED, Clock, as_fact, clock_of, join
-from ..history.records import COMMIT, HOLD, PREVIOUS, UNNUMBERED, VALUE, VERSION, Key, Record, Status
+from ..history.records import Key, Status
+from ..history.snapshots import Entry, as_of, overlay
 from ..model.claims import Claim, claim_on, merged_value
 from ..model.edits import with_own_fields
 from ..model.inputs import Input
 from ..values.sealed import Stored, is_dropped, same_stored
 from .transplant import BOOKKEEPING, declared, transplant
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 def clock(engine: Engine) -> Clock:
@@ -57,9 +56,9 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
 def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) -> None:
     """Lay a scenario's fields or pieces over the parent's value. While that has failed, so has this."""
     rule, node, theirs = engine.fact((RULE, name)), engine.graph.node(name), parent.state.get(name)
-    if theirs is None or theirs[VALUE] is None:
+    if theirs is None or theirs.value is None:
         return
-    if ((hold := theirs[HOLD]) and hold.status is Status.STALE) or is_dropped(theirs[VALUE]):
+    if ((hold := theirs.hold) and hold.status is Status.STALE) or is_dropped(theirs.value):
         return  # a stored value waits for its class, and the parent then writes it again
     if hold is not None and hold.status is Status.FAILED and not (own and own.fields):
         engine.fail(node, InvalidValue(f"It follows {parent.lane.name!r}, where it has failed. {hold.error}"))
@@ -68,21 +67,21 @@ def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) 
             if own.pieces is None:
                 value = with_own_fields(engine, node, {})
             else:
-                value = own.pieces.laid_over(name, theirs[VALUE], merged_value(engine, parent, name))
+                value = own.pieces.laid_over(name, theirs.value, merged_value(engine, parent, name))
             earlier, stored = node.value, rule.check(value, node.value)
         except ReactifactError as error:
             engine.fail(node, InvalidValue(f"Its overrides no longer fit the value that it follows. {error}"))
             return
         # An input that is only declared again keeps its version, even where the parent has an equal value.
-        is_declared = node.hold is None and engine.state[RULE, name][COMMIT] == engine.number
+        is_declared = node.hold is None and engine.state[RULE, name].commit == engine.number
         engine.publish(node, stored, (engine.state.get, *engine.recall) if is_declared else engine.recall)
         kept_an_equal_one = node.value is earlier and earlier is not stored
         if own.pieces is not None and kept_an_equal_one:  # the new one may stem from a newer file
-            engine.put(node, stored, engine.state[name][VERSION], None)
+            engine.put(node, stored, engine.state[name].version, None)
 
 
 def _inherit(engine: Engine, main: Engine, since: int) -> None:
-    taken: dict[Key, Record | None] = {}
+    taken: dict[Key, Entry | None] = {}
     for key, record in engine.history.delta(since, main.head).items():
         if isinstance(key, str) or key[0] not in DEFINITIONS or claim_on(engine, key) or record is None:
             continue
@@ -92,7 +91,7 @@ def _inherit(engine: Engine, main: Engine, since: int) -> None:
         if old is not new and not data:
             taken[key] = record
             if isinstance(new, Input) and not claim_on(engine, key[1]) and _has_new_value(record, old, since):
-                declared_with = as_of(main.state.get, record[COMMIT])(key[1])
+                declared_with = as_of(main.state.get, record.commit)(key[1])
                 value = _carried_over(engine, old, new)
                 taken[key[1]] = _record_of(new.name, value, declared_with)
     if taken:
@@ -101,13 +100,13 @@ def _inherit(engine: Engine, main: Engine, since: int) -> None:
         transplant(engine, overlay(taken, main.state.get), taken, tolerant=True)
 
 
-def _has_new_value(record: Record | None, old: Any, since: int) -> bool:
+def _has_new_value(record: Entry | None, old: Any, since: int) -> bool:
     """Whether any declaration since the branch's own gave another value than the one before it."""
     assert record is not None
-    newest: Input = record[VALUE]
-    while record is not None and record[VALUE] is not old and record[COMMIT] > since:
-        record = record[PREVIOUS]
-        earlier = None if record is None else record[VALUE]
+    newest: Input = record.value
+    while record is not None and record.value is not old and record.commit > since:
+        record = record.previous
+        earlier = None if record is None else record.value
         if not isinstance(earlier, Input) or not newest.same_default(earlier):
             return True
     return not isinstance(old, Input)
@@ -122,8 +121,8 @@ def _carried_over(engine: Engine, old: Rule | None, new: Input) -> Stored:
         return current  # it fails on the branch, and is kept
 
 
-def _record_of(name: str, value: Stored, near: Record | None) -> Record:
+def _record_of(name: str, value: Stored, near: Entry | None) -> Entry:
     """The record in which main last held a value, so that the branch shares its version."""
-    while near is not None and not same_stored(near[VALUE], value):
-        near = near[PREVIOUS]
-    return near or (name, value, UNNUMBERED, None, None, None, -1)
+    while near is not None and not same_stored(near.value, value):
+        near = near.previous
+    return near or Entry.unrecorded(name, value)

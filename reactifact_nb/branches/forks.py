@@ -4,36 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..engine.core import Engine, action
-from ..engine.holds import AGENT, ANSWER, PINNED, RULE, checked_name
+from ..engine.facts import AGENT, ANSWER, PINNED, RULE
+from ..engine.project import Project
 from ..errors import DefinitionError, UnknownArtifact
 from ..history.authors import author_of
 from ..history.calls import CALL
-from ..history.commits import DEFINE, EDIT, Lane
+from ..history.commits import DEFINE, EDIT, History, Lane
 from ..history.records import Key
+from ..history.snapshots import Snapshot
 from ..model.claims import Claim, claim_key, claim_on
-from ..model.edits import assign_many, pin, split_path
+from ..model.edits import assign_many, split_path
 from ..model.inputs import Input
+from ..model.naming import checked_name
+from ..model.pins import pin
 from ..values.class_changes import has_old_class, is_edited, is_new_value
 from ..values.instances import latest_among
 from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal
 from ..values.validation import field_of, is_within
 from . import scenario_calls
-from .following import follow_keys
-
-if TYPE_CHECKING:
-    from ..engine.project import Project
+from .following import follow, follow_keys
 
 _FORK = "fork"
 
 
-def find(project: Project, name: str) -> Engine | None:
+def new_project(
+    history: History | None = None, states: Mapping[int, Snapshot] | None = None
+) -> Project[Engine]:
+    """An empty model, or one with a stored history and the state of each of its live lanes."""
+    project: Project[Engine] = Project(history or History())
+    project.follow = follow
+    for lane, state in (states or {0: Snapshot()}).items():
+        project.engines[lane] = Engine(project, project.history.lanes[lane], state)
+    return project
+
+
+def find(project: Project[Engine], name: str) -> Engine | None:
     return next((engine for engine in project.engines.values() if engine.lane.name == name), None)
 
 
-def named(project: Project, name: str) -> Engine:
+def named(project: Project[Engine], name: str) -> Engine:
     engine = find(project, name)
     if engine is None:
         raise UnknownArtifact.among(name, (e.lane.name for e in project.engines.values()), "branch")
@@ -62,7 +74,7 @@ def fork(parent: Engine, name: str, at: int | None = None, follows: bool = False
         return engine
 
 
-def _renamed_later(project: Project, name: str) -> Engine | None:
+def _renamed_later(project: Project[Engine], name: str) -> Engine | None:
     """The branch that the calling cell made under this name, and that a cell is about to rename again."""
     if (caller := author_of(action.get())) is None:
         return None
@@ -92,7 +104,7 @@ def scenario(parent: Engine, name: str, overrides: Mapping[str, Any]) -> Engine:
         return engine
 
 
-def drop_undeclared_overrides(project: Project) -> None:
+def drop_undeclared_overrides(project: Project[Engine]) -> None:
     """At the end of a cell: where it has called `scenario`, drop what only its earlier runs declared."""
     for engine in list(project.engines.values()):
         if scenario_calls.was_called(engine):
@@ -161,7 +173,7 @@ def _is_declared_anew(engine: Engine, path: str, before: Sealed, now: Sealed) ->
 
 def reset(engine: Engine, path: str) -> None:
     """Let a scenario follow its parent again in one artifact, one field, or one cell or row of a table."""
-    parent = engine.project.upstream(engine)
+    parent = engine.upstream
     if parent is None or engine.lane.follows is None:
         raise DefinitionError(f"{engine.lane.name!r} is no scenario, so it has no overrides to reset.")
     if (table := table_of(engine, path)) is not None:

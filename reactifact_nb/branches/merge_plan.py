@@ -9,11 +9,14 @@ from typing import Any
 from ..agents.memory import CONTENTS, Contents, Memory, merge_contents
 from ..agents.outputs import Imported, Output
 from ..agents.questions import Answer
-from ..engine.holds import AGENT, ANSWER, LINK, PINNED, RULE, RUN_OF, Pin, Rule, rule_at
+from ..engine.core import Rule, rule_at
+from ..engine.facts import AGENT, ANSWER, LINK, PINNED, RULE, RUN_OF
 from ..errors import InvalidValue
 from ..history.merge import MISSING, OURS, THEIRS, Resolver, merge_values
-from ..history.records import UNNUMBERED, VALUE, VERSION, Key, Lookup, Record, fact
+from ..history.records import Key
+from ..history.snapshots import Entry, Lookup, fact
 from ..model.inputs import Input
+from ..model.pins import Pin
 from ..values.class_changes import up_to_date
 from ..values.instances import latest_among
 from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal
@@ -27,7 +30,7 @@ class ThreeWay:
         self.states = (base, ours, theirs)
         self.base, self.ours, self.theirs = self.states
         self.resolver = resolver
-        self.changes: dict[Key, Record | None] = {}
+        self.changes: dict[Key, Entry | None] = {}
         names: dict[str, None] = {}
         for key in keys:
             if isinstance(key, str) or key[0] == RULE:
@@ -42,7 +45,7 @@ class ThreeWay:
             self._merge_artifact(name)
 
     def _take(self, key: Key, value: Any) -> None:
-        self.changes[key] = (key, value, None, None, None, None, -1)
+        self.changes[key] = Entry.unrecorded(key, value, None)
 
     def _choose(self, id: str, sides: list[Any], same: Callable[[Any, Any], bool], shown: list[Any]) -> Any:
         """OURS, THEIRS, or the value that the user gave for a conflict."""
@@ -94,12 +97,10 @@ class ThreeWay:
 
     def _value(self, state: Lookup, name: str) -> Any:
         record = state(name)
-        if record is not None and state is not self.base and is_dropped(record[VALUE]):
-            peeked(record[VALUE])  # a stored value that lacks its class raises, and is not taken for absent
+        if record is not None and state is not self.base and is_dropped(record.value):
+            peeked(record.value)  # a stored value that lacks its class raises, and is not taken for absent
         return (
-            MISSING
-            if record is None or record[VERSION] is None or is_dropped(record[VALUE])
-            else record[VALUE]
+            MISSING if record is None or record.version is None or is_dropped(record.value) else record.value
         )
 
     def _merge_declaration(self, name: str) -> None:
@@ -161,7 +162,7 @@ class ThreeWay:
             self._take_value(name, checked)
 
     def _take_value(self, name: str, stored: Any) -> None:
-        self.changes[name] = (name, stored, UNNUMBERED, None, None, None, -1)
+        self.changes[name] = Entry.unrecorded(name, stored)
 
     def _is_foreign(self, rule: Rule | None) -> bool:
         """Whether an agent that we do not run made it, so that it cannot be recomputed here."""
@@ -190,8 +191,8 @@ class ThreeWay:
 
     def _imported(self, name: str, rule: Rule | None, value: Any) -> Imported:
         record = self.theirs(name)
-        if record is None or record[VALUE] is not value:
-            return Imported((name, value, None, None, None, None, -1), "the merge")
+        if record is None or record.value is not value:
+            return Imported(Entry.unrecorded(name, value, None), "the merge")
         if isinstance(rule, Imported):
             return rule
         assert isinstance(rule, Output)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
 from ..code.arithmetic import look_at_arithmetic
 from ..code.traces import outside_changes
 from ..code.variables import check_variables, inspect_foreign_objects
-from ..engine.holds import Rule
+from ..engine.core import Engine, Rule
+from ..engine.project import Project
 from ..errors import InvalidValue
 from ..history.commits import DEFINE
 from ..model.edits import declarations
@@ -17,25 +17,21 @@ from ..model.inputs import Input
 from .class_updates import refit_values
 from .reruns import check_traces
 
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.project import Project
 
-
-def refresh(project: Project) -> None:
+def refresh(project: Project[Engine]) -> None:
     """Look at everything, since nothing says what the program has done meanwhile."""
     inspect_foreign_objects(doubting=True)
     refresh_code(project, thorough=True)
     look_at_sources(project)
 
 
-def look_at_sources(project: Project) -> None:
+def look_at_sources(project: Project[Engine]) -> None:
     with ExitStack() as looks:  # one bad file does not keep the others from being looked at
         for look in reversed(list(project.sources.values())):
             looks.callback(look)
 
 
-def refresh_code(project: Project, thorough: bool = False) -> None:
+def refresh_code(project: Project[Engine], thorough: bool = False) -> None:
     """Take in changed globals and files. Only `thorough` sees a closure variable that was rebound."""
     with project.lock:
         check_variables(thorough)
@@ -57,7 +53,7 @@ def refresh_code(project: Project, thorough: bool = False) -> None:
         project.outside_changes = changes
 
 
-def replace_rules(project: Project, successor_of: Callable[[Rule], Rule]) -> None:
+def replace_rules(project: Project[Engine], successor_of: Callable[[Rule], Rule]) -> None:
     """Give each declared rule of each branch a successor, which may be itself. The caller holds the lock."""
     successors: dict[Rule, Rule] = {}  # so that branches which shared a rule still do
     for engine in list(project.engines.values()):

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
+from ..agents.catalogue import catalogue_of
 from ..code.arithmetic import chosen_arithmetic
 from ..code.traces import RERUNS, TRACE, rerun_keys, traced_key
-from ..engine.holds import AGENT, RULE, RUN_OF, Pin
+from ..engine.core import Engine, Node
+from ..engine.facts import AGENT, RULE, RUN_OF
+from ..engine.project import Project
 from ..engine.tasks import has_outcome
 from ..errors import DefinitionError
 from ..history.commits import RERUN, RESULTS
-from ..history.records import Lookup
+from ..history.snapshots import Lookup
 from ..model.edits import existing, force
 from ..model.inputs import Input
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-    from ..engine.project import Project
+from ..model.pins import Pin
 
 
 def rerun(engine: Engine, name: str) -> None:
@@ -28,7 +26,7 @@ def rerun(engine: Engine, name: str) -> None:
         engine.write(RERUN, _rerun_here, name)
 
         def affected(branch: Engine) -> Iterable[Node]:
-            return filter(None, [branch.graph.nodes.get(name), *branch.catalogue.runs.get(maker, ())])
+            return filter(None, [branch.graph.nodes.get(name), *catalogue_of(branch).runs.get(maker, ())])
 
         _check(engine.project, affected, [engine])
 
@@ -36,7 +34,7 @@ def rerun(engine: Engine, name: str) -> None:
 def _rerun_here(engine: Engine, name: str) -> None:
     key: tuple[str, ...]
     if engine.fact((AGENT, name)) is not None:
-        nodes, key = list(engine.catalogue.runs[name]), (RERUNS, RUN_OF, name)
+        nodes, key = list(catalogue_of(engine).runs[name]), (RERUNS, RUN_OF, name)
     else:
         node = existing(engine, name)
         if isinstance(node.rule, Input | Pin):
@@ -49,7 +47,7 @@ def _rerun_here(engine: Engine, name: str) -> None:
     force(engine, nodes)
 
 
-def check_traces(project: Project) -> None:
+def check_traces(project: Project[Engine]) -> None:
     """Run what no longer holds because of a change outside. The caller holds the lock."""
 
     def traced(branch: Engine) -> Iterable[Node]:
@@ -61,7 +59,9 @@ def check_traces(project: Project) -> None:
     _check(project, traced, [])
 
 
-def _check(project: Project, doubtful: Callable[[Engine], Iterable[Node]], done: list[Engine]) -> None:
+def _check(
+    project: Project[Engine], doubtful: Callable[[Engine], Iterable[Node]], done: list[Engine]
+) -> None:
     """Each branch may take the new results of those before it."""
     for engine in [each for each in project.engines.values() if each not in done]:
         engine.ready()

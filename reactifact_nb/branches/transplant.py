@@ -7,19 +7,17 @@ same test that decides whether anything else runs.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ..agents.memory import CONTENTS
-from ..engine.holds import ANSWER, CLAIM, DEFINITIONS, LINK, PINNED, RULE, Rule, rule_at
+from ..engine.core import Engine, Rule, rule_at
+from ..engine.facts import ANSWER, CLAIM, DEFINITIONS, LINK, PINNED, RULE
 from ..history.commits import MERGE
 from ..history.lineage import MERGED
-from ..history.records import ABSENT, HOLD, VALUE, VERSION, Key, Lookup, fact
+from ..history.records import ABSENT, Key
+from ..history.snapshots import Lookup, fact
 from ..model.claims import claim
-from ..model.edits import set_pin
 from ..model.inputs import Input
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
+from ..model.pins import set_pin
 
 CHOICES = (PINNED, ANSWER, LINK)
 BOOKKEEPING = (CLAIM, MERGED[0], "overrides", "conflicts")
@@ -51,12 +49,8 @@ def transplant(engine: Engine, source: Lookup, keys: Iterable[Key], tolerant: bo
         rule, node = rule_at(engine.state.get, name), engine.graph.nodes.get(name)
         if isinstance(rule, Input) and node is not None:
             record = source(name) if name in names else None
-            if (
-                record is not None
-                and record[VERSION] is not None
-                and isinstance(rule_at(source, name), Input)
-            ):
-                rule.restore(engine, node, record[VALUE], source, tolerant=tolerant)
+            if record is not None and record.version is not None and isinstance(rule_at(source, name), Input):
+                rule.restore(engine, node, record.value, source, tolerant=tolerant)
             elif (RULE, name) in rules:
                 kept = node.hold is not ABSENT and isinstance(rule_at(engine.before(), name), Input)
                 rule.restore(engine, node, node.value if kept else rule.default, tolerant=tolerant)
@@ -69,6 +63,6 @@ def transplant_as_own(engine: Engine, source: Lookup, keys: Iterable[Key]) -> No
     for key, record in records.items():
         rule = rule_at(engine.state.get, key) if isinstance(key, str) else None
         if isinstance(rule, Input):
-            rule.claim_changes(engine, None if record is None or record[HOLD] else record[VALUE])
+            rule.claim_changes(engine, None if record is None or record.hold else record.value)
         else:
             claim(engine, key)

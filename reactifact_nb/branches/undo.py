@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..agents.outputs import Imported
-from ..engine.core import action
-from ..engine.holds import CLAIM, DEFINITIONS, PINNED, Rule, rule_at
-from ..history.commits import CHANGES, EDIT, KIND, PARENT, overlay
-from ..history.records import HOLD, KEY, PREVIOUS, VALUE, Key, Lookup, Record, fact
+from ..engine.core import Engine, Rule, action, rule_at
+from ..engine.facts import CLAIM, DEFINITIONS, PINNED
+from ..history.commits import EDIT
+from ..history.records import Key
+from ..history.snapshots import Entry, Lookup, fact, overlay
 from ..model.claims import claim_key, claimed_key, followed
 from ..model.inputs import Input
 from ..values.sealed import same_stored
 from .following import follow_keys
 from .transplant import CHOICES, declared, transplant, transplant_as_own
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 def can_undo(engine: Engine) -> bool:
@@ -38,18 +35,18 @@ def redo(engine: Engine) -> bool:
 
 def _revert(engine: Engine, step: Sequence[int]) -> bool:
     commits = engine.history.commits
-    earlier: dict[Key, Record | None] = {}
+    earlier: dict[Key, Entry | None] = {}
     for number in step:
-        for record in commits[number][CHANGES]:
-            key = record[KEY]
+        for record in commits[number].changes:
+            key = record.key
             if isinstance(key, tuple) and key[0] in DEFINITIONS:
                 # A declaration that came with an edit, or was replaced since, is the notebook's code.
-                left = record[VALUE] if record[VALUE] is None or record[VALUE].declared else None
-                if commits[number][KIND] == EDIT or not _same_rule(left, declared(engine.state.get, key)):
+                left = record.value if record.value is None or record.value.declared else None
+                if commits[number].kind == EDIT or not _same_rule(left, declared(engine.state.get, key)):
                     continue
-            earlier.setdefault(key, record[PREVIOUS])
+            earlier.setdefault(key, record.previous)
     engine.source = step[0]
-    _restore(engine, commits[step[0]][PARENT], earlier)
+    _restore(engine, commits[step[0]].parent, earlier)
     if not engine.log:
         engine.set_fact(("reverted",), (step[0],))  # the commit itself is what moves the undo stack
     return True
@@ -95,16 +92,16 @@ def _differs(engine: Engine, source: Lookup, key: Key) -> bool:
     """Whether `key` is one that users decide, and `source` has decided otherwise."""
     then, now = source(key), engine.state.get(key)
     if isinstance(key, str):
-        if not isinstance(rule_at(source, key), Input) or then is None or then[HOLD] is not None:
+        if not isinstance(rule_at(source, key), Input) or then is None or then.hold is not None:
             return False
-        return now is None or now[HOLD] is not None or not same_stored(then[VALUE], now[VALUE])
+        return now is None or now.hold is not None or not same_stored(then.value, now.value)
     if key[0] in DEFINITIONS:
         return not _same_rule(declared(source, key), declared(engine.state.get, key))
     old, new = fact(source, key), engine.fact(key)
     return key[0] in CHOICES and not (_same_rule(old, new) if key[0] == PINNED else old is new)
 
 
-def _restore(engine: Engine, target: int, earlier: dict[Key, Record | None]) -> None:
+def _restore(engine: Engine, target: int, earlier: dict[Key, Entry | None]) -> None:
     past: Lookup = overlay(engine.history.delta(engine.head, target), engine.before())
     engine.recall = (past,)
     transplant(engine, overlay(earlier, engine.before()), earlier)

@@ -1,32 +1,27 @@
-"""Knows which run the current code belongs to, and attaches what it prints to that run."""
+"""Knows which run the calling code belongs to."""
 
 from __future__ import annotations
 
-import sys
 import threading
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, Generic, Protocol, TypeVar
 
 from ..history.records import Key, RunLog
 
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.project import Project
-
-MAX_PRINTED = 10_000
-"""The characters kept of each run's output, counted from the end."""
+E = TypeVar("E")
 
 
 @dataclass(slots=True)
-class Invocation:
-    """A run in progress."""
+class Invocation(Generic[E]):
+    """A run in progress, in an engine of the type `E`."""
 
-    engine: Engine
-    project: Project
+    engine: E
     key: Key
     name: str
     log: RunLog
+    on_progress: Callable[[Invocation[E]], None]
     scratch: dict[str, Any] = field(default_factory=dict)
     """What upper layers keep for the length of the run."""
 
@@ -36,17 +31,21 @@ class Invocation:
         self.progressed()
 
     def progressed(self) -> None:
-        for observer in self.project.progress_observers:
-            observer(self)
+        self.on_progress(self)
+
+
+class Writer(Protocol):
+    def shortcut_log(self) -> RunLog | None:
+        """The log of the run under way, if that takes the fast path and so is no `Invocation`."""
 
 
 class _ThreadState(threading.local):
-    engine: Engine | None = None
+    engine: Writer | None = None
     """The engine that is writing on this thread."""
     syncing = False
 
 
-current_run: ContextVar[Invocation | None] = ContextVar("current_run", default=None)
+current_run: ContextVar[Invocation[Any] | None] = ContextVar("current_run", default=None)
 this_thread = _ThreadState()
 
 
@@ -71,32 +70,5 @@ def is_running() -> bool:
 
 def current_log() -> RunLog | None:
     run, engine = current_run.get(), this_thread.engine
-    if engine is not None and engine.active is not None and engine.active.shortcut is not None:
-        # A run by shortcut has no log until it needs one.
-        if not engine.side_log:
-            engine.side_log.append(RunLog())
-        return engine.side_log[0]
-    return None if run is None else run.log
-
-
-class _Tee:
-    """Passes text on to a stream, and copies it to the run that wrote it."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def write(self, text: str) -> int:
-        if (log := current_log()) is not None:
-            log.printed = (log.printed + text)[-MAX_PRINTED:]
-        return self._stream.write(text)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-
-def capture_output() -> None:
-    """Put the tee in place. It stays, because swapping streams around each run would race other threads."""
-    for name in ("stdout", "stderr"):
-        stream = getattr(sys, name)
-        if stream is not None and not isinstance(stream, _Tee):
-            setattr(sys, name, _Tee(stream))
+    log = None if engine is None else engine.shortcut_log()
+    return run.log if log is None and run is not None else log

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from contextvars import copy_context
 from functools import cached_property, partial
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakSet
 
 from ..errors import BackDoorError
@@ -23,14 +23,11 @@ from .reach import LOOKS_UP_BY_TEXT, Reach
 from .touches import listen
 from .variables import Variable, held_object
 
-if TYPE_CHECKING:
-    from ..engine.project import Project
-
 # Libraries such as polars and Arrow read files without Python's knowing, and a test of a path opens none.
 _READS_UNSEEN = re.compile(
     r"(read|scan|load|open)(_\w+)?|exists|is_?file|stat|getsize|getmtime|dataset|\w*File|sql"
 )
-
+_PRINTS = frozenset({"print", "help", "display"})
 
 _outgrown: WeakSet[FunctionType | type] = WeakSet()
 
@@ -124,6 +121,15 @@ class Code:
         return self.reads_unseen or not LOOKS_UP_BY_TEXT.isdisjoint(self.reach.names)
 
     @property
+    def _uses_no_library(self) -> bool:
+        return self.reach.packages <= {"builtins", "math"}
+
+    @cached_property
+    def may_print(self) -> bool:
+        calls_unseen = any(found.foreign for found in self.reach.found) or self.takes_names
+        return calls_unseen or not self._uses_no_library or not _PRINTS.isdisjoint(self.reach.names)
+
+    @property
     def attended(self) -> bool:
         """Whether a run needs `running` around it."""
         return bool(self.written) or "decimal" in self.reach.packages
@@ -145,15 +151,15 @@ class Code:
 
     def isolated(self, call: Callable[..., Any]) -> Callable[..., Any]:
         """`call`, without the means to leave a library's settings changed for the next formula."""
-        if self.reach.packages <= {"builtins", "math"}:
+        if self._uses_no_library:
             return call
         if "decimal" in self.reach.packages:
             call = partial(_with_own_arithmetic, call)
         return lambda *arguments: copy_context().run(call, *arguments)
 
-    def refuse_back_doors(self, name: str, project: Project) -> None:
-        self.refuse_watched(name, project.watched)
-        self.refuse_bound(name, project.bound)
+    def refuse_back_doors(self, name: str, watched: Collection[str], bound: Mapping[int, str]) -> None:
+        self.refuse_watched(name, watched)
+        self.refuse_bound(name, bound)
 
     def refuse_watched(self, name: str, watched: Collection[str]) -> None:
         for variable in self.reach.variables.keys() - self.reach.guessed:

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, Final
 
-from ..values.libraries import Library, package_of
+from ..values.libraries import Library, is_ours, package_of
 from ..values.places import Kind, Touch, content_hash
 from ..values.shapes import is_users_path
 from .current_run import current_log, is_running
@@ -95,7 +95,7 @@ def _is_loading_code(frame: FrameType | None) -> bool:
     """Whether the run is importing a module or quoting a source line. Code has its own fingerprint."""
     while frame is not None and frame.f_globals is globals():
         frame = frame.f_back
-    while frame is not None and frame.f_globals.get("__package__") != __package__:
+    while frame is not None and not is_ours(frame):
         if str(frame.f_globals.get("__name__")).startswith(_SOURCE_READERS):
             return True
         frame = frame.f_back

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from weakref import WeakSet, WeakValueDictionary
 
 from ..values.digests import Found, digest
-from ..values.mutations import Snapshot
+from ..values.mutations import Imprint
 
 _UNBOUND = "<unbound>"
 _doubts = count()
@@ -29,7 +29,7 @@ class Variable:
         self.name = name
         self.read = read
         self.in_notebook = in_notebook
-        self.seen = Snapshot(read())
+        self.seen = Imprint(read())
         self.digest, self.found = self._look()
         """Of the value as the user last left it. What formulas do to it afterwards does not count."""
         self._latest = self.digest
@@ -52,7 +52,7 @@ class Variable:
         value = self.read()
         is_writers_doing = self._writers[True] or (self._writers[False] and value is self.seen.value)
         if not (is_writers_doing or self.seen.matches(value)):
-            self.seen = Snapshot(value)
+            self.seen = Imprint(value)
             if self._was_lent:
                 self._was_lent = False
                 self._doubt()
@@ -95,7 +95,7 @@ class Variable:
                 self._absorb()
 
     def _absorb(self) -> None:
-        self.seen, self._was_lent = Snapshot(self.read()), True
+        self.seen, self._was_lent = Imprint(self.read()), True
         if self._contested:
             self._contested = False
             self._take(*self._look())  # the user had a hand in it too

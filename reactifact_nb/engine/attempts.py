@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..code.current_run import current_run
 from ..errors import DefinitionError, described
+from .background import in_thread
 from .options import NO_FALLBACK, Options
 
 if TYPE_CHECKING:
@@ -46,8 +47,6 @@ class BackgroundCaller(Caller):
     async def call(self, function: Callable[[], Any], is_async: bool) -> Any:
         if is_async:
             return await function()
-        from .background import in_thread
-
         result = await in_thread(function, self._slots())
         return await result if isawaitable(result) else result
 

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable, Iterable
 from contextvars import Context, copy_context
+from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from ..code.current_run import current_run
+from ..code.current_run import Invocation, current_run
+from ..history.records import Basis
+from .printing import capture
 
 if TYPE_CHECKING:
-    from .jobs import Job
+    import asyncio  # as slow to import as pydantic, so it is loaded on first use
 
 _LONGEST_TURN = 0.005
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    invocation: Invocation[Any]
+    basis: Basis
+    work: Callable[[], Awaitable[Any]]
+    deliver: Callable[[Job, Any, BaseException | None], None]
+    cancelled: bool = False
+    task: asyncio.Task[None] | None = None
 
 
 class _Runner:
@@ -28,6 +39,8 @@ class _Runner:
     """
 
     def __init__(self) -> None:
+        import asyncio
+
         self.loop = asyncio.new_event_loop()
         self.thread = threading.Thread(target=self.loop.run_forever, name="reactifact_nb", daemon=True)
         self.queue: deque[Job] = deque()
@@ -45,6 +58,8 @@ class _Runner:
             worker.add_done_callback(self.workers.discard)
 
     async def work(self) -> None:
+        import asyncio
+
         self.has_spare = False
         worker, began = asyncio.current_task(), perf_counter()
         assert worker is not None
@@ -62,18 +77,20 @@ class _Runner:
         token, began = current_run.set(job.invocation), perf_counter()
         result = error = None
         try:
+            capture.begin(job)
             result = await job.work()
         except GeneratorExit:
             raise
         except BaseException as raised:
             error = raised
+        capture.end(job)
         job.task = None
         current_run.reset(token)
         job.invocation.log.seconds = perf_counter() - began
         if not job.cancelled:
             self.delivering = True
             try:
-                job.deliver(result, error)
+                job.deliver(job, result, error)
             finally:
                 self.delivering = False
 
@@ -111,6 +128,9 @@ def cancel(job: Job) -> None:
 
 async def in_thread(call: Callable[[], Any], slots: asyncio.Semaphore) -> Any:
     """Run `call` on a thread of its own. A thread cannot be cancelled, so it keeps its slot until it ends."""
+    import asyncio
+    from concurrent.futures import Future
+
     loop = asyncio.get_running_loop()
     outcome: Future[Any] = Future()
     outcome.set_running_or_notify_cancel()

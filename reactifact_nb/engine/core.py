@@ -1,47 +1,161 @@
-"""One branch's engine, and the only write path: change, propagate, commit, notify."""
+"""One branch's engine, with the only write path, and the rules that it calls. Each needs the other."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from heapq import heappop, heappush
-from time import perf_counter, time
-from typing import TYPE_CHECKING, Any
+from heapq import heappop
+from time import time
+from typing import Any, ClassVar, Self, TypeAlias
 
-from ..agents.catalogue import Catalogue
 from ..code.current_run import current_run, this_thread
-from ..errors import BackDoorError, CycleError, DefinitionError
+from ..code.fingerprints import Code
+from ..errors import BackDoorError, CycleError, DefinitionError, UnknownArtifact
 from ..history.calls import Calls
 from ..history.commits import LANE, RESULTS, Lane
-from ..history.records import ABSENT, HOLD, VALUE, Key, Lookup, RunLog, State
+from ..history.records import ABSENT, HOLD, VALUE, Basis, Hold, Key, RunLog, Status
+from ..history.snapshots import Lookup, Snapshot, fact
 from ..history.undo_steps import Steps
-from .graph import SLOT_MASK, Graph, Node
-from .holds import DEFINITIONS, Rule, Unwired
+from .facts import DEFINITIONS, PINNED, RULE
+from .graph import SLOT_MASK, Graph, GraphNode
 from .jobs import Jobs
-from .transaction import Recorder
-
-if TYPE_CHECKING:
-    from ..agents.effects import Link
-    from .project import Project
+from .project import Project
+from .transaction import Index, Transaction
 
 action: ContextVar[str | None] = ContextVar("action", default=None)
 """Names the user action under way, such as a drag or a cell. Its commits are one undo step."""
 
 
-class Engine(Recorder):
+class Rule:
+    """Says how a node gets its value. Rules are facts in the state, shared by commits and branches."""
+
+    role: ClassVar[str]
+    """What users call this kind of rule."""
+
+    declared: ClassVar[bool] = True
+    """Whether the user wrote it. The engine makes the others from runs."""
+
+    typed: ClassVar[bool] = False
+    """Whether its value, if a pydantic model, is offered to the agents that consume that type."""
+
+    from_file = False
+    """Whether it was read from a workbench file, and the notebook has not declared it since."""
+
+    fingerprint = ""
+    """Changes whenever results may."""
+
+    needs: tuple[str, ...] = ()
+    """The ids that it depends on."""
+
+    code: Code | None = None
+    unit: str | None = None
+    group: str | None = None
+    """The sub-model or loop that it belongs to."""
+
+    @property
+    def source(self) -> str:
+        return "" if self.code is None else self.code.source
+
+    def source_in(self, lookup: Lookup) -> str:
+        """The source, with what only a state can tell, such as the file that a table's rows stem from."""
+        return self.source
+
+    def producer(self, name: str) -> str:
+        """Who makes the artifact `name`, as a message says it."""
+        return f"the {self.role} {name!r}"
+
+    def equivalent(self, other: Rule | None) -> bool:
+        """Whether declaring `other` instead would change nothing."""
+        return other is not None and type(self) is type(other) and self.meaning() == other.meaning()
+
+    def meaning(self) -> Any:
+        return (self.fingerprint, self.unit, self.group)
+
+    def renew(self, equivalent: Self) -> None:
+        """Take over the function and class objects of a cell that ran again."""
+        self.__dict__ = equivalent.__dict__.copy()
+
+    def refreshed(self) -> Self:
+        """This rule as its globals and helpers are now."""
+        return self
+
+    def install(self, engine: Engine, name: str) -> None:
+        """Enter the graph. `uninstall` reverses it."""
+        graph = engine.graph
+        node = graph.node(name)
+        for parent in self.needs:
+            graph.link(graph.node(parent), node)
+        node.rule = engine.fact((PINNED, name)) or self
+        graph.revisit(node)
+        engine.index.refile(node)
+
+    def uninstall(self, engine: Engine, name: str) -> None:
+        node = engine.graph.node(name)
+        engine.graph.detach(node)
+        node.rule = node.memo = None
+        engine.graph.revisit(node)
+        if engine.fact((RULE, name)) is None:
+            engine.index.released(name)
+
+    def nodes(self, engine: Engine, name: str) -> Collection[Node]:
+        """The nodes that run its code."""
+        return [engine.graph.node(name)]
+
+    def declared_again(self, engine: Engine, name: str, equivalent: Self) -> None:
+        """Is called before `renew`, when a cell that ran again has changed nothing."""
+
+    def check_pin(self, engine: Engine, name: str, value: Any) -> None:
+        """Raise unless `value` may stand in for its result."""
+
+    def unwire(self, engine: Engine, name: str, stand_in: Rule) -> None:
+        """Back out of an `install` that failed."""
+        self.uninstall(engine, name)
+        engine.graph.node(name).rule = stand_in
+
+    def update(self, engine: Engine, node: Node) -> None:
+        """Bring `node` up to date. All of its parents already are."""
+        raise NotImplementedError
+
+    def basis(self, lookup: Lookup, key: Key) -> Basis | None:
+        """What the fresh record under `key` was made from, in the state `lookup`."""
+        return None
+
+    def assign(self, engine: Engine, node: Node, value: Any) -> None:
+        raise DefinitionError(
+            f"{node.name!r} is computed by its {self.role}, so it cannot be set. "
+            f"Edit its inputs, or override it with wb.pin({node.name!r}, value)."
+        )
+
+
+class Unwired(Rule):
+    """Stands in for a rule that reached a branch where it does not fit, as when it closes a cycle."""
+
+    role = "formula"
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+    def update(self, engine: Engine, node: Node) -> None:
+        engine.jobs.cancel(node.key)
+        engine.withhold(node, Hold(Status.FAILED, node.name, self.error))
+
+
+Node: TypeAlias = GraphNode[Rule]
+
+
+class Engine(Transaction[Rule]):
     """Keeps a branch's state consistent. The state is the truth; the graph is rebuilt from it at need."""
 
-    def __init__(self, project: Project, lane: Lane, state: State) -> None:
-        super().__init__(project.history, state)
+    def __init__(self, project: Project[Engine], lane: Lane, state: Snapshot) -> None:
+        """It takes `state` over."""
+        super().__init__(project.history, state.records)
         self.project = project
         self.lane = lane
         self.head = lane.head
         self.action_base = self.head
         """The commit that the last action started from."""
         self.jobs = Jobs()
-        self.graph = Graph(state, self.history)
-        self.catalogue = Catalogue(self)
         self.built = False
         self.lagging = True
         """The graph needs building, or the branch that this one follows has moved."""
@@ -49,9 +163,8 @@ class Engine(Recorder):
         """Branches that are up to date with this one, and so must be told when it moves."""
         self.followed = -1
         """The commit of main whose declarations this branch has taken."""
-        self.subscribers = 0
-        self.links: tuple[int, dict[str, list[Link]]] = (-1, {})
-        """The links by their source, as of a commit."""
+        self.subscribers: set[object] = set()
+        """While it has any, it follows its upstream at once, and not only when it is read."""
         self.steps = Steps()
         self.calls = Calls()
         self.waiters: list[Callable[[], None]] = []
@@ -64,8 +177,9 @@ class Engine(Recorder):
         self.recall: Sequence[Lookup] = ()
         """Other states, whose results are reused where they were made from the same code and versions."""
         self.interrupt: BaseException | None = None
+        """Once it is set, nothing more runs. The edit is kept, the rest goes stale, and this is raised."""
         self.active: Node | None = None
-        self.side_log: list[RunLog] = []
+        self.side_log: RunLog | None = None
         """What the shortcut now running has printed or noted, if anything."""
 
     @property
@@ -76,13 +190,64 @@ class Engine(Recorder):
     def ready(self, touching: object = None) -> None:
         """Make the state current. The caller holds the lock."""
         project, run = self.project, current_run.get()
-        if run is not None and project in (run.project, run.project.root):
+        if run is not None and project in (run.engine.project, run.engine.project.root):
             raise _back_door(run.name, touching)
         if project.writer is not None:
             active = project.writer.active
             raise _back_door("A validator" if active is None else active.name, touching)
         if self.lagging:
-            project.catch_up(self)
+            self._catch_up()
+
+    @property
+    def upstream(self) -> Engine | None:
+        """A scenario follows its parent. Any other branch follows the declarations of main."""
+        upstream = self.project.engines.get(self.lane.follows or 0)
+        return None if upstream is self else upstream
+
+    def _catch_up(self) -> None:
+        if self.lane.deleted:
+            raise UnknownArtifact(f"The branch {self.lane.name!r} was deleted.")
+        upstream = self.upstream
+        if upstream is not None and upstream.lagging:
+            upstream._catch_up()
+        self.abort()
+        try:
+            self.lagging = False
+            if upstream is not None:
+                upstream.followers[self] = None
+            self.write(RESULTS, Engine._build_and_follow)
+        except BaseException:
+            self.lagging = True
+            raise
+
+    def _build_and_follow(self) -> None:
+        if not self.built:
+            self._build()
+        if self.upstream is not None:
+            self.project.follow(self, self.upstream)
+
+    def outdate_followers(self) -> list[Engine]:
+        """Branches follow when they are next used, so an edit costs the same with any number of them."""
+        outdated = list(self.followers)
+        for follower in outdated:
+            follower.lagging = True
+            outdated += follower.followers
+        for told in (self, *outdated):
+            told.followers.clear()
+        return outdated
+
+    def subscribe(self, observer: Callable[[Engine, int], None]) -> Callable[[], None]:
+        """Observe the project, and keep this branch up to date meanwhile. Returns what ends that."""
+        with self.project.lock:
+            unobserve = self.project.observe(observer)
+            self.subscribers.add(unobserve)
+            self.ready()
+
+        def stop() -> None:
+            unobserve()
+            self.subscribers.discard(unobserve)
+
+        return stop
 
     @contextmanager
     def reading(self, touching: object = None) -> Iterator[Engine]:
@@ -100,7 +265,7 @@ class Engine(Recorder):
         with project.lock:
             if self.lagging or project.writer is not None or current_run.get() is not None:
                 self.ready()
-            commits, log, base = self.history.commits, self.log, self.head
+            commits, log, base = self.history.records, self.log, self.head
             self.number = number = len(commits)
             self.kind = kind
             outer = this_thread.engine
@@ -133,61 +298,45 @@ class Engine(Recorder):
             if kind != RESULTS:
                 self.action_base = base
             if project.observers or self.followers or self.waiters:
-                project.announce(self, base)
+                self._announce(base)
             if interrupt is not None:
                 raise interrupt
             return result
 
+    def _announce(self, base: int) -> None:
+        outdated = self.outdate_followers() if self.head != base else []
+        for wake in self.waiters:
+            wake()
+        if self.head != base and self.project.observers:
+            self.project.announce(self, self.head)
+        for follower in outdated:
+            if follower.subscribers and follower.lagging and not follower.lane.deleted:
+                follower._catch_up()
+
     def propagate(self) -> None:
         """Update each queued node, lowest first."""
-        heap, slots, state, log = self.graph.heap, self.graph.slots, self.state, self.log
-        side_log, commit, recall = self.side_log, self.number, self.recall
-        started, version = perf_counter(), 0
+        heap, slots = self.graph.heap, self.graph.slots
         while heap:
             self.active = node = slots[heappop(heap) & SLOT_MASK]
             node.queued = False
-            shortcut = node.shortcut
-            if shortcut is None or recall:
+            if node.shortcut is None or not node.shortcut():
                 node.shortcut = None
-                if node.rule is not None:
-                    node.rule.update(self, node)
-                else:
+                if node.rule is None:
                     self._vacate(node)
-                started = perf_counter()
-                continue
-            try:
-                value = shortcut()
-            except BaseException as error:
-                node.rule.conclude(self, node, None, error, self.run_log(started))  # type: ignore[union-attr]
-                started = perf_counter()
-                continue
-            if type(value) is not node.scalar or not (value > node.value or value < node.value) or side_log:
-                node.rule.conclude(self, node, value, None, self.run_log(started))  # type: ignore[union-attr]
-                started = perf_counter()
-                continue
-            # A changed scalar is by far the commonest result, so `advance` is spelled out for it.
-            now, key, versions = perf_counter(), node.key, node.versions
-            if len(versions) != version:  # neighbours mostly agree, and sharing the number saves memory
-                version = len(versions)
-            record = (key, value, version, None, state[key], now - started, commit)
-            log.append(record)
-            versions.append(record)
-            state[key] = record
-            node.value, started = value, now
-            for child in node.children:
-                if not child.queued:
-                    child.queued = True
-                    heappush(heap, child.rank)
+                else:
+                    node.rule.update(self, node)
+
+    def shortcut_log(self) -> RunLog | None:
+        """A run by shortcut has no log until it needs one."""
+        if self.active is None or self.active.shortcut is None:
+            return None
+        self.side_log = self.side_log or RunLog()
+        return self.side_log
 
     def _vacate(self, node: Node) -> None:
         if node.hold is not ABSENT and isinstance(node.key, str):
             self.jobs.cancel(node.key)
             self.put(node, None, None, ABSENT)
-
-    def run_log(self, started: float) -> float | RunLog:
-        """What history keeps of the run by shortcut that has just ended."""
-        seconds = perf_counter() - started
-        return self.side_log.pop().ended(seconds) if self.side_log else seconds
 
     def define(self, rules: Mapping[tuple[str, ...], Rule | None], tolerant: bool = False) -> None:
         """Replace rules, and rewire the graph. When `tolerant`, one that does not fit fails alone."""
@@ -214,36 +363,15 @@ class Engine(Recorder):
             rule.unwire(self, key[1], Unwired(error))
             self.unwired[key] = None
 
-    def build(self) -> None:
+    def _build(self) -> None:
         """Make the graph from the state. Each node then checks its record, and runs only if it must."""
-        self.graph = Graph(self.state, self.history)
-        self.catalogue = Catalogue(self)
+        self.graph, self.index = Graph(self.records, self.history), Index()
         self.unwired.clear()
         self.jobs.asleep.clear()
-        peers = (engine for engine in self.project.engines.values() if engine.head == self.head)
-        twin = next(filter(Engine._is_plain, peers), None)
-        if twin is not None:
-            # A new fork: its parent has just checked these very records.
-            self.graph.copy_wiring(twin.graph)
-            for node in twin.catalogue.kinds:
-                self.catalogue.refile(self.graph.nodes[node.key])
-        else:
-            for key, record in list(self.state.items()):
-                if isinstance(key, tuple) and key[0] in DEFINITIONS and record[HOLD] is None:
-                    self._install(key, record[VALUE], tolerant=True)
+        for key, record in list(self.records.items()):
+            if isinstance(key, tuple) and key[0] in DEFINITIONS and record[HOLD] is None:
+                self._install(key, record[VALUE], tolerant=True)
         self.built = True
-
-    def _is_plain(self) -> bool:
-        """Whether the graph is at rest, and its rules and edges are all that there is to it."""
-        busy = self.jobs or self.jobs.asleep or self.unfinished or self.unwired or self.graph.heap
-        only_artifacts = not self.graph.onlookers and all(isinstance(key, str) for key in self.graph.nodes)
-        return self.built and not busy and only_artifacts and not self.catalogue.agents
-
-    def halt(self, interrupt: BaseException) -> None:
-        """Run nothing more: the edit is kept, what it has not reached goes stale, and then this is raised."""
-        self.interrupt = interrupt
-        for node in self.graph.slots:
-            node.shortcut = None
 
     def _resume(self) -> None:
         for key in self.unfinished:
@@ -255,19 +383,24 @@ class Engine(Recorder):
         if not (self.log or self.graph.heap or self.jobs.starting or self.active):
             return
         self.built, self.lagging = False, True
-        commits = self.history.commits
+        commits = self.history.records
         if self.log and len(commits) > self.number and commits[self.number][LANE] == self.lane.id:
             if self.lane.head != self.number:
                 self.lane.commits.append(self.number)
             self.head = self.number
             self.log.clear()
         self.revert_log()
-        self.project.outdate_followers(self)
+        self.outdate_followers()
         self.jobs.abandon_starting()
         self.graph.heap.clear()
-        self.side_log.clear()
+        self.side_log = None
         for wake in self.waiters:
             wake()
+
+
+def rule_at(lookup: Lookup, name: str) -> Rule | None:
+    rule: Rule | None = fact(lookup, (RULE, name))
+    return rule
 
 
 def _back_door(culprit: str, touching: object) -> BackDoorError:

@@ -8,47 +8,44 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heapify, heappop, heappush
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final, Generic, TypeVar
 
 from ..errors import CycleError
-from ..history.records import ABSENT, HOLD, VALUE, Hold, Key, Record, State, is_awaited
-
-if TYPE_CHECKING:
-    from ..agents.routines import Routine
-    from ..history.commits import History
-    from .holds import Rule
+from ..history.commits import History
+from ..history.records import ABSENT, HOLD, VALUE, Hold, Key, Record, Records, is_awaited
 
 SLOT_BITS: Final = 24
 SLOT_MASK: Final = (1 << SLOT_BITS) - 1
 SCALARS: Final = frozenset({float, int, str, bool})
 
+R = TypeVar("R")
 
-class Node:
-    """One key's place in the graph. `value` and `hold` mirror its record."""
+
+class GraphNode(Generic[R]):
+    """One key's place in the graph. `value` and `hold` mirror its record, and `R` is the type of its rule."""
 
     __slots__ = (
         *("key", "rule", "parents", "children", "rank", "queued"),
         *("value", "hold", "awaited", "name", "versions", "scalar"),
-        *("shortcut", "routine", "wanted", "forced", "memo", "surroundings"),
+        *("shortcut", "wanted", "forced", "memo", "surroundings"),
     )
 
     def __init__(self, key: Key, slot: int, record: Record | None, versions: list[Record]) -> None:
         self.key = key
-        self.rule: Rule | None = None
-        self.parents: dict[Node, None] = {}
-        self.children: dict[Node, None] = {}
+        self.rule: R | None = None
+        self.parents: dict[GraphNode[R], None] = {}
+        self.children: dict[GraphNode[R], None] = {}
         self.rank = slot
         """Height and slot in one integer, which is all that the queue has to compare."""
         self.queued = False
         self.value: Any = None if record is None else record[VALUE]
         self.hold: Hold | None = ABSENT if record is None else record[HOLD]
         self.awaited = is_awaited(self.hold)
+        """Whether it only waits for a run that is due or under way."""
         self.name = name_of(key)
         self.versions = versions
-        self.shortcut: Callable[[], Any] | None = None
-        """Runs the formula on its parents' values. Set only while nothing else needs checking."""
-        self.routine: Routine | None = None
-        """What an agent's run reads. Set only while choosing again would give the same."""
+        self.shortcut: Callable[[], bool] | None = None
+        """Brings it up to date, unless it returns False. See `fast_path.py`."""
         self.scalar: type | None = type(self.value) if type(self.value) in SCALARS else None
         """The type of the value, if `<` and `>` tell whether another of that type is a change."""
         self.wanted = False
@@ -70,62 +67,54 @@ def name_of(key: Key) -> str:
     return key if isinstance(key, str) else key[1]
 
 
-class Graph:
-    def __init__(self, state: State, history: History) -> None:
-        self.nodes: dict[Key, Node] = {}
-        self.slots: list[Node] = []
+class Graph(Generic[R]):
+    def __init__(self, state: Records, history: History) -> None:
+        self.nodes: dict[Key, GraphNode[R]] = {}
+        self.slots: list[GraphNode[R]] = []
         self.heap: list[int] = []
-        self.onlookers: dict[Node, set[Node]] = {}
+        self.rule_readers: dict[GraphNode[R], set[GraphNode[R]]] = {}
         """Nodes that depend on the rules of others, and not just on their values."""
         self._state = state
         self._history = history
 
-    def node(self, key: Key) -> Node:
+    def node(self, key: Key) -> GraphNode[R]:
         """The node for `key`. One that nothing defines yet is a placeholder for its dependents."""
         node = self.nodes.get(key)
         if node is None:
             versions = self._history.versions[key] if isinstance(key, str) else []
-            node = self.nodes[key] = Node(key, len(self.slots), self._state.get(key), versions)
+            node = self.nodes[key] = GraphNode(key, len(self.slots), self._state.get(key), versions)
             self.slots.append(node)
         return node
 
-    def copy_wiring(self, other: Graph) -> None:
-        """Fill an empty graph with the rules and edges of another one on an equal state."""
-        twin = {node: self.node(node.key) for node in other.slots}.__getitem__
-        for node, original in zip(self.slots, other.slots, strict=True):
-            node.rule, node.rank, node.surroundings = original.rule, original.rank, original.surroundings
-            node.parents = dict.fromkeys(map(twin, original.parents))
-            node.children = dict.fromkeys(map(twin, original.children))
-
-    def queue(self, node: Node) -> None:
+    def queue(self, node: GraphNode[R]) -> None:
         if not node.queued:
             node.queued = True
             heappush(self.heap, node.rank)
 
-    def revisit(self, node: Node) -> None:
-        """Queue a node for a full check, although no parent may have changed."""
-        node.shortcut = node.routine = None
+    def revisit(self, node: GraphNode[R]) -> None:
+        """Queue a node for a full check, since more may have changed than a parent's value."""
+        node.shortcut = None
         self.queue(node)
-        for onlooker, seen in self.onlookers.items():
+        for dependent, seen in self.rule_readers.items():
             if node in seen:
-                self.queue(onlooker)
+                self.queue(dependent)
 
-    def link(self, parent: Node, child: Node) -> None:
+    def link(self, parent: GraphNode[R], child: GraphNode[R]) -> None:
         if parent.height >= child.height:
             self._make_room(parent, child)
         parent.children[child] = None
         child.parents[parent] = None
 
-    def unlink(self, parent: Node, child: Node) -> None:
+    def unlink(self, parent: GraphNode[R], child: GraphNode[R]) -> None:
         parent.children.pop(child, None)
         child.parents.pop(parent, None)
 
-    def detach(self, child: Node) -> None:
+    def detach(self, child: GraphNode[R]) -> None:
         for parent in child.parents:
             del parent.children[child]
         child.parents.clear()
 
-    def _make_room(self, parent: Node, child: Node) -> None:
+    def _make_room(self, parent: GraphNode[R], child: GraphNode[R]) -> None:
         if parent is child:
             raise CycleError([child.name, child.name])
         # Raising the child's descendants and lowering the parent's ancestors both work. Racing them
@@ -141,10 +130,10 @@ class Graph:
             heapify(self.heap)
 
 
-def _shift(start: Node, fixed: Node, sign: int) -> Iterator[dict[Node, int] | None]:
+def _shift(start: GraphNode[R], fixed: GraphNode[R], sign: int) -> Iterator[dict[GraphNode[R], int] | None]:
     """Work out the heights that move `start` past `fixed`. Yields None for each step, then the result."""
     moved = {start: fixed.height + sign}
-    reached_from: dict[Node, Node] = {}
+    reached_from: dict[GraphNode[R], GraphNode[R]] = {}
     frontier = [(sign * start.rank, start)]
     while frontier:
         node = heappop(frontier)[1]
@@ -161,7 +150,7 @@ def _shift(start: Node, fixed: Node, sign: int) -> Iterator[dict[Node, int] | No
     yield moved
 
 
-def _path(end: Node, reached_from: dict[Node, Node], sign: int) -> list[str]:
+def _path(end: GraphNode[R], reached_from: dict[GraphNode[R], GraphNode[R]], sign: int) -> list[str]:
     nodes = [end]
     while nodes[-1] in reached_from:
         nodes.append(reached_from[nodes[-1]])
@@ -169,7 +158,9 @@ def _path(end: Node, reached_from: dict[Node, Node], sign: int) -> list[str]:
     return [*names, names[0]]
 
 
-def reach(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> list[Node]:
+def reach(
+    starts: Iterable[GraphNode[R]], neighbours: Callable[[GraphNode[R]], Iterable[GraphNode[R]]]
+) -> list[GraphNode[R]]:
     """`starts`, and all that `neighbours` leads to from them."""
     found = list(dict.fromkeys(starts))
     seen = set(found)

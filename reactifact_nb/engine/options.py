@@ -59,7 +59,7 @@ class Options:
         return options
 
     @cached_property
-    def patient(self) -> bool:
+    def waits_for_all(self) -> bool:
         """Whether it has nothing to decide while any parent is still to come."""
         return self.when is None and self.wait == "all"
 

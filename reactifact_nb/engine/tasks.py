@@ -18,38 +18,25 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from ..code.current_run import Invocation, current_run
+from ..code.fingerprints import Code
 from ..code.traces import NO_TRACE, Surroundings, Trace, trace_key
-from ..errors import ArtifactError, DefinitionError, InvalidValue
-from ..history.commits import FOLLOW, INHERIT
+from ..errors import ArtifactError, DefinitionError, InvalidValue, logger
+from ..history.commits import FOLLOW, INHERIT, RESULTS
 from ..history.merge import MISSING
-from ..history.records import (
-    COMMIT,
-    HOLD,
-    VALUE,
-    VERSION,
-    Basis,
-    Hold,
-    Key,
-    Lookup,
-    Outcome,
-    Record,
-    RunLog,
-    Status,
-    fact,
-)
+from ..history.records import VERSION, Basis, Hold, Key, Outcome, RunLog, Status
+from ..history.snapshots import Entry, Lookup, fact
 from ..values.digests import digest
+from ..values.libraries import is_ours
 from ..values.sealed import is_dropped, peeked
 from .attempts import ON_THIS_THREAD, BackgroundCaller, Caller, finish
-from .holds import PENDING, RUNNING, Rule, is_void
-from .jobs import Job
+from .background import Job
+from .core import Engine, Node, Rule
+from .holds import PENDING, RUNNING, is_void
 from .options import DEFAULTS, Options
+from .printing import capture
 
 if TYPE_CHECKING:
     import asyncio
-
-    from ..code.fingerprints import Code
-    from .core import Engine
-    from .graph import Node
 
 THREADS_PER_RUN = 4
 """How many superseded threads of one formula may still be at work before the newest waits for one."""
@@ -91,8 +78,8 @@ class Task(Rule):
         """The basis of the fresh record under `key`, whichever rule made it."""
         raise NotImplementedError
 
-    def reuse(self, engine: Engine, node: Node, record: Record) -> None:
-        engine.adopt(node, record)
+    def reuse(self, engine: Engine, node: Node, entry: Entry) -> None:
+        engine.adopt(node, entry)
 
     def clear(self, engine: Engine, node: Node, hold: Hold) -> None:
         """Leave no old result behind."""
@@ -112,7 +99,7 @@ class Task(Rule):
     def update(self, engine: Engine, node: Node) -> None:
         jobs = engine.jobs
         was_asleep = jobs.asleep.pop(node.key, False) is None
-        if self.options.patient:
+        if self.options.waits_for_all:
             for parent in node.parents:
                 if parent.awaited:
                     # Whatever else is amiss can be said once that parent is done.
@@ -147,7 +134,7 @@ class Task(Rule):
             return Hold(Status.FAILED, node.name, error)
 
     def _look_around(self, engine: Engine, node: Node, plan: Plan) -> None:
-        values, reruns = [source.value for source in plan.sources], engine.project.reruns_of(node)
+        values, reruns = [source.value for source in plan.sources], engine.project.reruns_of(node.key)
         if node.surroundings is None or not node.surroundings.still_are(self.code, values, reruns):
             node.surroundings = Surroundings(self.code, values, reruns, self.options.costly)
 
@@ -168,43 +155,41 @@ class Task(Rule):
     def last_outcome(self, engine: Engine, node: Node) -> Outcome | None:
         if node.hold is not None:
             return node.hold.last
-        if engine.state[node.key][COMMIT] == engine.number:
+        if engine.state[node.key].commit == engine.number:
             return None  # made in this very transaction, from versions that no state on record has
         basis = self.recorded_basis(engine.before(), node.key)
         return basis and Outcome(basis)
 
-    def _on_record(
-        self, engine: Engine, node: Node
-    ) -> Iterator[tuple[Lookup, Record | None, Outcome | None]]:
+    def _on_record(self, engine: Engine, node: Node) -> Iterator[tuple[Lookup, Entry | None, Outcome | None]]:
         """The last finished run in each state that may be recalled, and in this one."""
         own = self.last_outcome(engine, node)
         if engine.kind in (FOLLOW, INHERIT) and own is not None and own.error is None:
             yield engine.state.get, engine.state.get(node.key), own  # if it holds, nothing need change
         for past in engine.recall:
-            record = past(node.key)
-            if record is not None:
-                hold = record[HOLD]
+            entry = past(node.key)
+            if entry is not None:
+                hold = entry.hold
                 basis = None if hold is not None else self.recorded_basis(past, node.key)
-                yield past, record, hold.last if hold is not None else basis and Outcome(basis)
+                yield past, entry, hold.last if hold is not None else basis and Outcome(basis)
         yield engine.state.get, engine.state.get(node.key), own
 
     def _recall(self, engine: Engine, node: Node, plan: Plan) -> bool:
         surroundings: Surroundings = node.surroundings
-        for state, record, outcome in self._on_record(engine, node):
-            if not (record and outcome and self.matches(engine, outcome.basis, plan.basis)):
+        for state, entry, outcome in self._on_record(engine, node):
+            if not (entry and outcome and self.matches(engine, outcome.basis, plan.basis)):
                 continue
             trace = fact(state, trace_key(node.key))
             # A sandbox shows its state as it was, whatever has changed outside since.
-            as_it_was = engine.project.on_demand and record[HOLD] is None
+            as_it_was = engine.project.on_demand and entry.hold is None
             # To repeat an agent's run from a file without traces could void an answer, or double a memory.
-            trusted = outcome.error is None and self.predates_traces(record[VALUE])
+            trusted = outcome.error is None and self.predates_traces(entry.value)
             if not (as_it_was or surroundings.vouch_for(trace, trusted)):
                 surroundings.forget_memos()
                 continue
             if outcome.error is not None:
                 engine.withhold(node, Hold(Status.FAILED, node.name, outcome.error, outcome))
                 self.failed(engine, node)
-            elif not is_dropped(record[VALUE]) and self._take(self.reuse, engine, node, record):
+            elif not is_dropped(entry.value) and self._take(self.reuse, engine, node, entry):
                 self.settled(engine, node, plan)
             else:
                 continue
@@ -243,7 +228,7 @@ class Task(Rule):
             # History keeps the exception, and must not keep the arguments of its frames too.
             traceback.clear_frames(hold.last.error.__traceback__)
         log = RunLog(0.0, "", [], {}, self.background, node.surroundings.before_run())
-        invocation = Invocation(engine, project, node.key, node.name, log)
+        invocation = Invocation(engine, node.key, node.name, log, project.progressed)
         cache_key = self._cache_key(plan) if options.cache else None
         work = self.prepare(engine, node, plan)
         if project.watched or project.bound or project.around_run or self.code.attended or options.guarded:
@@ -253,42 +238,48 @@ class Task(Rule):
         if self.background:
             caller = BackgroundCaller(partial(self._thread_slots, engine, node.key))
             self.hold_back(engine, node, RUNNING, _STARTED)
-            deliver = partial(self._deliver, invocation, plan.basis, cache_key, node.surroundings)
+            deliver = partial(_deliver, partial(self._conclude_job, cache_key, node.surroundings))
             return engine.jobs.start(Job(invocation, plan.basis, partial(work, caller), deliver))
         # In a context of its own, so that no interrupt can leave the caller inside this run.
         context, started = copy_context(), perf_counter()
         context.run(current_run.set, invocation)
         result = error = None
         try:
+            capture.begin(node)
             result = context.run(finish, work(ON_THIS_THREAD))
         except BaseException as raised:
             error = raised
+        finally:
+            capture.end(node)
         run = invocation.log.ended(perf_counter() - started)
         self.conclude(engine, node, result, error, run, plan.basis, cache_key)
         return self.settled(engine, node, plan) if node.hold is None else None
 
-    def _deliver(
+    def _conclude_job(
         self,
-        run: Invocation,
-        basis: Basis,
         cache_key: str | None,
         began_in: Surroundings,
+        engine: Engine,
+        job: Job,
         result: Any,
         error: BaseException | None,
     ) -> None:
-        engine = run.engine
+        if job.cancelled:
+            return
+        run = job.invocation
+        del engine.jobs[run.key]
         node = engine.graph.node(run.key)  # the graph may have been rebuilt since the run began
         now, node.surroundings = node.surroundings, began_in
-        self.conclude(engine, node, result, error, run.log, basis, cache_key)
+        self.conclude(engine, node, result, error, run.log, job.basis, cache_key)
         node.surroundings = now or began_in
         if began_in.predate_a_change and isinstance(plan := self._plan_or_hold(engine, node), Plan):
             self._look_around(engine, node, plan)
         if not node.surroundings.vouch_for(engine.fact(trace_key(node.key))):
             engine.graph.revisit(node)
 
-    async def _guarded(self, invocation: Invocation, work: Work, caller: Caller) -> Any:
-        project = invocation.project
-        self.code.refuse_back_doors(invocation.name, project)
+    async def _guarded(self, invocation: Invocation[Engine], work: Work, caller: Caller) -> Any:
+        project = invocation.engine.project
+        self.code.refuse_back_doors(invocation.name, project.watched, project.bound)
         if self.options.costly and not project.allow_costly:
             raise DefinitionError(
                 f"{invocation.name!r} costs money or time on every run, so an analysis does not run it. "
@@ -317,7 +308,7 @@ class Task(Rule):
     ) -> None:
         """Record how a run ended."""
         if isinstance(error, KeyboardInterrupt) and not self.background:
-            engine.halt(error)
+            engine.interrupt = error
             engine.unfinished.append(node.key)
             engine.jobs.asleep[node.key] = None
             return self.hold_back(engine, node, PENDING, run)
@@ -338,6 +329,20 @@ class Task(Rule):
         assert basis is not None
         engine.withhold(node, Hold(Status.FAILED, node.name, error, Outcome(basis, error)), run)
         return self.failed(engine, node)
+
+
+def _deliver(conclude: Callable[..., None], job: Job, result: Any, error: BaseException | None) -> None:
+    engine: Engine = job.invocation.engine
+    with engine.project.lock:
+        try:
+            try:
+                engine.write(RESULTS, conclude, job, result, error)
+            except Exception as refusal:
+                # Listed again, so that recovering from the refused commit does not restart it.
+                engine.jobs[job.invocation.key] = job
+                engine.write(RESULTS, conclude, job, None, refusal)
+        except BaseException:
+            logger().exception("Lost the result of %r", job.invocation.name)
 
 
 async def _with_arithmetic(context: decimal.Context, work: Work, caller: Caller) -> Any:
@@ -371,14 +376,14 @@ def _keep_trace(engine: Engine, node: Node, trace: Trace | None) -> None:
 def _from_users_code(error: BaseException) -> BaseException:
     """Start the traceback at the user's function, below the engine's own frames."""
     entry = error.__traceback__
-    while entry is not None and entry.tb_frame.f_globals.get("__package__") == __package__:
+    while entry is not None and is_ours(entry.tb_frame):
         entry = entry.tb_next
     return error.with_traceback(entry)
 
 
 def version_of(engine: Engine, node: Node) -> int | None:
     """The version that a run would read from `node`: None if it is not fresh."""
-    return None if node.hold is not None else engine.state[node.key][VERSION]
+    return None if node.hold is not None else engine.records[node.key][VERSION]
 
 
 def has_outcome(node: Node) -> bool:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from heapq import heappush
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
-from ..agents.catalogue import Catalogue
-from ..history.commits import FOLLOW, INHERIT, History, as_of
+from ..history.commits import FOLLOW, INHERIT, History
 from ..history.omitted import Omitted
 from ..history.records import (
     ABSENT,
@@ -18,38 +16,45 @@ from ..history.records import (
     VERSION,
     Hold,
     Key,
-    Lookup,
     Record,
+    Records,
     RunLog,
-    State,
     Status,
     is_awaited,
 )
+from ..history.snapshots import Entry, Lookup, Snapshot, as_of
 from ..values.sealed import Sealed, Stored, same_stored
-from .graph import SCALARS, Graph, Node
-from .holds import PENDING
-from .jobs import Jobs
+from .graph import SCALARS, Graph, GraphNode
 
 
-def _version_of(value: Stored, node: Node, record: Record | None) -> Record | None:
-    """A node's record, if its version is one of `value`."""
-    if record is None or record[VERSION] is None:
-        return None
-    old, rule = record[VALUE], node.rule
-    if type(old) is Omitted and rule is not None and old.stands_for(value, rule.fingerprint):
-        return (record[KEY], old.take_back(value), *record[VERSION:])
-    return record if same_stored(old, value) else None
+class Fingerprinted(Protocol):
+    fingerprint: str
 
 
-class Recorder:
-    graph: Graph
-    catalogue: Catalogue
-    jobs: Jobs
+R = TypeVar("R", bound=Fingerprinted)
+
+
+class Index(Generic[R]):
+    """What an upper layer keeps about the nodes of a graph. This one keeps nothing."""
+
+    def refile(self, node: GraphNode[R]) -> None:
+        """An artifact has got another rule, or a value of another type."""
+
+    def released(self, name: str) -> None:
+        """Nothing defines this artifact any longer."""
+
+
+class Transaction(Generic[R]):
+    """One branch's state, with the means to change it. Changes gather in `log` until they are committed."""
+
     kind: str
 
-    def __init__(self, history: History, state: State) -> None:
+    def __init__(self, history: History, records: Records) -> None:
         self.history = history
-        self.state = state
+        self.records = records
+        self.state = Snapshot(records)
+        self.graph: Graph[R] = Graph(records, history)
+        self.index: Index[R] = Index()
         self.log: list[Record] = []
         """The records of the transaction under way."""
         self.number = 0
@@ -57,7 +62,7 @@ class Recorder:
 
     def put(
         self,
-        node: Node,
+        node: GraphNode[R],
         value: Any,
         version: int | None,
         hold: Hold | None,
@@ -65,123 +70,88 @@ class Recorder:
     ) -> None:
         """Give a node a new record, and queue its children if they can tell the difference."""
         key, old, was_held = node.key, node.value, node.hold
-        previous = self.state.get(key)
+        previous = self.records.get(key)
         record = (key, value, version, hold, previous, run, self.number)
         self.log.append(record)
         if version == len(node.versions):
             node.versions.append(record)
-        self.state[key] = record
+        self.records[key] = record
         node.value, node.hold = value, hold
-        if value is old:
-            if hold is was_held and previous is not None and version == previous[VERSION]:
-                return
-        elif type(value) is not type(old) or (isinstance(value, Sealed) and _other_kind(node, value, old)):
-            self._retype(node)
-        if hold is None:
-            node.awaited = False
-        else:
-            was_awaited, node.awaited, node.shortcut = node.awaited, is_awaited(hold), None
-            if was_awaited and node.awaited and type(key) is str and value is old:
-                return  # from due to running, which is all one to its children
+        if value is old and hold is was_held and previous is not None and version == previous[VERSION]:
+            return
+        retyped = value is not old and not _same_type(node, value, old)
+        if retyped:
+            node.scalar = type(value) if type(value) in SCALARS else None
+            if type(key) is str:
+                self.index.refile(node)
+        was_awaited, node.awaited = node.awaited, is_awaited(hold)
+        if was_awaited and node.awaited and type(key) is str and value is old:
+            return  # its children go on waiting, whether it is due or running
+        tell = self.graph.revisit if retyped or hold is not was_held else self.graph.queue
         for child in node.children:
-            if hold is not was_held:
-                child.shortcut = None
-            if not child.queued:
-                child.queued = True
-                heappush(self.graph.heap, child.rank)
-
-    def advance(self, node: Node, value: Any) -> None:
-        """All that `put` has to do when a fresh scalar changes to another of its type."""
-        key, versions, state = node.key, node.versions, self.state
-        record = (key, value, len(versions), None, state[key], None, self.number)
-        self.log.append(record)
-        versions.append(record)
-        state[key], node.value = record, value
-        for child in node.children:
-            if not child.queued:
-                child.queued = True
-                heappush(self.graph.heap, child.rank)
-
-    def _retype(self, node: Node) -> None:
-        node.scalar = type(node.value) if type(node.value) in SCALARS else None
-        if type(node.key) is str:
-            for child in node.children:
-                child.shortcut = child.routine = None
-            self.catalogue.refile(node)
-
-    def postpone(self, start: Node) -> None:
-        """Mark a fresh node as pending, and with it all that can only wait for it.
-
-        The queue would reach the same end, at three times the cost for each node.
-        """
-        state, log, commit = self.state, self.log, self.number
-        start.hold, reached = PENDING, [start]
-        for node in reached:
-            node.awaited, key = True, node.key
-            if (previous := state.get(key)) is not None:  # a type's node has no record
-                record = (key, node.value, previous[VERSION], PENDING, previous, None, commit)
-                log.append(record)
-                state[key] = record
-            for child in node.children:
-                if child.hold is None and not child.queued and child.rule and child.rule.only_waits:
-                    child.hold = PENDING
-                    reached.append(child)
-                elif child.hold is not PENDING or child.key in self.jobs.asleep:
-                    child.shortcut = None
-                    self.graph.queue(child)
+            tell(child)
 
     def publish(
-        self, node: Node, value: Stored, known: Iterable[Lookup] = (), run: float | RunLog | None = None
+        self,
+        node: GraphNode[R],
+        value: Stored,
+        known: Iterable[Lookup] = (),
+        run: float | RunLog | None = None,
     ) -> None:
         """Make `value` a node's fresh value. It keeps the version that it has here or in a `known` state."""
         for past in known:
-            record = past(node.key)
-            if record and record[VERSION] not in (None, UNNUMBERED) and same_stored(record[VALUE], value):
-                return self.adopt(node, record, None, run)
-        if (record := _version_of(value, node, self.state.get(node.key))) is not None:
-            return self.adopt(node, record, None, run)
+            entry = past(node.key)
+            if entry and entry.version not in (None, UNNUMBERED) and same_stored(entry.value, value):
+                return self.adopt(node, entry, None, run)
+        if (entry := _holding(value, node, self.state.get(node.key))) is not None:
+            return self.adopt(node, entry, None, run)
         return self.put(node, value, len(node.versions), None, run)
 
-    def publish_renewed(self, node: Node, value: Stored, known: Iterable[Lookup] = ()) -> None:
+    def publish_renewed(self, node: GraphNode[R], value: Stored, known: Iterable[Lookup] = ()) -> None:
         """Publish a value. An equal one that stays takes over its objects, whose classes may be newer."""
         self.publish(node, value, known)
         if isinstance(node.value, Sealed) and isinstance(value, Sealed) and node.value is not value:
             node.value.renew(value)
 
     def adopt(
-        self, node: Node, record: Record, hold: Hold | None = None, run: float | RunLog | None = None
+        self, node: GraphNode[R], entry: Entry, hold: Hold | None = None, run: float | RunLog | None = None
     ) -> None:
-        """Take the value and version of another record."""
+        """Take the value and version of another entry."""
         current = self.state.get(node.key)
         if self.kind == INHERIT or (self.kind == FOLLOW and node.hold is not None):
             # A branch that made an equal result by itself keeps its own version.
-            record = _version_of(record[VALUE], node, current) or record
-        kept = current is not None and current[VALUE] is record[VALUE] and current[VERSION] == record[VERSION]
+            entry = _holding(entry.value, node, current) or entry
+        kept = current is not None and current.value is entry.value and current.version == entry.version
         if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
-            self.put(node, record[VALUE], record[VERSION], hold, run)
+            self.put(node, entry.value, entry.version, hold, run)
 
-    def withhold(self, node: Node, hold: Hold, run: float | RunLog | None = None) -> None:
+    def withhold(self, node: GraphNode[R], hold: Hold, run: float | RunLog | None = None) -> None:
         """Mark a node as not fresh. Its last good value stays on record."""
         if hold != node.hold or node.hold is ABSENT or run is not None:
-            record = self.state.get(node.key)
+            record = self.records.get(node.key)
             self.put(node, node.value, None if record is None else record[VERSION], hold, run)
 
-    def fail(self, node: Node, error: Exception) -> None:
+    def fail(self, node: GraphNode[R], error: Exception) -> None:
         """Mark a node as failed, unless it has failed in these very words already."""
         if node.hold is None or node.hold.status is not Status.FAILED or str(node.hold.error) != str(error):
             self.withhold(node, Hold(Status.FAILED, node.name, error))
 
     def fact(self, key: Key) -> Any:
-        record = self.state.get(key)
+        record = self.records.get(key)
         return None if record is None else record[VALUE]
 
     def set_fact(self, key: tuple[str, ...], value: Any) -> None:
         """Record a fact. None removes it."""
         if value is not self.fact(key):
             hold = ABSENT if value is None else None
-            record = (key, value, None, hold, self.state.get(key), None, self.number)
+            record = (key, value, None, hold, self.records.get(key), None, self.number)
             self.log.append(record)
-            self.state[key] = record
+            self.records[key] = record
+
+    @property
+    def written(self) -> list[Entry]:
+        """What the transaction under way has recorded so far."""
+        return list(map(Entry, self.log))
 
     def before(self) -> Lookup:
         """The state as this transaction found it."""
@@ -198,10 +168,22 @@ class Recorder:
         if versions and versions[-1] is record:
             versions.pop()
         if record[PREVIOUS] is None:
-            self.state.pop(key, None)
+            self.records.pop(key, None)
         else:
-            self.state[key] = record[PREVIOUS]
+            self.records[key] = record[PREVIOUS]
 
 
-def _other_kind(node: Node, value: Sealed, old: Sealed) -> bool:
-    return value.kinds != old.kinds or (bool(node.children) and value.held_code() != old.held_code())
+def _same_type(node: GraphNode[R], value: Any, old: Any) -> bool:
+    if type(value) is not type(old) or not isinstance(value, Sealed):
+        return type(value) is type(old)
+    return value.kinds == old.kinds and (not node.children or value.held_code() == old.held_code())
+
+
+def _holding(value: Stored, node: GraphNode[R], entry: Entry | None) -> Entry | None:
+    """A node's entry, if its version is one of `value`."""
+    if entry is None or entry.version is None:
+        return None
+    old, rule = entry.value, node.rule
+    if type(old) is Omitted and rule is not None and old.stands_for(value, rule.fingerprint):
+        return Entry.unrecorded(entry.key, old.take_back(value), entry.version)
+    return entry if same_stored(old, value) else None

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any, Final, Protocol, TypeGuard
 
 from .authors import Author, author_of
-from .records import Lookup, fact
+from .snapshots import Lookup, fact
 
 CALL: Final = "call"  # (CALL, subject, lane, what was asked, n): who asked that for the nth time, and details
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from .commits import LANE, History
-from .records import Lookup, fact
+from .commits import History
+from .snapshots import Lookup, fact
 
 MERGED: Final = ("merged",)
 Clock = dict[int, int]
@@ -19,7 +19,7 @@ Clock = dict[int, int]
 def clock_of(history: History, commit: int, state: Lookup) -> Clock:
     clock: Clock = {}
     while True:
-        lane = history.commits[commit][LANE]
+        lane = history.commits[commit].lane
         clock[lane] = commit
         if lane == 0:
             return join(clock, dict(fact(state, MERGED) or ()))

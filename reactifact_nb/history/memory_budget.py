@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 
 from ..values.sealed import Sealed
-from .records import Key, Lookup, fact
+from .records import Key
+from .snapshots import Lookup, fact
 
 DEFAULT_BYTES = 256 * 2**20
 SMALLEST_DROPPED = 4096

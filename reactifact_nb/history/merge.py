@@ -53,6 +53,14 @@ class Resolver:
         return theirs if self.prefer == "theirs" else ours
 
 
+class Divisible(Sealed):
+    """A value with pieces that merge one by one, as the cells of a table do."""
+
+    def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
+        """Merge with this as ours, or return NotImplemented to merge as one value."""
+        raise NotImplementedError
+
+
 def merge_values(name: str, base: Stored, ours: Stored, theirs: Stored, resolver: Resolver) -> Any:
     """Combine two changes to one value. Where one side stands, that very object is returned."""
     if same_stored(ours, theirs) or same_stored(base, theirs):
@@ -60,7 +68,7 @@ def merge_values(name: str, base: Stored, ours: Stored, theirs: Stored, resolver
     if same_stored(base, ours):
         return theirs
     if name not in resolver.resolve and all(isinstance(side, Sealed) for side in (base, ours, theirs)):
-        merged = ours.merged(name, base, theirs, resolver)
+        merged = ours.merged(name, base, theirs, resolver) if isinstance(ours, Divisible) else NotImplemented
         if merged is not NotImplemented:
             return merged
         if _one_model(base.peek(), ours.peek(), theirs.peek()):

@@ -7,7 +7,6 @@ cover code and values alike.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Final, NamedTuple
@@ -85,6 +84,7 @@ class RunLog:
 
 # A plain tuple, because an edit makes one for each formula: it is five times cheaper to build than an
 # object, and the garbage collector stops tracking it, so a long history does not slow later edits.
+# Only `history/`, `engine/` and the file's codec index one. All else reads an `Entry`.
 Record = tuple[Key, Any, int | None, Hold | None, Any, float | RunLog | None, int]
 KEY: Final = 0
 VALUE: Final = 1  # the last good value, also while there is a hold
@@ -97,19 +97,7 @@ COMMIT: Final = 6
 UNNUMBERED: Final = -1
 """The version of a value that is about to be published, and gets its number then."""
 
-State = dict[Key, Record]
-Lookup = Callable[[Key], Record | None]
-"""Any state, past or present, as a function."""
-
-
-def exists(record: Record | None) -> bool:
-    return record is not None and record[HOLD] is not ABSENT
-
-
-def fact(lookup: Lookup, key: Key) -> Any:
-    """The value under `key`, or None."""
-    record = lookup(key)
-    return None if record is None else record[VALUE]
+Records = dict[Key, Record]
 
 
 def is_awaited(hold: Hold | None) -> bool:
@@ -119,8 +107,3 @@ def is_awaited(hold: Hold | None) -> bool:
 
 def status_of(hold: Hold | None) -> Status:
     return Status.FRESH if hold is None else hold.status
-
-
-def run_log(record: Record) -> RunLog | None:
-    run = record[RUN]
-    return RunLog(run) if isinstance(run, int | float) else run

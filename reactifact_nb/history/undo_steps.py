@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .commits import DEFINE, KIND, REDO, SOURCE, STEP, STEPS, UNDO, History, Lane
+from .commits import DEFINE, REDO, STEPS, UNDO, History, Lane
 
 
 class Steps:
@@ -16,17 +16,17 @@ class Steps:
     def catch_up(self, history: History, lane: Lane) -> Steps:
         for number in lane.commits[self._read :]:
             commit = history.commits[number]
-            if commit[KIND] in STEPS and not history.is_repeat(number):
+            if commit.kind in STEPS and not history.is_repeat(number):
                 self.done.append(number)
                 self.undone.clear()
-            elif commit[KIND] == UNDO:
-                while self.done and self.done[-1] >= (commit[SOURCE] or 0):
+            elif commit.kind == UNDO:
+                while self.done and self.done[-1] >= (commit.source or 0):
                     self.done.pop()
                 self.undone.append(number)
-            elif commit[KIND] == REDO and self.undone:
+            elif commit.kind == REDO and self.undone:
                 self.undone.pop()
                 self.done.append(number)
-            elif commit[KIND] == DEFINE and (spent := commit[SOURCE]) is not None and spent in self.done:
+            elif commit.kind == DEFINE and (spent := commit.source) is not None and spent in self.done:
                 self.done.remove(spent)  # the cell whose deletion it was has come back
             self._read += 1
         return self
@@ -35,9 +35,9 @@ class Steps:
         """The commits of the last step. Within the action `under_way`, each commit is a step."""
         if not self.done:
             return []
-        token = history.commits[self.done[-1]][STEP]
+        token = history.commits[self.done[-1]].step
         first = len(self.done) - 1
         if token is not None and token != under_way:
-            while first and history.commits[self.done[first - 1]][STEP] == token:
+            while first and history.commits[self.done[first - 1]].step == token:
                 first -= 1
         return self.done[first:]

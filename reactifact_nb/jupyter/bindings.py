@@ -10,7 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from math import isclose, isfinite
 from time import monotonic
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
@@ -18,8 +18,8 @@ import ipywidgets
 from traitlets import HasTraits, TraitError, Unicode
 
 from ..agents import completion as settling
-from ..engine.core import action
-from ..engine.holds import RULE
+from ..engine.core import Engine, action
+from ..engine.facts import RULE
 from ..errors import DefinitionError, ReactifactError, brief, suggest
 from ..history.commits import EDIT
 from ..model import edits
@@ -33,9 +33,6 @@ from .captions import caption_displays, stop_captioning
 from .cell_hooks import current_notebook
 from .sliders import steady, without_noise
 from .widget_limits import LIMITS, borrow, is_at_bound, is_changing_limits, keep, parts, stretch
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 DRAG_PAUSE = 1.5
 """Sliders do not report being let go, so a rest of this many seconds ends a drag."""

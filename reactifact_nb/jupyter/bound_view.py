@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..engine.holds import RULE, is_pending
+from ..agents.troubles import trouble
+from ..engine.core import Engine
+from ..engine.facts import RULE
+from ..engine.holds import is_pending
+from ..engine.waiting import wake
 from ..errors import UnknownArtifact
-from ..history.records import HOLD, VERSION
-from ..model.edits import artifact_names, split_path
-from ..query.reads import trouble, wake
+from ..model.edits import split_path
 from ..values.formatting import format_value
 from ..values.sealed import peeked
 from ..values.validation import field_of
 from .cell_hooks import current_notebook
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 UPDATING = "Updating…"
 
@@ -28,7 +27,7 @@ class View:
         self.names = names
         self.released = False
         self._shown: list[Any] | None = None
-        self._stop = engine.project.observe(self._committed, eager=engine)
+        self._stop = engine.subscribe(self._committed)
         notebook = current_notebook()
         self._peers = notebook.resident(engine.project).views if notebook else {}
         self._peers[self] = None
@@ -69,7 +68,7 @@ class View:
         nodes = self.engine.graph.nodes
         for name in self.needed:
             if name not in nodes or nodes[name].rule is None:
-                return str(UnknownArtifact.among(name, artifact_names(self.engine)))
+                return str(UnknownArtifact.among(name, self.engine.state.artifact_names()))
             if nodes[name].hold is not None and not is_pending(nodes[name].hold):
                 return str(trouble(self.engine, nodes[name]))
         return UPDATING if any(nodes[name].hold is not None for name in self.needed) else None
@@ -83,9 +82,7 @@ class View:
             self.show()
 
     def stamp(self) -> list[Any]:
-        return [
-            record and (record[VERSION], record[HOLD]) for record in map(self.engine.state.get, self.names)
-        ]
+        return [record and (record.version, record.hold) for record in map(self.engine.state.get, self.names)]
 
 
 class PathView(View):

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..engine.core import Engine
 from ..query.public import public
 from ..values.sealed import peeked
 from ..views.update_pacer import Pacer
 from .bound_view import PathView
 from .saved_output import PANEL
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 def caption_displays(engine: Engine, path: str, widget: Any) -> None:

@@ -14,7 +14,8 @@ from weakref import WeakValueDictionary
 from IPython.core.getipython import get_ipython
 
 from ..branches.forks import drop_undeclared_overrides
-from ..engine.core import action
+from ..engine.core import Engine, action
+from ..engine.project import Project
 from ..errors import ReactifactError
 from ..history.authors import new_step
 from .cell_runs import Runs, names_in
@@ -25,7 +26,6 @@ from .resident import Resident
 
 if TYPE_CHECKING:
     from ..branch import Branch
-    from ..engine.project import Project
 
 
 @dataclass(eq=False)
@@ -72,7 +72,7 @@ class Notebook:
         """The workbenches in use, oldest first."""
         return [resident for resident in list(self._residents.values()) if not resident.replaced]
 
-    def resident(self, project: Project) -> Resident:
+    def resident(self, project: Project[Engine]) -> Resident:
         """What the notebook keeps about a workbench, which it takes in if it is new."""
         resident = self._residents.get(id(project))
         if resident is None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from datetime import datetime, time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary, finalize
 
 import ipywidgets as widgets
 
-from ..engine.holds import RULE
+from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..errors import DefinitionError
 from ..model import edits
 from ..model.inputs import Input
@@ -18,9 +19,6 @@ from ..values.validation import field_of
 from ..views.fields import Field, fields_of_input
 from .bindings import Binding, bind
 from .captions import caption_displays
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 Design = tuple[type, dict[str, Any]]
 """A widget class, and its keywords."""

@@ -10,11 +10,11 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ..branches.refresh import replace_rules
+from ..engine.core import Engine, Rule
+from ..engine.project import Project
 from ..model.formulas import Formula
 
 if TYPE_CHECKING:
-    from ..engine.holds import Rule
-    from ..engine.project import Project
     from .cell_hooks import Notebook
     from .origins import Origins
 
@@ -32,7 +32,7 @@ class Handed:
 
 
 class HandedFunctions:
-    def __init__(self, notebook: Notebook, project: Project, origins: Origins) -> None:
+    def __init__(self, notebook: Notebook, project: Project[Engine], origins: Origins) -> None:
         self._notebook = notebook
         self._project = project
         self._origins = origins

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..values.mutations import Snapshot
+from ..values.mutations import Imprint
 from .cell_runs import Run, Runs
 
 
@@ -27,7 +27,7 @@ class LeadIns:
         self._by_variable: dict[str, LeadIn] = {}
         self._by_cell: dict[str, set[str]] | None = None
         """The variables that a cell may lead up to, by its id and by its text."""
-        self._left: dict[str, tuple[Snapshot, int]] = {}
+        self._left: dict[str, tuple[Imprint, int]] = {}
         """What a workbench left in each variable that it let go of, and in which run."""
 
     def begin(self, id: str | None, source: str) -> list[str]:
@@ -104,7 +104,7 @@ class LeadIns:
         passed_over = [cell for cell in _without(cells[start:], runs) if not self.is_assigned(name, cell)]
         return [*cells[:start], *runs, *passed_over, watch]
 
-    def leave(self, name: str, variable: Snapshot) -> None:
+    def leave(self, name: str, variable: Imprint) -> None:
         self._left[name] = (variable, self.runs.current.number)
 
     def is_left_over(self, name: str, value: object) -> bool:

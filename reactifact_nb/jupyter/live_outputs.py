@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from traceback import format_exception
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import Any, TextIO, cast
 
 import ipywidgets
 from IPython.core.formatters import DisplayFormatter
@@ -18,16 +18,14 @@ from IPython.display import display
 from ..code.current_run import Invocation, current_run
 from ..code.fingerprints import Code
 from ..code.traces import Surroundings, Trace
-from ..engine.holds import RULE
+from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..errors import DefinitionError
 from ..history.records import RunLog
 from ..model.signatures import checked_call, is_async, wiring_of
 from ..values.sealed import opened
 from .bound_view import UPDATING, View
 from .saved_output import PANEL
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 Output = dict[str, Any]
 """An output as the notebook format has it."""
@@ -48,7 +46,7 @@ class Live(View):
         self._call = checked_call(self.name, function, wiring)
         self._wiring = wiring
         self._code = Code(function)
-        self._code.refuse_back_doors(self.name, engine.project)
+        self._code.refuse_back_doors(self.name, engine.project.watched, engine.project.bound)
         self._picture: list[Output] = []
         self._drawn: list[Any] | None = None
         """The versions that the picture shows."""
@@ -120,7 +118,7 @@ class Live(View):
         # As a run, it is refused if it reads the model by the back door.
         surroundings = self._look_around()
         run = Invocation(
-            engine, engine.project, self.name, self.name, RunLog(touched=surroundings.before_run())
+            engine, self.name, self.name, RunLog(touched=surroundings.before_run()), engine.project.progressed
         )
         token = current_run.set(run)
         outputs: list[Output] = []
@@ -146,7 +144,7 @@ class Live(View):
 class _Printer:
     """Diverts what one run prints. Other threads still reach the stream."""
 
-    def __init__(self, run: Invocation, outputs: list[Output]) -> None:
+    def __init__(self, run: Invocation[Engine], outputs: list[Output]) -> None:
         self._run, self._outputs, self._stream = run, outputs, sys.stdout
 
     def write(self, text: str) -> int:

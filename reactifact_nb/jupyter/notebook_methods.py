@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
+from ..engine.core import Engine
 from ..errors import DefinitionError
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from ..workbench import Workbench
     from .watcher import Watcher
 

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..branches.exchange import Key, Returning, exchange
-from ..engine.holds import PINNED, RULE, Rule
+from ..engine.core import Engine, Rule
+from ..engine.facts import PINNED, RULE
+from ..engine.project import Project
 from ..history.commits import DEFINE, DELETE
 from .roster import CellRun, Passage, Roster
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.project import Project
 
 
 class Place(NamedTuple):
@@ -48,7 +46,7 @@ class Outcome:
 class Origins:
     """Of all declarations of a name, the latest one that a cell still holds is in force."""
 
-    def __init__(self, roster: Roster, project: Project) -> None:
+    def __init__(self, roster: Roster, project: Project[Engine]) -> None:
         self.revision = 0
         """Grows whenever a declaration may have come, gone or moved to another cell."""
         self._roster = roster

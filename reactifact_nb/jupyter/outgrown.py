@@ -10,20 +10,19 @@ import linecache
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..code.fingerprints import mark_outgrown
+from ..engine.core import Engine
+from ..engine.project import Project
 from ..model.edits import declarations
 from ..values.equality import same_class
 from ..values.shapes import redefined
 
-if TYPE_CHECKING:
-    from ..engine.project import Project
-
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-def find_outgrown(project: Project, shell: Any, just_run: str, present: Iterable[str]) -> None:
+def find_outgrown(project: Project[Engine], shell: Any, just_run: str, present: Iterable[str]) -> None:
     """Look at what the cell `just_run` defines. `present` has the text of each code cell."""
     names = {each.name for each in _cell_definitions(shell.transform_cell, just_run)}
     if not names:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ..engine.scenario_exchange import exchange_overrides, prevail
+from ..branches.scenario_exchange import exchange_overrides, prevail
+from ..engine.core import Engine
 from ..history.calls import Key
 from ..history.commits import DEFINE
 from ..values.sealed import Sealed
 from .pages import Pages
 from .roster import Passage, Roster
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class _Call(NamedTuple):

@@ -6,27 +6,15 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import Any, Final, NamedTuple
 
-from ..engine.core import Engine
-from ..engine.holds import ANSWER, PINNED, RULE, rule_at
+from ..engine.core import Engine, rule_at
+from ..engine.facts import ANSWER, PINNED, RULE
 from ..engine.project import Project
 from ..errors import brief
 from ..history.authors import author_of
-from ..history.commits import (
-    CHANGES,
-    DEFINE,
-    KIND,
-    LANE,
-    PARENT,
-    REDO,
-    SOURCE,
-    STEP,
-    STEPS,
-    UNDO,
-    Commit,
-    as_of,
-)
+from ..history.commits import DEFINE, REDO, STEPS, UNDO, Commit
 from ..history.merge import MISSING, differences
-from ..history.records import COMMIT, KEY, PREVIOUS, VALUE, VERSION, Key, Record
+from ..history.records import Key
+from ..history.snapshots import Entry, as_of
 from ..values.class_changes import has_old_class
 from ..values.sealed import Sealed, Stored, is_dropped, seal
 
@@ -38,23 +26,23 @@ Piece = tuple[str, Any, Any]
 
 class Change(NamedTuple):
     by_hand: bool
-    before: Record | None
-    after: Record
+    before: Entry | None
+    after: Entry
 
 
-def replaced_edits(project: Project, step: str, since: int) -> Iterator[str]:
+def replaced_edits(project: Project[Engine], step: str, since: int) -> Iterator[str]:
     """A notice for each branch on which the undo step of a cell, after commit `since`, replaced any."""
-    commits = [commit for commit in project.history.commits[since:] if commit[STEP] == step]
-    for lane in dict.fromkeys(commit[LANE] for commit in commits):
+    commits = [commit for commit in project.history.commits.since(since) if commit.step == step]
+    for lane in dict.fromkeys(commit.lane for commit in commits):
         if (engine := project.engines.get(lane)) is not None:
-            own = [commit for commit in commits if commit[LANE] == lane]
-            edits = [commit for commit in own if commit[KIND] in STEPS]
+            own = [commit for commit in commits if commit.lane == lane]
+            edits = [commit for commit in own if commit.kind in STEPS]
             undos = [commit for commit in own if _undoes_too_much(engine, commit)]
             for made, cure in ((edits, "Undo"), (undos, "Redo")):
                 found = _found_by(engine, made).items()
                 if pieces := [piece for key, record in found for piece in _replaced(engine, key, record)]:
                     yield _notice(engine, pieces, f"{cure}{_where(engine)} brings that back.")
-            found = _found_by(engine, [commit for commit in own if commit[KIND] == DEFINE]).items()
+            found = _found_by(engine, [commit for commit in own if commit.kind == DEFINE]).items()
             lost = [piece for key, record in found for piece in _lost_fields(engine, key, record)]
             if lost:
                 yield _notice(
@@ -62,30 +50,30 @@ def replaced_edits(project: Project, step: str, since: int) -> Iterator[str]:
                 )
 
 
-def _lost_fields(engine: Engine, key: Key, found: Record) -> list[Piece]:
-    if not (isinstance(found[VALUE], Sealed) and has_old_class(found[VALUE])):
+def _lost_fields(engine: Engine, key: Key, found: Entry) -> list[Piece]:
+    if not (isinstance(found.value, Sealed) and has_old_class(found.value)):
         return []
     return [piece for piece in _replaced(engine, key, found) if piece[2] is MISSING]
 
 
 def _undoes_too_much(engine: Engine, commit: Commit) -> bool:
     """Whether a cell that once undid a cell's edit has now, with none to find, undone one by hand."""
-    commits, caller = engine.history.commits, author_of(commit[STEP])
+    commits, caller = engine.history.commits, author_of(commit.step)
 
     def undid_cell(undo: Commit) -> bool:
-        return (source := undo[SOURCE]) is not None and author_of(commits[source][STEP]) is not None
+        return (source := undo.source) is not None and author_of(commits[source].step) is not None
 
-    if commit[KIND] != UNDO or caller is None or undid_cell(commit):
+    if commit.kind != UNDO or caller is None or undid_cell(commit):
         return False
-    undos = (each for each in commits if each[KIND] == UNDO and undid_cell(each))
-    return any((maker := author_of(each[STEP])) and maker.code == caller.code for each in undos)
+    undos = (each for each in commits if each.kind == UNDO and undid_cell(each))
+    return any((maker := author_of(each.step)) and maker.code == caller.code for each in undos)
 
 
-def _found_by(engine: Engine, commits: list[Commit]) -> dict[Key, Record]:
+def _found_by(engine: Engine, commits: list[Commit]) -> dict[Key, Entry]:
     """The inputs, pins and answers that these commits edited, each with its record from before."""
-    found: dict[Key, Record] = {}
+    found: dict[Key, Entry] = {}
     for commit in commits:
-        written = {record[KEY]: record[PREVIOUS] for record in reversed(commit[CHANGES])}
+        written = {record.key: record.previous for record in reversed(commit.changes)}
         for key, earlier in reversed(written.items()):
             if earlier is not None and _is_set_by_people(engine, key):
                 found.setdefault(key, earlier)
@@ -98,9 +86,9 @@ def _is_set_by_people(engine: Engine, key: Key) -> bool:
     return key[0] in (PINNED, ANSWER)
 
 
-def _replaced(engine: Engine, key: Key, found: Record) -> list[Piece]:
+def _replaced(engine: Engine, key: Key, found: Entry) -> list[Piece]:
     """The pieces that have changed since `found`, and whose last change before that was by hand."""
-    has_pieces = isinstance(found[VALUE], Sealed)
+    has_pieces = isinstance(found.value, Sealed)
     changes = islice(_changes(engine, found), None if has_pieces else 1)
     # Comparing large tables is slow, so consecutive changes of one kind are compared as one.
     turns = [list(turn) for _, turn in groupby(changes, key=lambda change: change.by_hand)]
@@ -122,34 +110,34 @@ def _replaced(engine: Engine, key: Key, found: Record) -> list[Piece]:
     return replaced
 
 
-def _changes(engine: Engine, record: Record | None) -> Iterator[Change]:
+def _changes(engine: Engine, record: Entry | None) -> Iterator[Change]:
     """What led to a record on this branch, newest first, without what was undone."""
     commits = engine.history.commits
-    while record is not None and (commit := commits[record[COMMIT]])[LANE] == engine.lane.id:
-        key, earlier = record[KEY], record[PREVIOUS]
-        if commit[KIND] in (UNDO, REDO) and (source := commit[SOURCE]) is not None:
-            earlier = as_of({key: record}.get, commits[source][PARENT])(key)
-        elif commit[KIND] != DEFINE and not _is_same_version(earlier, record):
-            is_edit = commit[KIND] in STEPS and not any(each[KEY] == (RULE, key) for each in commit[CHANGES])
-            yield Change(is_edit and author_of(commit[STEP]) is None, earlier, record)
+    while record is not None and (commit := commits[record.commit]).lane == engine.lane.id:
+        key, earlier = record.key, record.previous
+        if commit.kind in (UNDO, REDO) and (source := commit.source) is not None:
+            earlier = as_of({key: record}.get, commits[source].parent)(key)
+        elif commit.kind != DEFINE and not _is_same_version(earlier, record):
+            is_edit = commit.kind in STEPS and not any(each.key == (RULE, key) for each in commit.changes)
+            yield Change(is_edit and author_of(commit.step) is None, earlier, record)
         record = earlier
 
 
-def _is_same_version(earlier: Record | None, record: Record) -> bool:
-    return earlier is not None and record[VERSION] is not None and earlier[VERSION] == record[VERSION]
+def _is_same_version(earlier: Entry | None, record: Entry) -> bool:
+    return earlier is not None and record.version is not None and earlier.version == record.version
 
 
-def _pieces(key: Key, before: Record | None, after: Record) -> list[Piece]:
+def _pieces(key: Key, before: Entry | None, after: Entry) -> list[Piece]:
     name, sides = key if isinstance(key, str) else key[1], (_held(before), _held(after))
     if any(map(is_dropped, sides)):
         return []
     return [piece for whole in differences(name, *sides) for piece in _by_key(*whole)]
 
 
-def _held(record: Record | None) -> Stored:
-    if record is not None and isinstance(record[KEY], str):
-        return record[VALUE]
-    return MISSING if record is None or record[VALUE] is None else record[VALUE].value
+def _held(record: Entry | None) -> Stored:
+    if record is not None and isinstance(record.key, str):
+        return record.value
+    return MISSING if record is None or record.value is None else record.value.value
 
 
 def _by_key(address: str, before: Any, after: Any) -> Iterator[Piece]:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from ..branches import refresh as refreshing
 from ..branches.scenario_calls import OVERRIDES
-from ..engine.holds import RULE
+from ..engine.core import Engine
+from ..engine.facts import RULE
+from ..engine.project import Project
 from ..model import watched_values as watched
 from ..query.missing import missing_notices
 from .handed import HandedFunctions
@@ -24,8 +26,6 @@ from .watcher import Watcher
 
 if TYPE_CHECKING:
     from ..branch import Branch
-    from ..engine.core import Engine
-    from ..engine.project import Project
     from .bound_view import View
     from .cell_hooks import Cell, Notebook
 
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 class Resident:
     """The project holds this through its hooks, so the notebook keeps neither of them alive."""
 
-    def __init__(self, notebook: Notebook, project: Project) -> None:
+    def __init__(self, notebook: Notebook, project: Project[Engine]) -> None:
         self.notebook = notebook
         self.project = project
         self.root: Branch | None = None

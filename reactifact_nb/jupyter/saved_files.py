@@ -7,14 +7,12 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
-from ..engine.core import action
+from ..engine.core import Engine, action
+from ..engine.project import Project
 from ..errors import logger
 from ..values.places import Place, Stamp, stamp_of
-
-if TYPE_CHECKING:
-    from ..engine.project import Project
 
 PAUSE: Final = 0.5
 
@@ -22,7 +20,7 @@ PAUSE: Final = 0.5
 class SavedFiles:
     """Looks on the kernel's own loop, so never beside a cell, and on the thread that cells run on."""
 
-    def __init__(self, project: Project, take_in: Callable[[], None]) -> None:
+    def __init__(self, project: Project[Engine], take_in: Callable[[], None]) -> None:
         self._project, self._take_in = weakref.ref(project), weakref.WeakMethod(take_in)
         self._stamps: dict[Place, Stamp] = {}
         self._timer: asyncio.TimerHandle | None = None

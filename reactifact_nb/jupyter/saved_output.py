@@ -17,6 +17,7 @@ from IPython.core.getipython import get_ipython
 
 from ..engine.core import Engine
 from ..errors import InvalidValue
+from ..history.snapshots import Snapshot
 from ..views import fallback
 from ..views.commit_feed import changes_between
 from ..views.export.diagrams import graph_of
@@ -43,7 +44,7 @@ class SavedCopy:
     def __init__(self) -> None:
         self.id = uuid4().hex
         self.commit: int | None = None
-        self._outline = Outline({})
+        self._outline = Outline(Snapshot())
 
     def is_behind(self, engine: Engine) -> bool:
         return not engine.lane.deleted and (engine.lagging or engine.head != self.commit)

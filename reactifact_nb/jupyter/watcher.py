@@ -12,22 +12,20 @@ from dataclasses import dataclass
 from operator import is_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..engine.core import action
-from ..engine.holds import RULE
+from ..engine.core import Engine, action
+from ..engine.facts import RULE
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief, suggest
 from ..history.authors import author_of
 from ..history.commits import EDIT
-from ..history.records import HOLD, VERSION
 from ..model import builds, edits
 from ..model import watched_values as watched
 from ..model.inputs import Input
-from ..values.mutations import Snapshot
+from ..values.mutations import Imprint
 from ..values.sealed import Stored, is_dropped, opened, same_stored
 from ..values.shapes import Shape, shape_of
 from .cell_runs import Names, Run
 
 if TYPE_CHECKING:
-    from ..engine.core import Engine
     from ..workbench import Workbench
     from .resident import Resident
 
@@ -46,7 +44,7 @@ class Assignment(NamedTuple):
 class Agreement:
     """A variable and its input, when they were last in step."""
 
-    variable: Snapshot
+    variable: Imprint
     version: int | None
     assignment: Assignment | None = None
 
@@ -84,7 +82,7 @@ class Watcher:
         self._committing = False
         # Every read of the model asks whether a variable has changed, so these keep the answer quick.
         self._values: list[Any] = []
-        self._mutable: list[Snapshot] = []
+        self._mutable: list[Imprint] = []
         self._stop: Callable[[], None] = lambda: None
 
     def watch(self, workbench: Workbench, names: Iterable[str]) -> None:
@@ -123,7 +121,7 @@ class Watcher:
 
     def _observe(self) -> None:
         if not self.variables:
-            self._stop = self.engine.project.observe(self._committed, eager=self.engine)
+            self._stop = self.engine.subscribe(self._committed)
 
     def pause(self, name: str) -> bool:
         """Let go of a variable until `resume`. Returns whether it was watched."""
@@ -248,7 +246,7 @@ class Watcher:
             agreed.assignment = None
         if not (is_dropped(declared) or same_stored(declared, self.engine.fact(name))):
             self._give(name, declared)
-            agreed.variable, agreed.version = Snapshot(self.namespace[name]), self._version(name)
+            agreed.variable, agreed.version = Imprint(self.namespace[name]), self._version(name)
         self._lent.add(name)
         self._under_way.add(name)
 
@@ -286,7 +284,7 @@ class Watcher:
     def _is_finished(self, name: str) -> bool:
         if name not in self.namespace or not self._is_touched(name):
             return True
-        return not self._lead_ins.is_unfinished(name, Snapshot(self.namespace[name]).mutable)
+        return not self._lead_ins.is_unfinished(name, Imprint(self.namespace[name]).mutable)
 
     def _finds(self, name: str) -> bool:
         """Whether a variable holds a value that the code before this `watch` gave it."""
@@ -429,7 +427,7 @@ class Watcher:
             self._committing = False
         # The variables keep their objects, so that other names for them go on working.
         for name, value in changed.items():
-            self.variables[name] = Agreement(Snapshot(value), versions[name], assignments[name])
+            self.variables[name] = Agreement(Imprint(value), versions[name], assignments[name])
 
     def _next_assignment(self, name: str) -> Assignment:
         run, last = self._lead_ins.runs.current, self._assignment(name)
@@ -459,7 +457,7 @@ class Watcher:
             behind = [
                 name
                 for name, agreed in self.variables.items()
-                if name in state and state[name][VERSION] != agreed.version and name not in self._lent
+                if name in state and state[name].version != agreed.version and name not in self._lent
             ]
             for name in behind:
                 self._agree(name, keep=self._version(name) is None)
@@ -475,12 +473,12 @@ class Watcher:
     def _version(self, name: str) -> int | None:
         """None while there is no such input, as after its deletion."""
         record = self.engine.state.get(name)
-        return record[VERSION] if record and record[HOLD] is None and self._exists(name) else None
+        return record.version if record and record.hold is None and self._exists(name) else None
 
     def _agree(self, name: str, keep: bool) -> None:
         if not keep:
             self._give(name, self.engine.fact(name))
-        self.variables[name] = Agreement(Snapshot(self.namespace.get(name)), self._version(name))
+        self.variables[name] = Agreement(Imprint(self.namespace.get(name)), self._version(name))
 
     def _give(self, name: str, stored: Stored) -> None:
         value = opened(stored)

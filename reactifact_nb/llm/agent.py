@@ -9,7 +9,8 @@ from typing import Any, Final
 
 from pydantic import PydanticUserError
 
-from ..agents.vocabulary import Agent, Consume, Produce
+from ..agents.consumer import Consume
+from ..agents.vocabulary import Agent, Produce
 from ..errors import DefinitionError
 from ..model.artifacts import Artifact
 from ..values.validation import adapter_for

@@ -14,6 +14,7 @@ from pydantic_ai.settings import ModelSettings
 
 from ..agents.vocabulary import current_effects
 from ..code.current_run import Invocation, current_run
+from ..engine.core import Engine
 from ..errors import DefinitionError
 from ..redaction import redact
 from .budget import Budget
@@ -135,9 +136,9 @@ class LLM:
                 run.log.printed = redact(run.log.printed)
         raise failure
 
-    async def _wait_for_quiet(self, run: Invocation) -> None:
+    async def _wait_for_quiet(self, run: Invocation[Engine]) -> None:
         """A newer edit cancels the run during this pause, so a drag makes one call, for where it ends."""
-        if not run.project.allow_costly:
+        if not run.engine.project.allow_costly:
             raise DefinitionError(
                 f"{run.name!r} asks a model, so an analysis does not run it. "
                 "Pin its result, or pass allow_costly=True."
@@ -145,10 +146,12 @@ class LLM:
         if "calls" not in run.log.notes:
             await asyncio.sleep(self._setup().debounce)
 
-    async def _converse(self, agent: pydantic_ai.Agent[Any, Any], prompt: Any, run: Invocation | None) -> Any:
+    async def _converse(
+        self, agent: pydantic_ai.Agent[Any, Any], prompt: Any, run: Invocation[Engine] | None
+    ) -> Any:
         setup = self._setup()
         model = infer_model(setup.model)
-        watched = run is not None and bool(run.project.progress_observers) and can_stream(model)
+        watched = run is not None and bool(run.engine.project.progress_observers) and can_stream(model)
         meter = Meter(run, setup.budget, setup.slots, watched if setup.stream is None else setup.stream)
         async with model:
             result = await agent.run(

@@ -28,6 +28,7 @@ from pydantic_ai.models.instrumented import InstrumentationSettings
 
 from ..agents.vocabulary import current_effects
 from ..code.current_run import Invocation
+from ..engine.core import Engine
 from ..errors import DefinitionError
 from ..redaction import masker, redact
 from .budget import Budget
@@ -48,7 +49,7 @@ _TRACED_SETTINGS: Final = ("temperature", "top_p", "max_tokens", "seed")
 
 @dataclass
 class Meter(AbstractCapability[Any]):
-    run: Invocation | None
+    run: Invocation[Engine] | None
     budget: Budget
     slots: asyncio.Semaphore
     streamed: bool
@@ -159,7 +160,7 @@ class Meter(AbstractCapability[Any]):
         return spelled(result) if is_array(result) else result
 
     def _step(self, name: str, facts: dict[str, Any], content: dict[str, Any]) -> AbstractContextManager[Any]:
-        around = None if self.run is None else self.run.project.around_step
+        around = None if self.run is None else self.run.engine.project.around_step
         return nullcontext() if around is None else around(name, facts, content)
 
     def _note(self, **notes: Any) -> None:

@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar, cast
 
 from ..errors import brief
 from ..history.commits import History
-from ..history.records import HOLD, KEY, VALUE, VERSION, Record, Status, status_of
+from ..history.records import Status, status_of
+from ..history.snapshots import Entry
 from ..values.sealed import Sealed, Stored, is_dropped
 
 T = TypeVar("T")
@@ -23,31 +24,31 @@ class Artifact(Generic[T]):
     Artifact('hours', v1, fresh, 12)
     """
 
-    def __init__(self, record: Record, history: History) -> None:
+    def __init__(self, record: Entry, history: History) -> None:
         self._record = record
         self._history = history
         self._data: Any = None
 
     @property
     def id(self) -> str:
-        return cast(str, self._record[KEY])
+        return cast(str, self._record.key)
 
     @property
     def stored(self) -> Stored:
-        return self._record[VALUE]
+        return self._record.value
 
     @property
     def data(self) -> T:
         """A copy of the value, made once."""
         if self._data is None:
-            stored = self._record[VALUE]
+            stored = self._record.value
             self._data = (None if stored.dropped else stored.open()) if isinstance(stored, Sealed) else stored
         return self._data  # type: ignore[no-any-return]
 
     @property
     def version(self) -> int | None:
         """None until it has had a value."""
-        return self._record[VERSION]
+        return self._record.version
 
     @property
     def created_at(self) -> datetime | None:
@@ -58,11 +59,11 @@ class Artifact(Generic[T]):
 
     @property
     def status(self) -> Status:
-        return Status.STALE if is_dropped(self._record[VALUE]) else status_of(self._record[HOLD])
+        return Status.STALE if is_dropped(self._record.value) else status_of(self._record.hold)
 
     @property
     def error(self) -> BaseException | None:
-        hold = self._record[HOLD]
+        hold = self._record.hold
         return None if hold is None else hold.error
 
     def __eq__(self, other: object) -> bool:

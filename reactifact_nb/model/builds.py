@@ -6,11 +6,11 @@ from collections.abc import Collection
 from typing import Final, NamedTuple
 
 from ..engine.core import Engine
-from ..engine.holds import RULE
+from ..engine.facts import RULE
 from ..errors import InvalidValue
 from ..history.authors import Author, author_of
-from ..history.commits import CHANGES, KIND, PARENT, REDO, ROLLBACK, SOURCE, STEP, UNDO, as_of
-from ..history.records import COMMIT, KEY, PREVIOUS, VALUE, VERSION, Record
+from ..history.commits import REDO, ROLLBACK, UNDO
+from ..history.snapshots import Entry, as_of
 from ..values.sealed import Stored, is_dropped, same_stored
 from .watched_values import WATCHED
 
@@ -35,7 +35,7 @@ class Repeat(NamedTuple):
 
 def note(engine: Engine, name: str, caller: Author, found: int) -> None:
     others = [(mark, *build) for mark, build in _builds(engine, name).items() if mark != caller.mark]
-    own = (caller.mark, *Build(caller.code, found, engine.state[name][VERSION] or 0))
+    own = (caller.mark, *Build(caller.code, found, engine.state[name].version or 0))
     engine.set_fact(_key(engine, name), (*others, own))
 
 
@@ -44,18 +44,18 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
     if (build := _last_build(engine, name, caller, ran)) is None:
         return None
     commits, versions = engine.history.commits, engine.history.versions[name]
-    record: Record | None = engine.state[name]
+    record: Entry | None = engine.state[name]
     compounded = False
-    while record is not None and record[VERSION] != build.left:
-        commit, earlier = commits[record[COMMIT]], record[PREVIOUS]
-        if commit[KIND] in (UNDO, REDO, ROLLBACK) and (source := commit[SOURCE]) is not None:
-            restored = source if commit[KIND] == ROLLBACK else commits[source][PARENT]
+    while record is not None and record.version != build.left:
+        commit, earlier = commits[record.commit], record.previous
+        if commit.kind in (UNDO, REDO, ROLLBACK) and (source := commit.source) is not None:
+            restored = source if commit.kind == ROLLBACK else commits[source].parent
             earlier = as_of({name: record}.get, restored)(name)
-        elif earlier is not None and earlier[VERSION] != record[VERSION]:
-            maker = author_of(commit[STEP])
-            written = {each[KEY][0]: each[VALUE] for each in commit[CHANGES] if _is_about(each, name)}
+        elif earlier is not None and earlier.version != record.version:
+            maker = author_of(commit.step)
+            written = {each.key[0]: each.value for each in commit.changes if _is_about(each, name)}
             if RULE in written or WATCHED in written:
-                if RULE not in written or same_stored(getattr(written[RULE], "default", None), record[VALUE]):
+                if RULE not in written or same_stored(getattr(written[RULE], "default", None), record.value):
                     return None
             elif BUILT in written:
                 if Build(*written[BUILT][-1][1:]).found < build.left:
@@ -65,7 +65,7 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
             elif maker is not None and maker.mark in ran:
                 return None
         record = earlier
-    found, left = versions[build.found][VALUE], versions[build.left][VALUE]
+    found, left = versions[build.found].value, versions[build.left].value
     if record is None or is_dropped(found) or is_dropped(left):
         return None
     rule = engine.fact((RULE, name))
@@ -95,5 +95,5 @@ def _key(engine: Engine, name: str) -> tuple[str, ...]:
     return (BUILT, name, str(engine.lane.id))
 
 
-def _is_about(record: Record, name: str) -> bool:
-    return isinstance(record[KEY], tuple) and record[KEY][1:2] == (name,)
+def _is_about(record: Entry, name: str) -> bool:
+    return isinstance(record.key, tuple) and record.key[1:2] == (name,)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ..engine.holds import CLAIM
-from ..history.commits import as_of
+from ..engine.core import Engine
+from ..engine.facts import CLAIM
 from ..history.lineage import MERGED
-from ..history.records import COMMIT, Key, fact
+from ..history.records import Key
+from ..history.snapshots import as_of, fact
 from ..values.sealed import Sealed, Stored
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class Pieces(Sealed):
@@ -66,7 +64,7 @@ def claim(engine: Engine, key: Key, fields: tuple[str, ...] = (), pieces: Pieces
 
 def followed(engine: Engine) -> Engine | None:
     """The parent, if this branch is a scenario."""
-    return None if engine.lane.follows is None else engine.project.upstream(engine)
+    return None if engine.lane.follows is None else engine.upstream
 
 
 def last_merged(scenario: Engine, parent: Engine) -> int:
@@ -78,4 +76,4 @@ def last_merged(scenario: Engine, parent: Engine) -> int:
 def merged_value(scenario: Engine, parent: Engine, name: str) -> Stored:
     """The scenario's value as it was merged into the parent, or None if it has been edited since."""
     number, own = last_merged(scenario, parent), scenario.state.get(claim_key(name))
-    return fact(as_of(scenario.state.get, number), name) if own and own[COMMIT] <= number else None
+    return fact(as_of(scenario.state.get, number), name) if own and own.commit <= number else None

@@ -3,32 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..code.current_run import capture_output
-from ..engine.holds import AGENT, DEFINITIONS, LINK, PINNED, RULE, Pin, Rule, checked_name, second_producer
+from ..engine.core import Engine, Node, Rule
+from ..engine.facts import AGENT, DEFINITIONS, PINNED, RULE
+from ..engine.fast_path import end_shortcuts
 from ..engine.tasks import has_outcome
 from ..errors import BackDoorError, DefinitionError, UnknownArtifact
 from ..history.commits import CREATE, EDIT
-from ..history.records import ABSENT, exists
-from ..values.sealed import Sealed, peeked, same_stored, seal
+from ..history.records import ABSENT
+from ..values.sealed import Sealed, peeked
 from ..values.validation import field_of, is_within, with_fields
-from .claims import claim, claim_key, claim_on, followed
+from .claims import claim, claim_on, followed
 from .inputs import Input
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-
-
-def artifact_names(engine: Engine) -> list[str]:
-    return [key for key, record in engine.state.items() if isinstance(key, str) and exists(record)]
+from .naming import checked_name
 
 
 def existing(engine: Engine, name: str) -> Node:
     node = engine.graph.nodes.get(name) if isinstance(name, str) else None
     if node is None or node.rule is None:
-        raise UnknownArtifact.among(name, artifact_names(engine))
+        raise UnknownArtifact.among(name, engine.state.artifact_names())
     return node
 
 
@@ -38,7 +32,7 @@ def split_path(engine: Engine, path: str) -> tuple[str, str]:
     while name and engine.fact((RULE, name)) is None:
         name = name.rpartition(".")[0]
     if not name:
-        raise UnknownArtifact.among(path, artifact_names(engine))
+        raise UnknownArtifact.among(path, engine.state.artifact_names())
     return name, path[len(name) + 1 :]
 
 
@@ -91,7 +85,6 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
     """Declare rules by their keys, in place of all that `group` held. The same again changes nothing."""
     if group is not None:
         rules = {**dict.fromkeys(members_of(engine, group)), **rules}
-    capture_output()
     changed: dict[tuple[str, ...], Rule | None] = {}
     earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
     for key, rule in rules.items():
@@ -100,7 +93,7 @@ def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group:
         if rule is not None and collides and not engine.project.is_rewritten(engine, key):
             raise second_producer(engine, name, f"the new {rule.role}")
         if rule is not None and rule.code is not None:
-            rule.code.refuse_back_doors(name, engine.project)
+            rule.code.refuse_back_doors(name, engine.project.watched, engine.project.bound)
         shared = engine.lane.id != 0 and claim_on(engine, key) is None
         if rule is not None and old is not None and rule.equivalent(old) and not shared:
             _renew(engine, key, old, rule)
@@ -132,18 +125,11 @@ def _may_replace(new: Rule, old: Rule) -> bool:
 
 def _renew(engine: Engine, key: tuple[str, ...], old: Rule, new: Rule) -> None:
     name = key[1]
-    if getattr(new, "llm", None) is not getattr(old, "llm", None):
-        # A key or a budget is not part of the fingerprint, yet a new one may be what a failed run lacked.
-        force(
-            engine,
-            [run for run in engine.catalogue.runs[name] if run.key in engine.catalogue.failed and run.hold],
-        )
+    old.declared_again(engine, name, new)
     old.renew(new)
-    for branch in engine.project.engines.values():
-        if name in branch.graph.nodes:
-            branch.graph.nodes[name].shortcut = None
+    end_shortcuts(engine.project, name)
     if new.code is not None:  # the same code, but its libraries and connections may be others
-        for node in engine.catalogue.runs[name] if key[0] == AGENT else [engine.graph.node(name)]:
+        for node in old.nodes(engine, name):
             if has_outcome(node):
                 engine.graph.revisit(node)
 
@@ -192,7 +178,7 @@ def _declarations(engine: Engine, name: str | tuple[str, ...]) -> list[tuple[str
     if not found and isinstance(name, str):
         found = members_of(engine, name)
     if not found:
-        raise UnknownArtifact.among(name, artifact_names(engine))
+        raise UnknownArtifact.among(name, engine.state.artifact_names())
     return found
 
 
@@ -210,52 +196,13 @@ def members_of(engine: Engine, group: str) -> list[tuple[str, ...]]:
     ]
 
 
-def pin(engine: Engine, name: str, value: Any) -> None:
-    node = existing(engine, name)
-    if isinstance(node.rule, Input):
-        raise DefinitionError(f"{name!r} is an input, so just set it: wb[{name!r}] = value.")
-    maker = engine.fact((AGENT, getattr(engine.fact((RULE, name)), "agent", "")))
-    if maker is not None and maker.role == "loop":
-        raise DefinitionError(
-            f"{name!r} is part of the loop {maker.name!r}, whose rounds would ignore a pin. "
-            "Pin something before or after the loop."
-        )
-    old, stored = engine.fact((PINNED, name)), seal(value)
-    check = getattr(engine.fact((RULE, name)), "check_result", None)
-    if check is not None:
-        check(peeked(stored))
-    claim(engine, (PINNED, name))
-    if old is None or not same_stored(old.value, stored):
-        set_pin(engine, name, Pin(stored))
-
-
-def unpin(engine: Engine, name: str) -> None:
-    existing(engine, name)
-    if engine.fact((PINNED, name)) is not None:
-        upstream = engine.project.upstream(engine) if engine.lane.follows is not None else None
-        if upstream is not None and upstream.fact((PINNED, name)) is None:
-            engine.set_fact(claim_key((PINNED, name)), None)
-        else:
-            claim(engine, (PINNED, name))
-        set_pin(engine, name, None)
-
-
-def set_pin(engine: Engine, name: str, override: Pin | None) -> None:
-    engine.set_fact((PINNED, name), override)
-    rule = engine.fact((RULE, name))
-    if rule is not None and (RULE, name) not in engine.unwired:
-        node = engine.graph.node(name)
-        node.rule = override or rule
-        engine.graph.revisit(node)
-
-
 def force(engine: Engine, nodes: list[Node]) -> None:
     for node in nodes:
         node.forced = True
         engine.graph.revisit(node)
 
 
-def set_link(engine: Engine, source: str, relation: str, target: str, present: bool) -> None:
-    key = (LINK, existing(engine, source).name, checked_name(relation), existing(engine, target).name)
-    claim(engine, key)
-    engine.set_fact(key, present or None)
+def second_producer(engine: Engine, id: str, newcomer: str) -> DefinitionError:
+    rule = engine.fact((RULE, id))
+    cure = f"Use another id, or remove the first with del wb[{id!r}]." if rule.declared else "Use another id."
+    return DefinitionError(f"{id!r} would have two producers: {rule.producer(id)} and {newcomer}. {cure}")

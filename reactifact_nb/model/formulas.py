@@ -6,24 +6,25 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from ..code.fingerprints import Code
 from ..engine.attempts import Caller, persist
-from ..engine.holds import PINNED, obstacle, obstacle_to_any, rule_at
+from ..engine.core import Engine, Node, rule_at
+from ..engine.facts import PINNED
+from ..engine.fast_path import offer, on_values
+from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import NO_FALLBACK, Options
+from ..engine.printing import capture
 from ..engine.tasks import Plan, Task, Work, version_of
-from ..errors import ContractError, DefinitionError, suggest
-from ..history.records import ABSENT, HOLD, VALUE, VERSION, Basis, Hold, Key, Lookup, RunLog, Status, fact
+from ..errors import ContractError, DefinitionError, InvalidValue, suggest
+from ..history.records import ABSENT, Basis, Hold, Key, RunLog, Status
+from ..history.snapshots import Lookup, fact
 from ..values.equality import same
 from ..values.sealed import Sealed, is_dropped, opened, peeked, seal
 from ..values.validation import Contract, types_meeting
 from .naming import AS_WRITTEN, Naming
 from .signatures import checked_call, is_async, needs_no_checks, wiring_of
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
 
 
 class Formula(Task):
@@ -76,12 +77,15 @@ class Formula(Task):
         """Whether a run is nothing more than `call` on the values of `arguments`."""
         options = self.options
         guarded = options.when or options.cache or options.retries or options.costly or options.map
-        patient = options.wait == "all" and options.fallback is NO_FALLBACK
-        return patient and not (guarded or self.background or self.columns)
+        simple = options.wait == "all" and options.fallback is NO_FALLBACK
+        return simple and not (guarded or self.background or self.columns)
 
     def check_result(self, value: Any) -> None:
         if not self.options.map:
             Contract(self.returns).check(value, f"The result of {self.name!r}".__str__)
+
+    def check_pin(self, engine: Engine, name: str, value: Any) -> None:
+        self.check_result(value)
 
     def meaning(self) -> Any:
         return (self.fingerprint, self.group, self.options.for_scheduling())
@@ -164,7 +168,7 @@ class Formula(Task):
     def _same_columns(self, engine: Engine, name: str, a: int | None, b: int | None) -> bool:
         if name not in self.columns or a is None or b is None:
             return False
-        tables = [engine.history.versions[name][version][VALUE] for version in (a, b)]
+        tables = [engine.history.version(name, version).value for version in (a, b)]
         try:
             return not any(map(is_dropped, tables)) and same(
                 *(self._narrowed(name, peeked(t)) for t in tables)
@@ -175,8 +179,6 @@ class Formula(Task):
     def accept(
         self, engine: Engine, node: Node, result: Any, run: float | RunLog | None, basis: Basis
     ) -> None:
-        if node.shortcut is not None and type(result) is not node.scalar and types_meeting(self.returns):
-            self.check_result(result)  # a shortcut may rely on the type staying as it was
         stored = seal(result)
         engine.publish(node, stored, (), run)
         if (
@@ -185,35 +187,49 @@ class Formula(Task):
             and run is not None
             and not self.options.costly
         ):
-            engine.project.charge(node.key, stored)
+            _charge(engine, node.key, stored)
 
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
         watched_over = engine.project.around_run or node.surroundings.need_a_look_each_run
         if self.plain and not (self.sleeps(engine) or watched_over or engine.interrupt):
             holders = self.holders(engine)
-            trusted = needs_no_checks(self.wiring, [holder.value for holder in holders], node.value)
-            node.shortcut = _shortcut(self.code.isolated(self.function if trusted else self.call), holders)
+            stored = [holder.value for holder in holders]
+            call = self.function if needs_no_checks(self.wiring, stored, node.value) else self.call
+            compute = on_values(self.code.isolated(call), holders)
             if self.code.written:
-                node.shortcut = self.code.running()(node.shortcut)
+                compute = self.code.running()(compute)
+            if self.code.may_print or any(isinstance(value, Sealed) for value in stored):
+                compute = partial(_captured, compute)
+            offer(engine, node, compute, partial(self._conclude_shortcut, engine, node))
+
+    def _conclude_shortcut(
+        self, engine: Engine, node: Node, result: Any, error: BaseException | None, run: float | RunLog
+    ) -> None:
+        if error is None and type(result) is not node.scalar and types_meeting(self.returns):
+            try:
+                self.check_result(result)  # the shortcut may have relied on the type staying as it was
+            except InvalidValue as refusal:
+                error = refusal
+        self.conclude(engine, node, result, error, run)
+
+
+def _captured(compute: Callable[[], Any]) -> Any:
+    try:
+        capture.begin(compute)
+        return compute()
+    finally:
+        capture.end(compute)
 
 
 def basis_from(fingerprint: str, reads: Sequence[str], lookup: Lookup) -> Basis:
     """The basis of a formula with this fingerprint and these reads, run in the state `lookup`."""
     records = ((name, lookup(name)) for name in reads)
-    return (fingerprint, tuple((name, r[VERSION] if r and r[HOLD] is None else None) for name, r in records))
+    return (fingerprint, tuple((name, r.version if r and r.hold is None else None) for name, r in records))
 
 
-def _shortcut(call: Callable[..., Any], holders: list[Any]) -> Callable[[], Any]:
-    """`call` on the holders' current values. Spelling out the usual arities halves the cost of a run."""
-    match holders:
-        case [a] if isinstance(a.value, Sealed):
-            return lambda: call(a.value.open())
-        case _ if any(isinstance(holder.value, Sealed) for holder in holders):
-            return lambda: call(*[opened(holder.value) for holder in holders])
-        case [a]:
-            return lambda: call(a.value)
-        case [a, b]:
-            return lambda: call(a.value, b.value)
-        case [a, b, c]:
-            return lambda: call(a.value, b.value, c.value)
-    return lambda: call(*[holder.value for holder in holders])
+def _charge(engine: Engine, key: Key, result: Sealed) -> None:
+    budget = engine.project.budget
+    budget.charge(key, result)
+    if budget.spent > budget.limit:
+        # The transaction may yet be undone, so what it replaces has to stay too.
+        budget.enforce([engine.before(), *(each.state.get for each in engine.project.engines.values())])

@@ -1,20 +1,16 @@
-"""A throwaway model inside another, for the rounds of a loop and for re-running a recorded run."""
+"""Fills a scratch model with rules, and with values from the model around it."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..code.current_run import current_run
-from ..engine.holds import RULE, Rule
-from ..engine.project import Project
+from ..engine.core import Engine, Rule
+from ..engine.facts import RULE
 from ..history.commits import DEFINE
 from ..values.sealed import Stored
 from .edits import declare
 from .inputs import Input
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class Given(Input):
@@ -28,13 +24,6 @@ class FedBack(Given):
     """The last round's value. It is read by its id only, or a consumer of its type would see it twice."""
 
     typed = False
-
-
-def nested_model(outer: Project) -> Engine:
-    inner = Project()
-    inner.root, inner.allow_costly, inner.watched = outer.root, outer.allow_costly, outer.watched
-    inner.within = current_run.get()
-    return inner.main
 
 
 def start(

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ValidationError
 
-from ..engine.holds import Rule
+from ..engine.core import Engine, Node, Rule
+from ..engine.fast_path import advance
 from ..errors import DefinitionError, InvalidValue, brief, suggest
 from ..history.records import ABSENT
 from ..values.class_changes import has_old_class, is_new_value, restated, up_to_date, with_edits
@@ -33,8 +34,6 @@ from .claims import claim
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-    from ..engine.core import Engine
-    from ..engine.graph import Node
 
 NUMBERS = (int, float, Decimal, Fraction)
 FIELD_KEYWORDS = (
@@ -197,12 +196,11 @@ class Input(Rule):
         stored = self.check(value, node.value)
         if engine.lane.id:
             self.take_edit(engine, node, stored)
-        elif (
-            type(stored) is node.scalar and node.hold is None and (stored > node.value or stored < node.value)
-        ):
-            engine.advance(node, stored)
-        else:
+        elif not advance(engine, node, stored, None):
             engine.publish(node, stored)
+
+    def check_pin(self, engine: Engine, name: str, value: Any) -> None:
+        raise DefinitionError(f"{name!r} is an input, so just set it: wb[{name!r}] = value.")
 
     def take_edit(self, engine: Engine, node: Node, stored: Stored) -> None:
         """Publish a checked value as this branch's own."""

@@ -6,23 +6,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..code.current_run import current_run
 from ..code.traces import trace_key
 from ..engine.attempts import BackgroundCaller, Caller
+from ..engine.core import Engine, Node
 from ..engine.tasks import Plan, Work
 from ..errors import ArtifactError, ContractError, DefinitionError, InvalidValue, described
-from ..history.records import VALUE, Basis
+from ..history.records import Basis
 from ..values.digests import digest
 from ..values.places import Touch, Touched
 from ..values.sealed import Stored, is_dropped, isolate, peeked, seal
 from ..values.shapes import Shape, shape_of
 from .formulas import Formula
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
 
 MAX_ITEMS = 100_000
 LISTED_RUNS = 1_000
@@ -101,7 +98,7 @@ class MappedFormula(Formula):
     def _recover(self, engine: Engine, node: Node, basis: Basis) -> None:
         """Split the last result into its items' results, as is needed after an undo or on a new branch."""
         version = dict(basis[1])[self.over]
-        collection = None if version is None else engine.history.versions[self.over][version][VALUE]
+        collection = None if version is None else engine.history.version(self.over, version).value
         if collection is not None and not is_dropped(collection) and not is_dropped(node.value):
             collected = peeked(node.value)
             results = collected.values() if isinstance(collected, dict) else collected

@@ -5,8 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
+from ..errors import DefinitionError, brief
+
 NEXT: Final = " (next)"
 """Ends the id under which a round writes a back edge."""
+
+
+MAX_NAME: Final = 1_000
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME:
+        raise DefinitionError(f"A name must be text of 1 to {MAX_NAME:,} characters, not {brief(name)}.")
+    return str(name)
 
 
 @dataclass(frozen=True)

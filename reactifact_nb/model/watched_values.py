@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Final
 
-from ..engine.core import Engine
-from ..engine.holds import RULE, rule_at
+from ..engine.core import Engine, rule_at
+from ..engine.facts import RULE
 from ..values.sealed import Sealed, Stored, is_dropped, peeked, same_stored, seal
 from .edits import assign
 from .inputs import Input

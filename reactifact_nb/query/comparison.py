@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..engine.core import Engine
-from ..engine.holds import AGENT, RULE, rule_at
+from ..engine.core import Engine, rule_at
+from ..engine.facts import AGENT, RULE
 from ..history.merge import MISSING, differences
-from ..model.edits import artifact_names, declarations
+from ..model.edits import declarations
 from ..values.sealed import Sealed, Stored, isolate, peeked, same_stored
 from .differences import shown
 
@@ -23,7 +23,7 @@ def compared_rows(engines: Sequence[Engine]) -> dict[str, list[Any]]:
     code: dict[str, list[Any]] = {}
     results: dict[str, list[Any]] = {}
     unchanged: dict[str, list[Any]] = {}
-    for name in dict.fromkeys(name for engine in engines for name in artifact_names(engine)):
+    for name in dict.fromkeys(name for engine in engines for name in engine.state.artifact_names()):
         row = [shown(engine.state.get, name) for engine in engines]
         rules = [rule_at(engine.state.get, name) for engine in engines]
         if all(same_stored(row[0], other) for other in row[1:]):

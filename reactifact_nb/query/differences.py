@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..engine.holds import AGENT, PINNED, RULE, RUN_OF, Rule, rule_at
+from ..engine.core import Rule, rule_at
+from ..engine.facts import AGENT, PINNED, RULE, RUN_OF
 from ..history.merge import MISSING, differences
-from ..history.records import HOLD, VALUE, VERSION, Key, Lookup, exists, fact
+from ..history.records import Key
+from ..history.snapshots import Lookup, exists, fact
 from ..values.sealed import is_dropped, opened
 from .provenance import reads_of
 
@@ -30,9 +32,9 @@ def shown(lookup: Lookup, name: str) -> Any:
     record = lookup(name)
     if record is None or not exists(record):
         return MISSING
-    if record[HOLD] is not None:
-        return f"<{record[HOLD].status}>"
-    return UNAVAILABLE if is_dropped(record[VALUE]) else record[VALUE]
+    if record.hold is not None:
+        return f"<{record.hold.status}>"
+    return UNAVAILABLE if is_dropped(record.value) else record.value
 
 
 def between(before: Lookup, after: Lookup, keys: Iterable[Key]) -> list[Difference]:
@@ -82,7 +84,7 @@ def _of_artifact(name: str, before: Lookup, after: Lookup) -> Iterator[Differenc
                 f"{parent} → {name}", "edge", *(parent if parent in e else MISSING for e in edges)
             )
     values = [shown(state, name) for state in states]
-    versions = {record and record[VERSION] for record in (before(name), after(name))}
+    versions = {record and record.version for record in (before(name), after(name))}
     pieces = differences(name, *values)
     if not pieces and values[0] is UNAVAILABLE and len(versions) > 1:
         pieces = [(name, UNAVAILABLE, UNAVAILABLE)]

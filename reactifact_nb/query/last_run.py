@@ -7,28 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..code.traces import NO_TRACE, trace_key
+from ..engine.facts import AGENT, PINNED, RULE, RUN_OF
 from ..engine.graph import name_of
-from ..engine.holds import AGENT, PINNED, RULE, RUN_OF
 from ..errors import UnknownArtifact
-from ..history.commits import CHANGES, KIND, RERUN, History, as_of
-from ..history.records import (
-    COMMIT,
-    HOLD,
-    KEY,
-    PREVIOUS,
-    RUN,
-    VALUE,
-    VERSION,
-    Key,
-    Lookup,
-    Record,
-    State,
-    Status,
-    exists,
-    fact,
-    run_log,
-    status_of,
-)
+from ..history.commits import RERUN, History
+from ..history.records import Key, Status, status_of
+from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
 from ..redaction import redact
 from .missing import absent, existing_names, missing_name
 
@@ -65,7 +49,7 @@ class LastRun:
     ('rate changed', 'nothing that it reads changed')
     """
 
-    def __init__(self, history: History, state: State, base: int, head: int) -> None:
+    def __init__(self, history: History, state: Snapshot, base: int, head: int) -> None:
         self._history, self._state = history, state
         self._base, self._head = base, head
 
@@ -82,18 +66,18 @@ class LastRun:
         return list(self._history.line(self._head, self._base))[::-1]
 
     @cached_property
-    def records(self) -> list[Record]:
-        return [record for number in self.commits for record in self._history.commits[number][CHANGES]]
+    def records(self) -> list[Entry]:
+        return [record for number in self.commits for record in self._history.commits[number].changes]
 
     @cached_property
     def invoked(self) -> list[str]:
         """The formulas and agents that were called, in order. An agent is listed for each of its runs."""
-        return [name_of(record[KEY]) for record in self.records if _was_invoked(record)]
+        return [name_of(record.key) for record in self.records if _was_invoked(record)]
 
     @cached_property
     def changed(self) -> list[str]:
         """The artifacts that now have another version."""
-        names = dict.fromkeys(key for record in self.records if isinstance(key := record[KEY], str))
+        names = dict.fromkeys(key for record in self.records if isinstance(key := record.key, str))
         return [name for name in names if _version(self.before(name)) != _version(self.after(name))]
 
     @property
@@ -104,13 +88,13 @@ class LastRun:
 
     @property
     def seconds(self) -> float:
-        return sum(log.seconds for record in self.records if (log := run_log(record)))
+        return sum(log.seconds for record in self.records if (log := record.run))
 
     @cached_property
-    def _touched(self) -> dict[str, list[Record]]:
-        touched: dict[str, list[Record]] = {}
+    def _touched(self) -> dict[str, list[Entry]]:
+        touched: dict[str, list[Entry]] = {}
         for record in self.records:
-            key = record[KEY]
+            key = record.key
             if key[0] == RUN_OF if isinstance(key, tuple) else self._is_task((RULE, key)):
                 touched.setdefault(name_of(key), []).append(record)
         return touched
@@ -129,15 +113,15 @@ class LastRun:
             if not (self._is_task((RULE, name)) or self._is_task((AGENT, name))):
                 raise UnknownArtifact.among(name, self._tasks(), "formula or agent")
             record = self.after(name) if self._is_task((RULE, name)) else None
-            hold = record and record[HOLD]
+            hold = record and record.hold
             reason = "it is pinned" if fact(self.after, (PINNED, name)) else "nothing that it reads changed"
             if record is not None and status_of(hold) is Status.WAITING:
                 reason = self._why_held(record)
             return RunReport(name, False, reason, 0.0, status_of(hold), hold and hold.error)
-        latest = {record[KEY]: record for record in records}.values()
-        hold = next((record[HOLD] for record in latest if exists(record) and record[HOLD]), None)
+        latest = {record.key: record for record in records}.values()
+        hold = next((record.hold for record in latest if exists(record) and record.hold), None)
         runs = list(filter(_was_invoked, records))
-        logs = [log for record in records if (log := run_log(record))]
+        logs = [log for record in records if (log := record.run)]
         reason = self._why_it_ran(runs) if runs else self._why_held(records[-1])
         return RunReport(
             name,
@@ -151,13 +135,13 @@ class LastRun:
             {key: value for log in logs for key, value in log.notes.items()},
         )
 
-    def _why_held(self, record: Record) -> str:
+    def _why_held(self, record: Entry) -> str:
         return why_held(record, self.after, existing_names(self._state))
 
-    def _why_it_ran(self, runs: list[Record]) -> str:
-        key = runs[0][KEY]
-        reason = why_it_ran(self._history, self.after, *(run for run in runs if run[KEY] == key))
-        fresh = isinstance(key, str) and (now := self.after(key)) is not None and now[HOLD] is None
+    def _why_it_ran(self, runs: list[Entry]) -> str:
+        key = runs[0].key
+        reason = why_it_ran(self._history, self.after, *(run for run in runs if run.key == key))
+        fresh = isinstance(key, str) and (now := self.after(key)) is not None and now.hold is None
         return reason + ("; the result was equal" if fresh and key not in self.changed else "")
 
     @property
@@ -185,43 +169,40 @@ def _without_secrets(report: RunReport) -> list[Any]:
     return redact([error if cell is report.error else cell for cell in report])
 
 
-def _was_invoked(record: Record) -> bool:
-    return record[RUN] is not None and not getattr(record[RUN], "background", False)
+def _was_invoked(record: Entry) -> bool:
+    return record.run is not None and not getattr(record.run, "background", False)
 
 
-def _version(record: Record | None) -> int | None:
-    return None if record is None else record[VERSION]
+def _version(record: Entry | None) -> int | None:
+    return None if record is None else record.version
 
 
-def why_it_ran(history: History, lookup: Lookup, record: Record, *later: Record) -> str:
+def why_it_ran(history: History, lookup: Lookup, record: Entry, *later: Entry) -> str:
     """Why the run that left `record`, and any `later` ones, were made. `lookup` descends from them."""
-    key = record[KEY]
-    last = record[PREVIOUS]
+    key = record.key
+    last = record.previous
     while (
-        last is not None
-        and exists(last)
-        and last[HOLD] is not None
-        and last[HOLD].status is not Status.FAILED
+        last is not None and exists(last) and last.hold is not None and last.hold.status is not Status.FAILED
     ):
-        last = last[PREVIOUS]
-    if not exists(last):
+        last = last.previous
+    if last is None or not exists(last):
         return "it is new"
     if (
-        history.commits[record[COMMIT]][KIND] == RERUN
-        and record[PREVIOUS] is last
+        history.commits[record.commit].kind == RERUN
+        and record.previous == last
         and _first_run(history, record)
     ):
         return "it was asked to run again"
-    then, now = as_of(lookup, last[COMMIT]), as_of(lookup, (record, *later)[-1][COMMIT])
+    then, now = as_of(lookup, last.commit), as_of(lookup, (record, *later)[-1].commit)
     rule_key = (RULE, key) if isinstance(key, str) else (AGENT, key[1])
     old, new = fact(then, rule_key), fact(now, rule_key)
     if old is None or new is None or old.fingerprint != new.fingerprint:
         return "its code changed"
-    finished: Any = record[VALUE] if record[HOLD] is None else fact(lookup, key)
+    finished: Any = record.value if record.hold is None else fact(lookup, key)
     reads = (
         new.needs
         if isinstance(key, str)
-        else [id for e in (finished, last[VALUE]) if e for id, _ in e.basis[1]]
+        else [id for e in (finished, last.value) if e for id, _ in e.basis[1]]
     )
     changed = [name for name in dict.fromkeys(reads) if _version(then(name)) != _version(now(name))]
     if not changed:
@@ -234,16 +215,16 @@ def why_it_ran(history: History, lookup: Lookup, record: Record, *later: Record)
     return ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if len(changed) > 5 else "") + " changed"
 
 
-def _first_run(history: History, record: Record) -> bool:
-    first = next(filter(_was_invoked, history.commits[record[COMMIT]][CHANGES]), record)
-    return name_of(first[KEY]) == name_of(record[KEY])
+def _first_run(history: History, record: Entry) -> bool:
+    first = next(filter(_was_invoked, history.commits[record.commit].changes), record)
+    return name_of(first.key) == name_of(record.key)
 
 
-def why_held(record: Record, lookup: Lookup, names: Iterable[str]) -> str:
+def why_held(record: Entry, lookup: Lookup, names: Iterable[str]) -> str:
     """Why a task whose record was written did not run. One of `names` may be what a typo meant."""
-    hold = record[HOLD]
+    hold = record.hold
     if hold is None:
-        pinned = fact(lookup, (PINNED, name_of(record[KEY])))
+        pinned = fact(lookup, (PINNED, name_of(record.key)))
         return "it is pinned" if pinned else "a recorded result still holds"
     if not exists(record):
         return "what it ran for is gone"
@@ -257,8 +238,8 @@ def why_held(record: Record, lookup: Lookup, names: Iterable[str]) -> str:
         case Status.WAITING if hold.origin:
             return f"{hold.origin} has no answer yet"
         case Status.WAITING:
-            missing = missing_name(lookup, record[KEY])
+            missing = missing_name(lookup, record.key)
             if missing is None:
                 return "nothing of the type that it needs has been made"
-            return f"it needs {absent(missing, record[KEY], names)}".removesuffix(".")
+            return f"it needs {absent(missing, record.key, names)}".removesuffix(".")
     return f"{hold.origin} runs only when it is read" if hold.origin else "it waits for other runs"

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from itertools import count
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from ..agents.catalogue import catalogue_of
+from ..agents.effects import Link
+from ..agents.links import links_in
 from ..agents.outputs import Output
 from ..agents.questions import Question
 from ..engine.core import Engine, action
-from ..engine.holds import RULE
+from ..engine.facts import RULE
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
 from ..history.authors import author_of
 from ..history.calls import entry
-from ..history.records import COMMIT, Status, exists
+from ..history.records import Status
+from ..history.snapshots import exists
 from ..model.artifacts import Artifact
-from ..model.edits import artifact_names, declare
+from ..model.edits import declare
 from ..model.inputs import Input
 from ..values.digests import hash_text
 from ..values.shapes import type_name
-from .provenance import links_in, record_of
+from .provenance import record_of
+
+_links: WeakKeyDictionary[Engine, tuple[int, dict[str, list[Link]]]] = WeakKeyDictionary()
+"""A branch's links by their source, as of a commit."""
 
 
 def artifact(engine: Engine, name: str) -> Artifact[Any]:
@@ -38,27 +46,34 @@ def of_type(engine: Engine, artifact_type: type | None) -> list[Artifact[Any]]:
             f"Expected a class, not {brief(artifact_type)}. For an id, use context.get(id)."
         )
     if artifact_type is None:
-        nodes = [engine.graph.nodes[name] for name in artifact_names(engine)]
+        nodes = [engine.graph.nodes[name] for name in engine.state.artifact_names()]
     else:
-        nodes = list(engine.catalogue.members.get(type_name(artifact_type), ()))
+        nodes = list(catalogue_of(engine).members.get(type_name(artifact_type), ()))
     nodes.sort(
-        key=lambda node: (node.versions[0] if node.versions else engine.state[RULE, node.name])[COMMIT]
+        key=lambda node: (
+            (
+                engine.history.version(node.key, 0)
+                if engine.history.version_count(node.key)
+                else engine.state[RULE, node.name]
+            ).commit
+        )
     )
     return [Artifact(engine.state[node.key], engine.history) for node in nodes]
 
 
 def related(engine: Engine, source: str, relation: str | None) -> list[Artifact[Any]]:
-    if engine.links[0] != engine.head:
-        engine.links = (engine.head, {})
+    head, links = _links.get(engine, (-1, {}))
+    if head != engine.head:
+        _links[engine] = (engine.head, links := {})
         for link in links_in(engine.state):
-            engine.links[1].setdefault(link[0], []).append(link)
-    targets = (target for _, name, target in engine.links[1].get(source, ()) if relation in (None, name))
+            links.setdefault(link[0], []).append(link)
+    targets = (target for _, name, target in links.get(source, ()) if relation in (None, name))
     return [artifact(engine, target) for target in dict.fromkeys(targets)]
 
 
 def open_questions(engine: Engine) -> list[Question]:
     questions = []
-    for runs in engine.catalogue.runs.values():
+    for runs in catalogue_of(engine).runs.values():
         for node in (child for run in runs for child in run.children):
             waits = node.hold is not None and node.hold[:2] == (Status.WAITING, node.key)
             if (
@@ -83,7 +98,7 @@ def create(engine: Engine, data: Any, id: str | None) -> str:
 def _new_id(engine: Engine, data: Any) -> str:
     """An id that is new to every branch."""
     candidates = (f"{type(data).__name__}:{number}" for number in count(engine.number))
-    return next(name for name in candidates if not engine.history.versions.get(name))
+    return next(name for name in candidates if not engine.history.version_count(name))
 
 
 def _id_in_cell(engine: Engine, data: Any) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from ..engine.facts import AGENT, RULE
 from ..engine.graph import name_of
-from ..engine.holds import AGENT, RULE
 from ..errors import suggest
-from ..history.records import HOLD, Key, Lookup, State, Status, exists, fact
+from ..history.records import Key, Status
+from ..history.snapshots import Lookup, Snapshot, exists, fact
 
 _TOLD = 5
 
@@ -18,7 +19,7 @@ def missing_name(lookup: Lookup, key: Key) -> str | None:
     return next((name for name, _ in _missing(lookup, [key])), None)
 
 
-def missing_notices(state: State, declared: Iterable[tuple[str, ...]]) -> Iterator[str]:
+def missing_notices(state: Snapshot, declared: Iterable[tuple[str, ...]]) -> Iterator[str]:
     """A sentence for each of the first few names that these declarations wait for."""
     keys = (key if key[0] == AGENT else key[1] for key in declared)
     waiting = [key for key in keys if isinstance(key, tuple) or _is_waiting(state.get, key)]
@@ -32,7 +33,7 @@ def absent(name: str, reader: Key, names: Iterable[str]) -> str:
     return f"{name!r}, which does not exist. {suggest(name, others)}".strip()
 
 
-def existing_names(state: State) -> Iterator[str]:
+def existing_names(state: Snapshot) -> Iterator[str]:
     yield from (key for key, record in list(state.items()) if isinstance(key, str) and exists(record))
 
 
@@ -51,7 +52,7 @@ def _missing(lookup: Lookup, keys: list[Key]) -> Iterator[tuple[str, Key]]:
 
 def _is_waiting(lookup: Lookup, key: Key) -> bool:
     record = lookup(key)
-    return bool(record and record[HOLD] and record[HOLD].status is Status.WAITING)
+    return bool(record and record.hold and record.hold.status is Status.WAITING)
 
 
 def _required_by(lookup: Lookup, key: Key) -> Iterator[Key]:

@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from ..code.current_run import Invocation
 from ..code.traces import NO_TRACE, trace_key
-from ..engine.holds import AGENT, RULE
+from ..engine.core import Engine
+from ..engine.facts import AGENT, RULE
+from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, DefinitionError
-from ..history.records import HOLD, VALUE, exists, fact
+from ..history.snapshots import exists, fact
 from ..model.artifacts import Artifact
 from ..values.sealed import is_dropped, opened
 from .provenance import Why, record_of, why
 from .reads import read
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
 
 
 class Past:
@@ -41,12 +40,12 @@ class Past:
     @cached_property
     def _sandbox(self) -> Engine:
         with self._engine.project.lock:
-            sandbox = self._engine.project.sandbox(self.state, self.commit)
+            sandbox = scratch_model(self.project, (self.project.history, self.state, self.commit))
         sandbox.project.around_run = self._refuse_rewriting
         return sandbox
 
     @contextmanager
-    def _refuse_rewriting(self, run: Invocation) -> Iterator[None]:
+    def _refuse_rewriting(self, run: Invocation[Engine]) -> Iterator[None]:
         """A value that was not kept is computed again only from all that it was made from."""
         key = (RULE if isinstance(run.key, str) else AGENT, run.name)
         then, trace = fact(self.state.get, key), fact(self.state.get, trace_key(run.key))
@@ -65,8 +64,8 @@ class Past:
 
     def __getitem__(self, name: str) -> Any:
         record = self.state.get(name)
-        if record is not None and record[HOLD] is None and not is_dropped(record[VALUE]):
-            return opened(record[VALUE])
+        if record is not None and record.hold is None and not is_dropped(record.value):
+            return opened(record.value)
         return read(self._sandbox, name)
 
     def __contains__(self, name: str) -> bool:

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..agents.effects import Link
+from ..agents.links import links_in
 from ..agents.outputs import Imported, Output
-from ..engine.holds import LINK, PINNED, RUN_OF, rule_at
+from ..engine.core import rule_at
+from ..engine.facts import PINNED
 from ..errors import UnknownArtifact, brief
-from ..history.commits import History, as_of
-from ..history.records import COMMIT, HOLD, VALUE, VERSION, Lookup, Reads, Record, State, Status, exists, fact
+from ..history.commits import History
+from ..history.records import Reads, Status
+from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
 from ..model.artifacts import Artifact
 
 MAX_PRINTED_LINES = 200
@@ -83,7 +86,7 @@ class Why:
         return "\n".join([*lines, *(["… and more: see .walk()"] if pending else [])])
 
 
-def record_of(state: State, name: str) -> Record:
+def record_of(state: Snapshot, name: str) -> Entry:
     record = state.get(name) if isinstance(name, str) else None
     if record is None or not exists(record):
         raise UnknownArtifact.among(name, (k for k, r in state.items() if isinstance(k, str) and exists(r)))
@@ -100,23 +103,9 @@ def reads_of(lookup: Lookup, name: str) -> Reads:
     if isinstance(rule, Output):
         emission = fact(lookup, rule.run)
         return () if emission is None else (*emission.basis[1], *emission.saw)
-    hold = record[HOLD]
+    hold = record.hold
     basis = hold.last.basis if hold is not None and hold.last is not None else rule.basis(lookup, name)
     return () if basis is None else basis[1]
-
-
-def links_in(state: State) -> list[Link]:
-    """Every named link between artifacts that exist."""
-    links: list[Any] = []
-    for key, record in state.items():
-        if isinstance(key, tuple) and record[VALUE] is not None:
-            if key[0] == LINK:
-                links.append(key[1:])
-            elif key[0] == RUN_OF or isinstance(record[VALUE], Imported):
-                links += record[VALUE].links
-    return [
-        link for link in dict.fromkeys(links) if exists(state.get(link[0])) and exists(state.get(link[2]))
-    ]
 
 
 def made_by(lookup: Lookup, name: str) -> str:
@@ -128,7 +117,7 @@ def made_by(lookup: Lookup, name: str) -> str:
     return "removed" if rule is None else rule.role
 
 
-def why(history: History, state: State, name: str) -> Why:
+def why(history: History, state: Snapshot, name: str) -> Why:
     record_of(state, name)
     links: dict[str, list[Link]] | None = None
     entries: dict[tuple[str, int | None], Why] = {}
@@ -136,17 +125,17 @@ def why(history: History, state: State, name: str) -> Why:
 
     def entry(lookup: Lookup, id: str, version: int | None, relation: str | None = None) -> Why | None:
         record = lookup(id)
-        if version is not None and (record is None or record[VERSION] != version):
+        if version is not None and (record is None or record.version != version):
             # It has changed since it was read, so go on in the state where that version was made.
-            record = history.versions[id][version]
-            lookup = _state_of(history, state, record[COMMIT])
+            record = history.version(id, version)
+            lookup = _state_of(history, state, record.commit)
         if record is None or not exists(record):
             return None
-        if (id, record[VERSION]) not in entries:
-            entries[id, record[VERSION]] = Why(Artifact(record, history), made_by(lookup, id), relation)
-            pending.append((entries[id, record[VERSION]], lookup))
-            return entries[id, record[VERSION]]
-        return None if relation else entries[id, record[VERSION]]
+        if (id, record.version) not in entries:
+            entries[id, record.version] = Why(Artifact(record, history), made_by(lookup, id), relation)
+            pending.append((entries[id, record.version], lookup))
+            return entries[id, record.version]
+        return None if relation else entries[id, record.version]
 
     root = entry(state.get, name, None)
     for current, lookup in pending:
@@ -164,8 +153,8 @@ def why(history: History, state: State, name: str) -> Why:
     return root
 
 
-def _state_of(history: History, state: State, commit: int) -> Lookup:
-    head = max(record[COMMIT] for record in state.values())
+def _state_of(history: History, state: Snapshot, commit: int) -> Lookup:
+    head = max(record.commit for record in state.values())
     if commit in history.line(head, commit - 1):
         return as_of(state.get, commit)
     return history.state_at(commit, state, head).get

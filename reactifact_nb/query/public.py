@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, SecretStr
 
 from ..engine.core import Engine
-from ..engine.holds import RULE
+from ..engine.facts import RULE
 from ..history.records import Key
 from ..masking import passwords_in
 from ..model.inputs import Input

@@ -11,14 +11,16 @@ from ..agents.agent_rule import AgentRule
 from ..agents.completion import settle
 from ..agents.memory import Memory
 from ..agents.questions import Question
+from ..engine.core import Engine, Rule
+from ..engine.facts import AGENT, RULE
 from ..engine.graph import name_of
-from ..engine.holds import AGENT, RULE, Rule
+from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, brief
-from ..history.commits import CHANGES
 from ..history.merge import MISSING
-from ..history.records import HOLD, KEY, VALUE, VERSION, Key, Record, Status, run_log
+from ..history.records import Key, Status
+from ..history.snapshots import Entry
 from ..model.formulas import Formula
-from ..model.given import nested_model, start
+from ..model.given import start
 from ..values.sealed import Stored, is_dropped, opened, peeked, same_stored
 from .past import Past
 from .provenance import reads_of
@@ -26,8 +28,6 @@ from .reads import read
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from ..engine.core import Engine
 
 
 class RecordedRun(NamedTuple):
@@ -103,11 +103,11 @@ def replay(engine: Engine, live: bool, allow_costly: bool) -> Replay:
         recorded = list(_finished(engine))
     result = Replay(engine, [run for run, _, _ in recorded])
     for run, record, state in recorded if live else ():
-        key = record[KEY]
+        key = record.key
         rule = engine.fact((RULE, key) if isinstance(key, str) else (AGENT, key[1]))
         usable = isinstance(rule, Formula | AgentRule) and (allow_costly or not rule.options.costly)
         values = _values_read(engine, run, state) if usable else {}
-        if not usable or any(map(is_dropped, (record[VALUE], *values.values()))):
+        if not usable or any(map(is_dropped, (record.value, *values.values()))):
             result.unchecked.append(run)
         elif found := _diverges(engine, rule, run, record, values):
             result.divergence = found
@@ -115,22 +115,22 @@ def replay(engine: Engine, live: bool, allow_costly: bool) -> Replay:
     return result
 
 
-def _finished(engine: Engine) -> Iterator[tuple[RecordedRun, Record, dict[Key, Record | None]]]:
+def _finished(engine: Engine) -> Iterator[tuple[RecordedRun, Entry, dict[Key, Entry | None]]]:
     """Each finished run, with the records of all that it could read."""
-    state: dict[Key, Record] = {}
+    state: dict[Key, Entry] = {}
     for number in reversed(list(engine.history.line(engine.head))):
-        changes = engine.history.commits[number][CHANGES]
-        state.update((record[KEY], record) for record in changes)
+        changes = engine.history.commits[number].changes
+        state.update((record.key, record) for record in changes)
         for record in changes:
-            log, key, hold = run_log(record), record[KEY], record[HOLD]
+            log, key, hold = record.run, record.key, record.hold
             finished = hold is None or hold.status is Status.FAILED
             if log is None or not finished or engine.history.is_repeat(number):
                 continue
-            emission = None if isinstance(key, str) or hold is not None else record[VALUE]
+            emission = None if isinstance(key, str) or hold is not None else record.value
             basis = hold.last.basis if hold is not None and hold.last else emission and emission.basis
             read = dict(basis[1] if basis else reads_of(state.get, name_of(key)))
             ids = () if hold is not None else emission.outputs if emission else [name_of(key)]
-            emitted = {id: state[id][VERSION] for id in ids if id in state}
+            emitted = {id: state[id].version for id in ids if id in state}
             saw, error = dict(emission.saw if emission else ()), hold and hold.error
             run = RecordedRun(
                 engine.history.shown(number),
@@ -148,16 +148,17 @@ def _finished(engine: Engine) -> Iterator[tuple[RecordedRun, Record, dict[Key, R
             yield run, record, {id: state.get(id) for id in extra}
 
 
-def _values_read(engine: Engine, run: RecordedRun, state: dict[Key, Record | None]) -> dict[str, Stored]:
-    values = {name_of(id): record[VALUE] for id, record in state.items() if record and record[HOLD] is None}
-    versions = engine.history.versions
-    return values | {id: versions[id][v][VALUE] for id, v in (run.read | run.saw).items() if v is not None}
+def _values_read(engine: Engine, run: RecordedRun, state: dict[Key, Entry | None]) -> dict[str, Stored]:
+    values = {name_of(id): record.value for id, record in state.items() if record and record.hold is None}
+    return values | {
+        id: engine.history.version(id, v).value for id, v in (run.read | run.saw).items() if v is not None
+    }
 
 
 def _diverges(
-    engine: Engine, rule: Formula | AgentRule, run: RecordedRun, record: Record, values: dict[str, Stored]
+    engine: Engine, rule: Formula | AgentRule, run: RecordedRun, record: Entry, values: dict[str, Stored]
 ) -> Divergence | None:
-    key, inner = record[KEY], nested_model(engine.project)
+    key, inner = record.key, scratch_model(engine.project, allow_costly=engine.project.allow_costly)
     rules: dict[tuple[str, ...], Rule] = {(RULE if isinstance(key, str) else AGENT, run.name): rule}
     rules |= {(RULE, id): Memory(peeked(values.pop(id, ()))) for id in getattr(rule, "remembers", ())}
     start(inner, values, rules)
@@ -176,12 +177,12 @@ def _diverges(
     return None
 
 
-def _results(record: Record | None) -> dict[str, Stored]:
+def _results(record: Entry | None) -> dict[str, Stored]:
     if record is None:
         return {}
-    key, hold = record[KEY], record[HOLD]
+    key, hold = record.key, record.hold
     if hold is not None:
         return {name_of(key): f"<{hold.status}>"}
     if isinstance(key, str):
-        return {key: record[VALUE]}
-    return {id: v.text if isinstance(v, Question) else v for id, v in record[VALUE].outputs.items()}
+        return {key: record.value}
+    return {id: v.text if isinstance(v, Question) else v for id, v in record.value.outputs.items()}

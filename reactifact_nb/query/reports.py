@@ -11,10 +11,8 @@ import pandas as pd
 from ..engine.core import Engine
 from ..engine.graph import name_of
 from ..errors import ArtifactError
-from ..history.commits import CHANGES, KIND, LANE, PARENT, TIME, overlay
 from ..history.merge import MISSING
-from ..history.records import KEY, RUN
-from ..model.edits import artifact_names
+from ..history.snapshots import overlay
 from ..values.sealed import opened
 from .commit_titles import message
 from .comparison import change, compared_rows
@@ -29,12 +27,12 @@ def history(engine: Engine) -> pd.DataFrame:
     numbers = list(log.shown_line(engine.head))[::-1]
     rows = [
         (
-            log.shown(commit[PARENT]) if number else None,
-            log.lanes[commit[LANE]].name,
-            commit[KIND],
+            log.shown(commit.parent) if number else None,
+            log.lanes[commit.lane].name,
+            commit.kind,
             message(log, number),
-            [name_of(record[KEY]) for record in commit[CHANGES] if record[RUN] is not None],
-            commit[TIME],
+            [name_of(record.key) for record in commit.changes if record.run is not None],
+            commit.time,
         )
         for number in numbers
         for commit in [log.commits[number]]
@@ -55,7 +53,9 @@ def diff(engine: Engine, a: int, b: int) -> pd.DataFrame:
 def compare(engines: Sequence[Engine], deltas: bool) -> pd.DataFrame:
     for engine in engines:
         engine.ready()
-        for name in [name for name in artifact_names(engine) if engine.graph.nodes[name].hold is not None]:
+        for name in [
+            name for name in engine.state.artifact_names() if engine.graph.nodes[name].hold is not None
+        ]:
             with suppress(ArtifactError, KeyError):
                 read(engine, name)
     for engine in engines:

@@ -28,10 +28,10 @@ FOLLOWING_SECONDS: Final = 2.0
 """After this long, closing leaves the remaining branches to catch up when they are next used."""
 
 _opening = threading.Lock()
-_open: weakref.WeakKeyDictionary[Project, LogFile] = weakref.WeakKeyDictionary()
+_open: weakref.WeakKeyDictionary[Project[Engine], LogFile] = weakref.WeakKeyDictionary()
 
 
-def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> Project:
+def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> Project[Engine]:
     """The project in the file at `path`, which is created if need be. If it is open here, that very one.
 
     >>> open_project("plan.rfx") is open_project("plan.rfx")
@@ -56,7 +56,7 @@ def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> P
         return project
 
 
-def close_project(project: Project) -> None:
+def close_project(project: Project[Engine]) -> None:
     """Let go of a project's file, if it has one. Runs are cancelled, and further commits refused.
 
     >>> project = open_project("plan.rfx")
@@ -78,7 +78,7 @@ def close_project(project: Project) -> None:
             file.close()
 
 
-def _finish_following(project: Project) -> None:
+def _finish_following(project: Project[Engine]) -> None:
     """Let branches take the last edits now, or the next kernel would change the file just by reading them."""
     deadline = time.monotonic() + FOLLOWING_SECONDS
     for engine in list(project.engines.values()):
@@ -92,7 +92,7 @@ def _may_cost(engine: Engine | None) -> bool:
     if engine is None:
         return False
     tasks = (rule for rule in declarations(engine).values() if isinstance(rule, Formula | AgentRule))
-    return any(task.options.costly for task in tasks) or _may_cost(engine.project.upstream(engine))
+    return any(task.options.costly for task in tasks) or _may_cost(engine.upstream)
 
 
 @atexit.register

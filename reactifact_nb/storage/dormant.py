@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..agents.catalogue import catalogue_of
 from ..agents.outputs import own_outputs
-from ..engine.holds import AGENT, RUN_OF, Rule
+from ..engine.core import Engine, Node, Rule
+from ..engine.facts import AGENT, RUN_OF
 from ..errors import ArtifactError
-from ..history.records import ABSENT, Basis, Hold, Key, Lookup, Outcome, Status
+from ..history.records import ABSENT, Basis, Hold, Key, Outcome, Status
+from ..history.snapshots import Lookup
 from ..model.formulas import basis_from
 from ..values.digests import hash_text
 from ..values.sealed import is_dropped
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
 
 Declared = dict[tuple[str, str], Rule]
 """The code that has been declared since opening, by name and fingerprint."""
@@ -118,19 +117,19 @@ class DormantAgent(Dormant):
             return awake.install(engine, name)
         # A memory that saw no writers would forget whose entries it has, and later take them again.
         for run in self._runs(engine) if self.remembers else ():
-            engine.catalogue.runs[name][run] = None
+            catalogue_of(engine).runs[name][run] = None
             for memory in self.remembers:
                 engine.graph.link(run, engine.graph.node(memory))
-        for run in engine.catalogue.runs[name]:
+        for run in catalogue_of(engine).runs[name]:
             run.rule = None
             for output in run.children:
                 engine.graph.revisit(output)
         return None
 
     def uninstall(self, engine: Engine, name: str) -> None:
-        engine.catalogue.remove(name)
+        catalogue_of(engine).remove(name)
         if engine.fact((AGENT, name)) is None:
-            for run in {**engine.catalogue.runs[name], **dict.fromkeys(self._runs(engine))}:
+            for run in {**catalogue_of(engine).runs[name], **dict.fromkeys(self._runs(engine))}:
                 run.rule = _Retraction()
                 engine.graph.revisit(run)
 
@@ -144,4 +143,4 @@ class _Retraction(Rule):
     def update(self, engine: Engine, node: Node) -> None:
         own_outputs(engine, node, {})
         engine.put(node, None, None, ABSENT)
-        engine.catalogue.retire(node)
+        catalogue_of(engine).retire(node)

@@ -11,9 +11,11 @@ from ..agents.memory import Contents, Memory
 from ..agents.outputs import Imported, Output
 from ..agents.questions import Answer, Question
 from ..code.traces import Trace
-from ..engine.holds import AGENT, Pin, Rule
-from ..history.records import VALUE, VERSION, Key
+from ..engine.core import Rule
+from ..engine.facts import AGENT
+from ..history.records import VALUE, Key
 from ..model.inputs import Input
+from ..model.pins import Pin
 from ..redaction import redact
 from ..values.growing import layers_of
 from ..values.sealed import Sealed, seal
@@ -44,7 +46,7 @@ def describe(entry: Entry, key: Key, fact: Any) -> Tree:
         case Output():
             return ["output", fact.run]
         case Imported():
-            value, version = entry.value(fact.record[VALUE]), fact.record[VERSION]
+            value, version = entry.value(fact.record.value), fact.record.version
             return [
                 "imported",
                 key[1],

@@ -6,28 +6,25 @@ They work without the notebook, except that a value of the user's own class is s
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..agents.memory import Memory
 from ..agents.outputs import Imported
 from ..agents.questions import Question
-from ..engine.holds import Pin, Rule
+from ..engine.core import Engine, Node, Rule
+from ..engine.project import Project
+from ..engine.waiting import rouse
 from ..errors import ArtifactError, InvalidValue
 from ..history.commits import RESULTS
-from ..history.records import HOLD, VALUE, VERSION, Hold, Status
+from ..history.records import Hold, Status
 from ..model.inputs import Input
-from ..query.reads import rouse
+from ..model.pins import Pin
 from ..values.sealed import Sealed, Stored, is_dropped, same_stored
 from .classes import Unfit
 from .dormant import Described
 from .stored_values import Loaded, why_unavailable
 from .type_codec import resolve
 from .value_codec import Tree
-
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.graph import Node
-    from ..engine.project import Project
 
 
 def _awaited(engine: Engine, node: Node, value: Stored, doubt: str | None = None) -> Hold | None:
@@ -42,7 +39,7 @@ def _awaited(engine: Engine, node: Node, value: Stored, doubt: str | None = None
     return Hold(Status.STALE, node.name, ArtifactError(reason, node.name))
 
 
-def _try_again(project: Project) -> None:
+def _try_again(project: Project[Engine]) -> None:
     with project.lock:
         for engine in [engine for engine in project.engines.values() if engine.unfinished]:
             engine.ready()
@@ -69,7 +66,7 @@ class StoredPin(_Holder, Pin):
 
 class StoredImport(_Holder, Imported):
     def held(self, engine: Engine, node: Node) -> Stored:
-        return self.record[VALUE]
+        return self.record.value
 
 
 class StoredMemory(_Holder, Memory):
@@ -151,8 +148,10 @@ class StoredInput(Described, _Holder, Input):
     ) -> None:
         if (hold := self._waiting(engine, node, stored)) is None:
             return super().restore(engine, node, stored, *known, tolerant=tolerant)
-        record = next((record for record in reversed(node.versions) if record[VALUE] is stored), None)
-        version = len(node.versions) if record is None else record[VERSION]
+        count = engine.history.version_count(node.key)
+        version = next(
+            (v for v in reversed(range(count)) if engine.history.version(node.key, v).value is stored), count
+        )
         if node.value is not stored or node.hold != hold:
             engine.put(node, stored, version, hold)
         return None
@@ -172,7 +171,7 @@ class StoredInput(Described, _Holder, Input):
     def uninstall(self, engine: Engine, name: str) -> None:
         """An edit that only waited for its class is there for the new declaration to keep."""
         record = engine.state.get(name)
-        hold = None if record is None or record[VERSION] is None else record[HOLD]
+        hold = None if record is None or record.version is None else record.hold
         if record and hold and (hold.status is Status.STALE or engine.lane.id in self._waited):
             engine.adopt(engine.graph.node(name), record)
         super().uninstall(engine, name)

@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 from ..agents.effects import Emission
 from ..agents.memory import CONTENTS, Contents
 from ..code.traces import Cached, Trace
-from ..engine.holds import RULE, Rule
+from ..engine.core import Engine, Rule
+from ..engine.facts import RULE
+from ..engine.project import Project
 from ..errors import StorageError
-from ..history.commits import Commit, Lane
+from ..history.commits import CommitRecord, Lane
 from ..history.memory_budget import SMALLEST_DROPPED
 from ..history.omitted import Omitted, result_digest
 from ..history.records import (
@@ -44,10 +46,6 @@ from .log_file import LogFile
 from .repeats import is_repeat, is_transient
 from .value_codec import Encoder, Secret, Tree, Unstorable
 
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-    from ..engine.project import Project
-
 LONGEST_INLINE: Final = 200
 """Longer text is written once, as an object, however many records hold it."""
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -69,7 +67,7 @@ class Cache(dict[str, Cached]):
 
 class Journal:
     def __init__(
-        self, file: LogFile, project: Project, known: Known, declared: Declared, cache: Cache
+        self, file: LogFile, project: Project[Engine], known: Known, declared: Declared, cache: Cache
     ) -> None:
         self.file, self.project, self.known, self.declared, self.cache = file, project, known, declared, cache
         self._undigested: dict[Sealed, str] = {}
@@ -81,7 +79,7 @@ class Journal:
             raise _refusal(lane.name, Secret())
         self.file.append(_dumps({"lane": [lane.id, lane.name, lane.origin, lane.follows, lane.deleted]}))
 
-    def commit(self, number: int, commit: Commit) -> bool:
+    def commit(self, number: int, commit: CommitRecord) -> bool:
         parent, lane, kind, time, records, step, source = commit
         entry = Entry(self, self.project.engines[lane])
         content: dict[str, Any] = {

@@ -8,10 +8,13 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
+from ..branches.forks import new_project
+from ..engine.core import Engine
 from ..engine.project import Project
 from ..errors import StorageError
 from ..history.commits import History, Lane
-from ..history.records import ABSENT, Hold, Outcome, RunLog, State, Status
+from ..history.records import ABSENT, Hold, Outcome, Records, RunLog, Status
+from ..history.snapshots import Snapshot
 from .format_1_overrides import record_overrides
 from .journal import Cache, Journal
 from .log_file import LogFile
@@ -23,7 +26,7 @@ class RecordedError(Exception):
     """An exception of an earlier kernel, of which the name and the message were kept."""
 
 
-def load(file: LogFile, rebuild: Rebuild | None) -> Project:
+def load(file: LogFile, rebuild: Rebuild | None) -> Project[Engine]:
     collecting = gc.isenabled()
     gc.disable()  # none of this is garbage, and looking for some would take half of the time
     try:
@@ -36,13 +39,13 @@ def load(file: LogFile, rebuild: Rebuild | None) -> Project:
         if collecting:
             gc.enable()
     if file.head[0] == 0:
-        journal.commit(0, project.history.commits[0])
+        journal.commit(0, project.history.records[0])
     project.history.journal = journal
     project.sources[LogFile] = journal.settle  # after each cell, so that the next one can copy the file
     return project
 
 
-def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
+def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project[Engine], Journal]:
     # A later entry for one commit, lane or object replaces the earlier one.
     commits: dict[int, Any] = {}
     lanes = {0: Lane(0, "main", 0)}
@@ -72,21 +75,21 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project, Journal]:
     objects, history = Objects(file, trees, rebuild), History()
     history.calls_since = upgraded_at
     history.lanes = [lanes[id] for id in range(len(lanes))]
-    project = Project(history, _play(history, commits, objects) if commits else None)
+    project = new_project(history, _play(history, commits, objects) if commits else None)
     project.cache = cache = Cache()
     cache.update((key, (objects.read(tree), objects.read(trace))) for key, (tree, trace) in cached.items())
     return project, Journal(file, project, objects.known, objects.declared, cache)
 
 
-def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[int, State]:
+def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[int, Snapshot]:
     """Fill `history`, and return the state of each live lane."""
     last = {commit[2]: number for number, (commit, *_) in sorted(commits.items())}
     forks = defaultdict(list)
     for lane in history.lanes[1:]:
         if lane.id in last or not lane.deleted:
             forks[lane.origin].append(lane.id)
-    states: dict[int, State] = {0: {}}
-    history.commits.clear()
+    states: dict[int, Records] = {0: {}}
+    history.records.clear()
     for number in range(len(commits)):
         (_, parent, id, kind, time, step, source), trees, is_repeat = commits.pop(number)
         lane, state, records = history.lanes[id], states[id], []
@@ -103,7 +106,7 @@ def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[i
         if lane.follows in states:
             both = state, states[lane.follows]
             record_overrides(history, (id, kind, source), records, both, objects.overrides_between)
-        history.commits.append((parent, id, kind, time, tuple(records), step, source))
+        history.records.append((parent, id, kind, time, tuple(records), step, source))
         if number:
             lane.commits.append(number)
         if is_repeat:
@@ -112,7 +115,7 @@ def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[i
             states[fork] = state.copy()
         if lane.deleted and last[id] == number:
             del states[id]
-    return {lane.id: states[lane.id] for lane in history.lanes if not lane.deleted}
+    return {lane.id: Snapshot(states[lane.id]) for lane in history.lanes if not lane.deleted}
 
 
 def _hold(tree: Tree) -> Hold:

@@ -11,8 +11,9 @@ from ..agents.memory import Contents
 from ..agents.outputs import Output
 from ..agents.questions import Answer, Question
 from ..code.traces import Trace
-from ..engine.holds import Rule
+from ..engine.core import Rule
 from ..history.omitted import Omitted
+from ..history.snapshots import Entry
 from ..model.claims import Claim
 from ..model.inputs import Input
 from ..values.growing import Extended
@@ -97,7 +98,7 @@ class Objects:
             case ["output", run]:
                 return Output(tuple(run))
             case ["imported", name, value, version, agent, reads, links, among]:
-                record = (name, read(value), version, None, None, None, -1)
+                record = Entry.unrecorded(name, read(value), version)
                 return StoredImport(record, agent, tuples(reads), tuples(links), _sets(among))
             case ["memory", initial, fingerprint, group]:
                 return StoredMemory(read(initial), fingerprint, group)

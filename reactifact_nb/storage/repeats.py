@@ -6,28 +6,37 @@ commits like any others. But they tell users nothing, and the next kernel would 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..agents.effects import Emission
 from ..agents.memory import CONTENTS, Contents, Memory
 from ..code.traces import TRACE, Trace, traced_key
-from ..engine.holds import RULE, Rule
-from ..history.commits import CHANGES, DEFINE, FOLLOW, INHERIT, KIND, LANE, MERGE, RESULTS, SOURCE, Commit
+from ..engine.core import Engine, Rule
+from ..engine.facts import RULE
+from ..history.commits import (
+    CHANGES,
+    DEFINE,
+    FOLLOW,
+    INHERIT,
+    KIND,
+    LANE,
+    MERGE,
+    RESULTS,
+    SOURCE,
+    CommitRecord,
+)
 from ..history.lineage import MERGED, clock_of
 from ..history.records import ABSENT, COMMIT, HOLD, KEY, PREVIOUS, VALUE, VERSION, Hold, Record, Status
 from ..model.formulas import Formula
 
-if TYPE_CHECKING:
-    from ..engine.core import Engine
-
 _PASSING = (Status.STALE, Status.RUNNING)
 
 
-def is_repeat(engine: Engine, commit: Commit) -> bool:
+def is_repeat(engine: Engine, commit: CommitRecord) -> bool:
     """Whether the commit that `engine` is about to make is one."""
     if commit[KIND] not in (DEFINE, RESULTS, FOLLOW, INHERIT) and not _merges_again(engine, commit):
         return False
-    return all(_repeats(engine, engine.state[record[KEY]]) for record in commit[CHANGES])
+    return all(_repeats(engine, engine.records[record[KEY]]) for record in commit[CHANGES])
 
 
 def is_transient(engine: Engine, name: str) -> bool:
@@ -35,7 +44,7 @@ def is_transient(engine: Engine, name: str) -> bool:
     return not getattr(engine.fact((RULE, name)), "stored", True)
 
 
-def _merges_again(engine: Engine, commit: Commit) -> bool:
+def _merges_again(engine: Engine, commit: CommitRecord) -> bool:
     if commit[KIND] != MERGE or (source := commit[SOURCE]) is None:
         return False
     history, merged = engine.history, engine.history.original(source)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from ..engine.core import Engine
-from ..engine.holds import Rule
+from ..engine.core import Engine, Rule
 from ..engine.project import Project
-from ..history.commits import CHANGES, DEFINE, KIND
-from ..history.records import KEY, VALUE
+from ..history.commits import DEFINE
 from ..model.claims import claim_on
 from ..model.edits import declarations
 from .dormant import Dormant
 
 
-def share_declarations(project: Project) -> None:
+def share_declarations(project: Project[Engine]) -> None:
     """Only if a branch has code of its own, since an observer costs every edit a little."""
     has_own_code = any(
         isinstance(rule, Dormant) and claim_on(engine, key)
@@ -26,9 +24,9 @@ def share_declarations(project: Project) -> None:
 
 def _share(source: Engine, number: int) -> None:
     commit = source.history.commits[number]
-    if commit[KIND] != DEFINE:
+    if commit.kind != DEFINE:
         return
-    declared = {r[KEY]: r[VALUE] for r in commit[CHANGES] if isinstance(r[VALUE], Rule)}
+    declared = {r.key: r.value for r in commit.changes if isinstance(r.value, Rule)}
     for engine in list(source.project.engines.values()):
         awaited = {
             key: rule

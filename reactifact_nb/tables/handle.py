@@ -7,11 +7,10 @@ from typing import Any, Final, Literal
 import pandas as pd
 
 from ..engine.core import Engine
-from ..engine.holds import RULE
+from ..engine.facts import RULE
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
 from ..history.calls import is_call
 from ..history.commits import DEFINE, EDIT
-from ..history.records import KEY
 from ..model.claims import claim, claim_on
 from ..model.edits import existing
 from ..query.reads import read
@@ -162,7 +161,7 @@ class Table:
             left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
             if len(left) < len(conflicts):
                 engine.set_fact((CONFLICTS, self.name), left or None)
-        if all(is_call(record[KEY]) for record in engine.log):
+        if all(is_call(record.key) for record in engine.written):
             engine.kind = DEFINE  # there is nothing to undo
         return patch
 
@@ -185,7 +184,7 @@ class Table:
         """Return this branch or, for a scenario, the one from which it has the table's source."""
         engine = self._engine
         while engine.lane.follows is not None and claim_on(engine, (RULE, self.name)) is None:
-            if (parent := engine.project.upstream(engine)) is None:
+            if (parent := engine.upstream) is None:
                 break
             engine = parent
         return engine

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 from ..engine.core import Engine, action
 from ..history.authors import author_of
 from ..history.calls import Key, entry, is_call, may_have_made
-from ..history.commits import CHANGES, LANE, STEP
-from ..history.records import COMMIT, KEY, VALUE, VERSION
 from ..values.digests import hash_text
 from . import format_1_calls as unrecorded
 from .cell_edits import Editor
@@ -34,7 +32,7 @@ class Repeats:
 
     def __init__(self, engine: Engine, editor: Editor) -> None:
         self._engine, self._editor, self._step = engine, editor, action.get()
-        self._version: int = engine.state[editor.name][VERSION] or 0
+        self._version: int = engine.state[editor.name].version or 0
 
     def update(self, rows: Collection[tuple[Any, Values]]) -> Patch:
         editor, in_cell = self._editor, author_of(self._step) is not None
@@ -113,7 +111,7 @@ class Repeats:
         if details is None or details[0] not in self._trail:
             return Call(key, None)
         made_in = self._trail.commit_after(details[0])
-        stands = made_in is not None and (made_in == engine.state[key][COMMIT] or self._may_be_call(made_in))
+        stands = made_in is not None and (made_in == engine.state[key].commit or self._may_be_call(made_in))
         return Call(key, self._trail.follow(*details) if stands or not adds_or_drops else None)
 
     def _unrecorded(self, effect: Effect) -> tuple[int, int] | None:
@@ -137,9 +135,9 @@ class Repeats:
     def _may_be_call(self, commit: int) -> bool:
         """Tell whether the caller may have made a commit in format 1. There, a cell's have an undo step."""
         history = self._engine.history
-        if commit >= history.calls_since or history.commits[commit][LANE] != self._engine.lane.id:
+        if commit >= history.calls_since or history.commits[commit].lane != self._engine.lane.id:
             return False
-        return history.commits[commit][STEP] is not None or author_of(self._step) is None
+        return history.commits[commit].step is not None or author_of(self._step) is None
 
     def _record(self, positions: Mapping[Key, int]) -> None:
         for key, position in positions.items():
@@ -147,11 +145,11 @@ class Repeats:
 
     def _ahead_in(self, commit: int | None) -> list[tuple[Any, ...]]:
         """Return the calls that made a commit, and that the code is yet to make again."""
-        changes = () if commit is None else self._engine.history.commits[commit][CHANGES]
+        changes = () if commit is None else self._engine.history.commits[commit].changes
         return [
-            record[VALUE]
+            record.value
             for record in changes
-            if is_call(key := record[KEY]) and self._engine.calls.is_ahead(key, self._step)
+            if is_call(key := record.key) and self._engine.calls.is_ahead(key, self._step)
         ]
 
     @cached_property

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from ..engine.core import Engine
-from ..engine.holds import RULE
+from ..engine.facts import RULE
 from ..engine.project import Project
 from ..errors import InvalidValue, brief
 from ..history.commits import DEFINE, EDIT
@@ -71,7 +71,7 @@ def _reinstate(engine: Engine, rule: TableInput) -> TableInput:
     return rule
 
 
-def _look_at_file(project: Project, name: str) -> None:
+def _look_at_file(project: Project[Engine], name: str) -> None:
     for engine in list(project.engines.values()):
         rule = engine.fact((RULE, name))
         declared_here = engine.lane.id == 0 or claim_on(engine, (RULE, name)) is not None

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..engine.core import Engine
-from ..engine.holds import RULE, Rule
+from ..engine.core import Engine, Rule
+from ..engine.facts import RULE
 from ..errors import InvalidValue, brief
-from ..history.records import PREVIOUS, VALUE, Lookup, fact
+from ..history.snapshots import Lookup, fact
 from ..model.claims import claim, claim_key, claim_on, followed, merged_value
 from ..model.inputs import Input
 from ..values.digests import digest
@@ -87,10 +87,10 @@ class FrameInput(Input):
         """Return the hash of the file from which a state's rows stem. Undo keeps the rule, but not those."""
         version, record = fact(lookup, self.name), lookup((RULE, self.name))
         while record is not None and isinstance(version, Version):
-            rule = record[VALUE]
+            rule = record.value
             if isinstance(rule, FrameInput) and same_stored(rule.default, version.source):
                 return rule.file.sha256 if rule.file else None
-            record = record[PREVIOUS]
+            record = record.previous
         return None
 
     def accepted(self, table: Loaded) -> pd.DataFrame:

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..history.commits import FOLLOW, KIND, MERGE, History
-from ..history.records import COMMIT, PREVIOUS, VALUE, VERSION, Record
+from ..history.commits import FOLLOW, MERGE, History
+from ..history.snapshots import Entry
 from ..values.sealed import same_stored
 from .frame_diff import comparable
 from .frame_merge import rows_moved
@@ -44,12 +44,14 @@ class Trail:
         """Make `version` the end."""
         new: list[tuple[int, Step]] = []
         while version not in self._versions:
-            record = self._history.versions[self._name][version]
-            if (step := self._step_to(record)) is None:
+            record = self._history.version(self._name, version)
+            if (step := self._step_to(record)) is None or (
+                earlier := record.previous and record.previous.version
+            ) is None:
                 self._versions = {version: 0}
             else:
                 new.append((version, step))
-                version = record[PREVIOUS][VERSION]
+                version = earlier
         kept = self._versions[version]
         while len(self._versions) > kept + 1:
             self._versions.popitem()
@@ -60,14 +62,14 @@ class Trail:
             self._steps.append(step)
             self._versions[version] = len(self._steps)
 
-    def _step_to(self, record: Record) -> Step | None:
-        before, after = record[PREVIOUS] and record[PREVIOUS][VALUE], record[VALUE]
+    def _step_to(self, record: Entry) -> Step | None:
+        before, after = record.previous and record.previous.value, record.value
         if not (isinstance(before, Version) and isinstance(after, Version)):
             return None
         if after.parent is not None and same_stored(after.parent, before):
-            return Step(record[COMMIT], before, after, after.patch)
-        has_merged = self._history.commits[record[COMMIT]][KIND] in (FOLLOW, MERGE)
-        return Step(record[COMMIT], before, after, None) if _keeps_rows(before, after, has_merged) else None
+            return Step(record.commit, before, after, after.patch)
+        has_merged = self._history.commits[record.commit].kind in (FOLLOW, MERGE)
+        return Step(record.commit, before, after, None) if _keeps_rows(before, after, has_merged) else None
 
     def __contains__(self, version: int) -> bool:
         return version in self._versions

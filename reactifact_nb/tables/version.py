@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..history.merge import MISSING, Resolver
+from ..history.merge import MISSING, Divisible, Resolver
 from ..values.equality import same
 from ..values.sealed import Sealed, Stored, isolate, peeked, same_stored
 from .aligning import with_uniform_keys, written_like
@@ -37,7 +37,7 @@ class Schema(NamedTuple):
     row_digest: str = ""
 
 
-class Version(Sealed):
+class Version(Divisible):
     """A table at one moment. `source` is the declared version from which it was edited."""
 
     stored_as = "table"

@@ -13,10 +13,11 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
 from ..code.current_run import Invocation
 from ..engine.core import Engine
-from ..engine.holds import RULE
+from ..engine.facts import RULE
+from ..engine.fast_path import end_shortcuts
 from ..engine.project import Project
-from ..history.commits import CHANGES, KIND, RESULTS
-from ..history.records import HOLD, KEY, VALUE, Record
+from ..history.commits import RESULTS
+from ..history.snapshots import Entry
 from ..values.sealed import peeked
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Cause:
     """What sets runs off: an edit, or the run of a loop."""
 
     span: Span
-    first: Record | None = None
+    first: Entry | None = None
     """An edit's first change, which tells it from a refused edit that had the same commit number."""
     formulas: int = 0
 
@@ -41,7 +42,7 @@ class Cause:
 class Recorder:
     stop: Callable[[], None]
 
-    def __init__(self, tracer: OTLPTracer, project: Project) -> None:
+    def __init__(self, tracer: OTLPTracer, project: Project[Engine]) -> None:
         self._tracer = tracer
         self._latest: dict[int, Cause] = {}
         """The last edit of each lane. Its span is open until it is committed."""
@@ -51,15 +52,13 @@ class Recorder:
                 earlier.stop()
             self.stop = project.observe(self._committed)
             project.around_run, project.around_step = self._around_run, self._span
-            for engine in project.engines.values():
-                for node in engine.graph.slots:
-                    node.shortcut = None  # it would bypass `around_run`
+            end_shortcuts(project)  # they would bypass `around_run`
 
-    def _edit(self, engine: Engine, first: Record | None) -> Cause:
+    def _edit(self, engine: Engine, first: Entry | None) -> Cause:
         """The edit under way. It begins when its first run does, or else when it is committed."""
         edit = self._latest.get(engine.lane.id)
         if edit is not None and edit.span.is_recording():
-            if edit.first is None or edit.first is first:
+            if edit.first is None or edit.first == first:
                 return edit
             edit.span.set_status(StatusCode.ERROR, "refused")
             edit.span.end()
@@ -68,34 +67,34 @@ class Recorder:
 
     def _committed(self, engine: Engine, number: int) -> None:
         commit = engine.history.commits[number]
-        if commit[KIND] == RESULTS:
+        if commit.kind == RESULTS:
             return
-        edit = self._edit(engine, commit[CHANGES][0])
-        edit.span.update_name(commit[KIND])
-        edited = list(islice(_edited_inputs(engine, commit[CHANGES]), LISTED_INPUTS))
+        edit = self._edit(engine, commit.changes[0])
+        edit.span.update_name(commit.kind)
+        edited = list(islice(_edited_inputs(engine, commit.changes), LISTED_INPUTS))
         facts = {
             "workbench.branch": engine.lane.name,
             "workbench.commit": engine.history.shown(number),
-            "workbench.edited": [record[KEY] for record in edited],
+            "workbench.edited": [record.key for record in edited],
             "workbench.formulas_untraced": max(0, edit.formulas - MAX_FORMULA_SPANS) or None,
         }
         shown = edited if self._tracer.capture_content else ()
-        values = {f"workbench.value.{record[KEY]}": repr(peeked(record[VALUE])) for record in shown}
+        values = {f"workbench.value.{record.key}": repr(peeked(record.value)) for record in shown}
         self._describe(edit.span, facts, values)
         edit.span.end()
 
-    def _cause(self, run: Invocation) -> Cause | None:
+    def _cause(self, run: Invocation[Engine]) -> Cause | None:
         engine = run.engine
-        if run.project.within is not None:
-            return cast(Cause | None, run.project.within.scratch.get("trace"))
+        if run.engine.project.within is not None:
+            return cast(Cause | None, run.engine.project.within.scratch.get("trace"))
         # A background run can begin before its edit has been announced, which happens under this lock.
-        with run.project.lock:
+        with run.engine.project.lock:
             if run.log.background or engine.kind == RESULTS:
                 return self._latest.get(engine.lane.id)
-            return self._edit(engine, engine.log[0] if engine.log else None)
+            return self._edit(engine, engine.written[0] if engine.log else None)
 
     @contextmanager
-    def _around_run(self, run: Invocation) -> Iterator[None]:
+    def _around_run(self, run: Invocation[Engine]) -> Iterator[None]:
         cause, is_agent = self._cause(run), isinstance(run.key, tuple)
         if cause is not None and not is_agent:
             cause.formulas += 1
@@ -139,12 +138,12 @@ class Recorder:
             span.set_attributes({name: text[:LONGEST_CONTENT] for name, text in content.items()})
 
 
-def _edited_inputs(engine: Engine, changes: Iterable[Record]) -> Iterator[Record]:
+def _edited_inputs(engine: Engine, changes: Iterable[Entry]) -> Iterator[Entry]:
     for record in changes:
-        key = record[KEY]
+        key = record.key
         if (
             isinstance(key, str)
-            and record[HOLD] is None
+            and record.hold is None
             and getattr(engine.fact((RULE, key)), "role", "") == "input"
         ):
             yield record

@@ -16,6 +16,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from opentelemetry.trace import Status
 from pydantic import SecretStr
 
+from ..engine.core import Engine
 from ..engine.project import Project
 from ..errors import DefinitionError
 from ..redaction import masker, public_part, public_url, revealed
@@ -62,7 +63,7 @@ class OTLPTracer:
         self.capture_content = capture_content
         weakref.finalize(self, _close, self._provider)
 
-    def attach(self, project: Project) -> None:
+    def attach(self, project: Project[Engine]) -> None:
         """Trace all branches of a model, in place of any tracer that it had."""
         Recorder(self, project)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from importlib.util import find_spec
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import ClassVar, Final
 
 MOST_BYTES_READ: Final = 2**21
@@ -23,6 +23,11 @@ def package_of(thing: object) -> str:
     elif not isinstance(thing, str):
         thing = getattr(thing, "__name__" if isinstance(thing, ModuleType) else "__module__", None)
     return thing.partition(".")[0] if isinstance(thing, str) else "builtins"
+
+
+def is_ours(frame: FrameType) -> bool:
+    """Whether a frame is the workbench's own."""
+    return package_of(frame.f_globals.get("__name__", "")) == _OURS
 
 
 def is_third_party(package: str) -> bool:

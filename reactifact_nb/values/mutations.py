@@ -15,7 +15,7 @@ from .shapes import ATOMS, Shape, is_widget, parts, shape_of
 _WITHOUT_PARTS = (Shape.ATOM, Shape.ENUM, Shape.CLASS, Shape.NUMPY_SCALAR)
 
 
-class Snapshot:
+class Imprint:
     """What `value` looked like when this was made.
 
     Containers are remembered by the identity of their items, and frames by that of their columns.

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from copy import copy, deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -29,9 +29,6 @@ from .shapes import (
     shape_of,
     type_name,
 )
-
-if TYPE_CHECKING:
-    from ..history.merge import Resolver
 
 Copier = Callable[[Any], Any]
 _COMPOSITE = (Shape.SEQUENCE, Shape.MODEL, Shape.MAPPING, Shape.SET, Shape.OBJECT)
@@ -113,10 +110,6 @@ class Sealed:
     def beside(self, name: str, others: list[Stored]) -> dict[str, list[Any]] | None:
         """For each piece in which one of `others` differs, what this and each of them holds there."""
         return None
-
-    def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
-        """Merge piece by piece with this as ours, or return NotImplemented to merge as usual."""
-        return NotImplemented
 
 
 def seal(value: Any) -> Stored:

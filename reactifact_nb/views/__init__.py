@@ -1,14 +1,24 @@
-"""The panel's side in the kernel. The browser's is in `labextension/`."""
+"""What the panel, the sidebar and the exports show. The browser's side is in `labextension/`."""
 
 # Importing these registers the requests that they answer.
-from ..jupyter.panel_widget import Panel, mimebundle
-from . import analyse_view as analyse  # noqa: F401
-from . import compare_view as comparison
-from . import edit_requests as editing
-from . import grid_requests as grid
-from . import history_view as timeline
-from . import inspector
-from . import scenario_requests as scenarios
-from . import teach_view as teach
+from . import (
+    analyse_view,
+    compare_view,
+    edit_requests,
+    grid_requests,
+    history_view,
+    inspector,
+    scenario_requests,
+    teach_view,
+)
 
-__all__ = ["Panel", "mimebundle"]
+__all__ = [
+    "analyse_view",
+    "compare_view",
+    "edit_requests",
+    "grid_requests",
+    "history_view",
+    "inspector",
+    "scenario_requests",
+    "teach_view",
+]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from ..engine.core import Engine
 from ..errors import InvalidValue
-from ..model.edits import artifact_names
 from ..model.inputs import Input
 from ..values.formatting import as_decimal
 from ..values.sealed import peeked
@@ -20,7 +20,6 @@ from .story import unit_of
 
 if TYPE_CHECKING:
     from ..analysis.domains import Domain
-    from ..engine.core import Engine
 
 MOST_CHOICES = 200
 MOST_STEPS = 1_000
@@ -55,7 +54,7 @@ def choices(session: Session, output: str | None = None) -> Json:
 
     with session.looking():
         engine = session.engine
-        nodes = (engine.graph.nodes.get(name) for name in artifact_names(engine))
+        nodes = (engine.graph.nodes.get(name) for name in engine.state.artifact_names())
         computed = [node for node in nodes if node and node.rule and not isinstance(node.rule, Input)]
         computed.sort(key=lambda node: (isinstance(node.rule, LiveGoal), -node.height))
         outputs = [

@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, Field
@@ -17,9 +17,6 @@ from ..values.formatting import format_value
 from .analyse_form import Form, analysis_of, threshold_of
 from .requests import Json, handler, refusal
 from .session import Session
-
-if TYPE_CHECKING:
-    pass
 
 _SHOWN_ROWS = 50
 _REPORT_SECONDS = 0.15

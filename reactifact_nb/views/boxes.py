@@ -7,27 +7,11 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.core import Engine
+from ..engine.core import Engine, Rule
+from ..engine.facts import PINNED, RULE
 from ..engine.graph import name_of
-from ..engine.holds import PINNED, RULE, Rule
-from ..history.records import (
-    HOLD,
-    KEY,
-    PREVIOUS,
-    RUN,
-    VALUE,
-    VERSION,
-    Hold,
-    Key,
-    Lookup,
-    Record,
-    RunLog,
-    Status,
-    exists,
-    fact,
-    run_log,
-    status_of,
-)
+from ..history.records import Hold, Key, RunLog, Status, status_of
+from ..history.snapshots import Entry, Lookup, exists, fact
 from ..model.claims import claim_on
 from ..model.mapped_formulas import MappedFormula
 from ..query.missing import missing_name
@@ -117,19 +101,19 @@ class Boxes:
             return box | {"status": Status.WAITING, "text": "to be made"}
         return box | self._artifact(place, record)
 
-    def _artifact(self, place: Place, record: Record) -> Json:
-        name, hold = place.name, record[HOLD]
+    def _artifact(self, place: Place, record: Entry) -> Json:
+        name, hold = place.name, record.hold
         rule: Rule = fact(self.lookup, (RULE, name))
         unit = getattr(place.member or rule, "unit", None)
-        text = "" if record[VERSION] is None else text_of(record[VALUE], unit)
-        box: Json = {"version": record[VERSION], "status": status_of(hold), "text": text}
+        text = "" if record.version is None else text_of(record.value, unit)
+        box: Json = {"version": record.version, "status": status_of(hold), "text": text}
         if hold is not None:
             box["text"] = self._trouble(name, hold) or text
-        elif (earlier := self.before(name)) is not None and earlier is not record:
-            box["change"] = change_between(earlier[VALUE], record[VALUE], unit)
+        elif (earlier := self.before(name)) is not None and earlier != record:
+            box["change"] = change_between(earlier.value, record.value, unit)
         is_behind = refusal_of(self.engine, self.lookup, name)
         box["flag"] = "file refused" if is_behind else flag_of(self.engine, self.lookup, name)
-        if hold is None and not is_dropped(record[VALUE]) and _is_table(record[VALUE]):
+        if hold is None and not is_dropped(record.value) and _is_table(record.value):
             box["viewer"] = "table"
         if isinstance(rule, MappedFormula):
             collection = peeked(fact(self.lookup, rule.over))
@@ -153,23 +137,23 @@ class Boxes:
                 return f"for {missing_name(self.lookup, key) or 'its inputs'}"
         return None
 
-    def runs_of(self, agent: str) -> list[Record]:
+    def runs_of(self, agent: str) -> list[Entry]:
         """An agent's runs: those in most need of attention first."""
         runs = [record for key in self.outline.runs[agent] if (record := self.lookup(key)) and exists(record)]
         order = (*_WORST_FIRST, Status.SKIPPED)
-        return sorted(runs, key=lambda record: order.index(status_of(record[HOLD])))
+        return sorted(runs, key=lambda record: order.index(status_of(record.hold)))
 
     def _agent(self, name: str) -> Json:
         runs = self.runs_of(name)
         if not runs:
             return {"status": Status.WAITING, "text": "for its inputs"}
-        hold = runs[0][HOLD]
+        hold = runs[0].hold
         text = f"{len(runs):,} {'run' if len(runs) == 1 else 'runs'}"
         if hold is not None:
-            alike = sum(status_of(run[HOLD]) is hold.status for run in runs)
+            alike = sum(status_of(run.hold) is hold.status for run in runs)
             share = f"{alike:,} of {text}" if len(runs) > 1 else ""
-            text = self._trouble(runs[0][KEY], hold) or share
-        note = _note([self.log_of(run[0]) for run in runs])
+            text = self._trouble(runs[0].key, hold) or share
+        note = _note([self.log_of(run.key) for run in runs])
         return {"status": status_of(hold), "text": text} | ({"note": note} if note else {})
 
     def _loop(self, name: str) -> Json:
@@ -178,22 +162,22 @@ class Boxes:
             stopped = report["stopped"]
             ending = _ENDINGS.get(stopped, f"hit {stopped}")
             return box | {"text": f"{ending} in round {report['rounds']:,}"}
-        log = next((self.log_of(run[0]) for run in self.runs_of(name)), None)
+        log = next((self.log_of(run.key) for run in self.runs_of(name)), None)
         if box["status"] is Status.RUNNING and log is not None:
             return box | {"text": f"round {log.notes.get('rounds', 0) + 1:,}"}
         return box
 
-    def last_run(self, key: Key) -> Record | None:
+    def last_run(self, key: Key) -> Entry | None:
         """The record of the run that a key's value came from."""
         record = self.lookup(key)
-        if record is None or record[RUN] is not None:
+        if record is None or record.run is not None:
             return record
-        if isinstance(key, str) and record[HOLD] is None and record[VERSION] is not None:
-            made = self.engine.history.versions[key][record[VERSION]]
-            return made if made[RUN] is not None else None
-        earlier: Record | None = record[PREVIOUS]
-        kept = earlier is not None and earlier[RUN] is not None and earlier[VALUE] is record[VALUE]
-        return earlier if kept and record[HOLD] is None else None
+        if isinstance(key, str) and record.hold is None and record.version is not None:
+            made = self.engine.history.version(key, record.version)
+            return made if made.run is not None else None
+        earlier: Entry | None = record.previous
+        kept = earlier is not None and earlier.run is not None and earlier.value is record.value
+        return earlier if kept and record.hold is None else None
 
     def log_of(self, key: Key) -> RunLog | None:
         """The log of the run under way or, failing that, of the last one."""
@@ -201,7 +185,7 @@ class Boxes:
         if job is not None:
             return job.invocation.log
         record = self.last_run(key)
-        return record and run_log(record)
+        return record and record.run
 
 
 def _is_table(stored: Stored) -> bool:

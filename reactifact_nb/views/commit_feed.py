@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ..engine.holds import AGENT, LINK, RULE
-from ..history.commits import History, as_of
-from ..history.records import VALUE, Key, Lookup, Record, fact
+from ..code.current_run import Invocation
+from ..engine.core import Engine
+from ..engine.facts import AGENT, LINK, RULE
+from ..engine.project import Project
+from ..history.commits import History
+from ..history.records import Key
+from ..history.snapshots import Entry, Lookup, as_of, fact
 from .outline import drawn_as
-
-if TYPE_CHECKING:
-    from ..code.current_run import Invocation
-    from ..engine.project import Project
 
 
 def follow(
-    project: Project,
+    project: Project[Engine],
     on_commit: Callable[[], None],
     on_branches: Callable[[], None],
-    *on_progress: Callable[[Invocation], None],
+    *on_progress: Callable[[Invocation[Engine]], None],
 ) -> Callable[[], None]:
     """Observe every branch, and return what stops that."""
     with project.lock:
@@ -49,10 +49,10 @@ def changes_between(history: History, old: int, new: int, lookup: Lookup) -> Cha
     return Changes([*map(drawn_as, records)], reshaped)
 
 
-def _reshapes(key: Key, record: Record | None, before: Lookup) -> bool:
+def _reshapes(key: Key, record: Entry | None, before: Lookup) -> bool:
     if isinstance(key, tuple) and key[0] in (RULE, AGENT, LINK):
         return True
-    value = record and record[VALUE]
+    value = record and record.value
     for shape in ("links", "kinds"):
         if hasattr(value, shape) and getattr(value, shape) != getattr(fact(before, key), shape, ()):
             return True

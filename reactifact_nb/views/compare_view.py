@@ -6,12 +6,11 @@ from base64 import b64encode
 from io import BytesIO
 from typing import Any, Literal
 
-from ..engine.core import Engine
-from ..engine.holds import rule_at
+from ..engine.core import Engine, rule_at
 from ..history.merge import MISSING
-from ..history.records import HOLD, Status, exists
+from ..history.records import Status
+from ..history.snapshots import exists
 from ..model.claims import claim_on
-from ..model.edits import artifact_names
 from ..query.comparison import change, compared_rows
 from ..values.formatting import clip, format_number
 from ..values.sealed import same_stored, seal
@@ -81,8 +80,8 @@ def _cell(
     record, unit = lookup(name), unit_of(lookup, name)
     differs = not same_stored(seal(first), seal(value)) if first is not MISSING else True
     cell: Json = {"status": Status.FRESH, "differs": differs}
-    if record is not None and exists(record) and record[HOLD] is not None:
-        cell |= {"status": record[HOLD].status, "text": ""}
+    if record is not None and exists(record) and record.hold is not None:
+        cell |= {"status": record.hold.status, "text": ""}
     else:
         cell["text"] = clip(value, 400) if section == "Code" else text_of(value, unit)
     if moved := change_between(first, value, unit):
@@ -98,7 +97,7 @@ def _cell(
 def _overridden_parts(engine: Engine) -> set[str]:
     """The ids of the fields, cells and rows that a scenario has set."""
     ids: set[str] = set()
-    for name in artifact_names(engine) if engine.lane.follows is not None else ():
+    for name in engine.state.artifact_names() if engine.lane.follows is not None else ():
         if (own := claim_on(engine, name)) is not None:
             ids |= own.pieces.ids(name) if own.pieces else {f"{name}.{field}" for field in own.fields}
     return ids

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..engine.core import Engine
-from ..history.commits import LANE, STEP
 from ..history.undo_steps import Steps
 
 
@@ -15,10 +14,10 @@ class Detours:
 
     def note(self, shown: Engine, since: int) -> bool:
         """Take in what a request has committed elsewhere, from the number `since` on, and say if it has."""
-        made = enumerate(shown.history.commits[since:], since)
+        made = enumerate(shown.history.commits.since(since), since)
         # A commit with a step is that of a cell which is running meanwhile.
         elsewhere = [
-            number for number, commit in made if commit[LANE] != shown.lane.id and commit[STEP] is None
+            number for number, commit in made if commit.lane != shown.lane.id and commit.step is None
         ]
         self._commits.update(elsewhere)
         return bool(elsewhere)

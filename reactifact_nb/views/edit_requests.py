@@ -8,9 +8,9 @@ from pydantic import BaseModel, StringConstraints
 
 from ..branches import forks as branches
 from ..engine.core import action
-from ..engine.holds import PINNED, RULE
+from ..engine.facts import PINNED, RULE
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
-from ..history.records import VALUE, VERSION, Lookup
+from ..history.snapshots import Lookup
 from ..model import edits
 from ..model.claims import claim_on
 from ..model.inputs import Input
@@ -57,8 +57,8 @@ def redo(session: Session) -> None:
 def pin_field(lookup: Lookup, name: str) -> Field:
     """How a pin is typed: like the value that it replaces or, for lack of one, as a Python literal."""
     record = lookup(name)
-    known = record is not None and record[VERSION] is not None and not is_dropped(record[VALUE])
-    value = peeked(record[VALUE]) if record and known else None
+    known = record is not None and record.version is not None and not is_dropped(record.value)
+    value = peeked(record.value) if record and known else None
     return plain_field(name, Any, value, unit_of(lookup, name))
 
 

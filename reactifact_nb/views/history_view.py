@@ -11,21 +11,7 @@ from pydantic import Field
 
 from ..branches.undo import other_own_code
 from ..errors import DefinitionError
-from ..history.commits import (
-    DEFINE,
-    FOLLOW,
-    INHERIT,
-    KIND,
-    LANE,
-    MERGE,
-    PARENT,
-    RESULTS,
-    STEP,
-    TIME,
-    UNDO,
-    Commit,
-    History,
-)
+from ..history.commits import DEFINE, FOLLOW, INHERIT, MERGE, RESULTS, UNDO, Commit, History
 from ..query.commit_titles import parents
 from ..query.past import Past
 from .requests import Json, handler
@@ -45,19 +31,19 @@ class Row:
     actions: list[int]
 
     def takes(self, history: History, earlier: Commit) -> bool:
-        if history.commits[self.first][LANE] != earlier[LANE]:
+        if history.commits[self.first].lane != earlier.lane:
             return False
         if not self.actions:
             return True
         newest = history.commits[self.actions[0]]
-        if earlier[KIND] != newest[KIND] or earlier[KIND] in (MERGE, UNDO):
+        if earlier.kind != newest.kind or earlier.kind in (MERGE, UNDO):
             return False
-        return earlier[KIND] in (DEFINE, FOLLOW, INHERIT) or earlier[STEP] == newest[STEP] is not None
+        return earlier.kind in (DEFINE, FOLLOW, INHERIT) or earlier.step == newest.step is not None
 
 
 def _parents(history: History, number: int) -> list[int]:
     """A scenario's every catching up would tangle the graph, so only merges show a second parent."""
-    return parents(history, number)[: 2 if history.commits[number][KIND] == MERGE else 1]
+    return parents(history, number)[: 2 if history.commits[number].kind == MERGE else 1]
 
 
 def rows_from(history: History, heads: set[int], count: int) -> tuple[list[Row], bool]:
@@ -78,7 +64,7 @@ def rows_from(history: History, heads: set[int], count: int) -> tuple[list[Row],
         else:
             rows.append(row := Row(number, number, []))
         row.first = number
-        if commit[KIND] != RESULTS:
+        if commit.kind != RESULTS:
             row.actions.append(number)
         for parent in _parents(history, number):
             if parent not in children:
@@ -89,11 +75,9 @@ def rows_from(history: History, heads: set[int], count: int) -> tuple[list[Row],
 
 def _is_mid_drag(history: History, row: Row, commit: Commit) -> bool:
     """Whether a commit of late results lies between two edits of one step."""
-    if commit[KIND] != RESULTS or commit[LANE] != history.commits[row.first][LANE]:
+    if commit.kind != RESULTS or commit.lane != history.commits[row.first].lane:
         return False
-    action = next(
-        each for each in history.shown_line(commit[PARENT]) if history.commits[each][KIND] != RESULTS
-    )
+    action = next(each for each in history.shown_line(commit.parent) if history.commits[each].kind != RESULTS)
     return row.takes(history, history.commits[action])
 
 
@@ -109,7 +93,7 @@ def history(session: Session, count: Annotated[int, Field(ge=1, le=100_000)] = 1
                 "id": log.shown(row.last),
                 "parents": list(map(log.shown, _parents(log, row.first))),
                 "message": title(log, row.actions[::-1] or [row.last], boxes.lookup),
-                "time": log.commits[row.last][TIME],
+                "time": log.commits[row.last].time,
                 "heads": heads.get(row.last, []),
             }
             for row in rows

@@ -11,21 +11,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from ..engine.holds import AGENT, RULE, Rule
+from ..engine.core import Rule
+from ..engine.facts import AGENT, RULE
 from ..errors import UnknownArtifact
-from ..history.records import (
-    HOLD,
-    KEY,
-    PREVIOUS,
-    VALUE,
-    VERSION,
-    Key,
-    Record,
-    RunLog,
-    Status,
-    fact,
-    status_of,
-)
+from ..history.records import Key, RunLog, Status, status_of
+from ..history.snapshots import Entry, fact
 from ..model.mapped_formulas import MappedFormula
 from ..query.last_run import why_held, why_it_ran
 from ..values.formatting import as_decimal, clip, format_number, format_value, format_whole, is_number
@@ -39,7 +29,7 @@ from .story import unit_of
 from .typed_numbers import spell
 
 MOST_VERSIONS, MOST_READS, LONGEST_TEXT = 12, 40, 10_000
-_OUR_CODE = str(Path(__file__).parents[2])
+_OUR_CODE = str(Path(__file__).parents[1])
 Pair = tuple[str, str]
 
 
@@ -56,12 +46,12 @@ def details(session: Session, name: Text) -> Json:
         rule = fact(lookup, (AGENT if place.kind == "agent" else RULE, place.name))
         key: Key = getattr(rule, "run", name)
         if place.kind == "agent":
-            key = next((run[KEY] for run in boxes.runs_of(place.name)), name)
+            key = next((run.key for run in boxes.runs_of(place.name)), name)
         elif isinstance(key, tuple):
             rule = fact(lookup, (AGENT, key[1])) or rule
         if place.loop is not None:
             rule = place.member or rule
-            key = next((run[KEY] for run in boxes.runs_of(place.loop.name)), name)
+            key = next((run.key for run in boxes.runs_of(place.loop.name)), name)
         record, log = lookup(name), boxes.log_of(key)
         texts = [
             *_value(record),
@@ -83,7 +73,7 @@ def details(session: Session, name: Text) -> Json:
 def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator[Pair]:
     record, history = boxes.lookup(key), boxes.engine.history
     if record is not None and place.kind not in ("input", "memory"):
-        if record is boxes.last_run(key):
+        if record == boxes.last_run(key):
             yield "Why it ran", why_it_ran(history, boxes.lookup, record)
         else:
             yield "Not run", why_held(record, boxes.lookup, boxes.outline.places)
@@ -93,29 +83,29 @@ def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator
         scale, unit = (1, "s") if log.seconds >= 1 else (1e3, "ms") if log.seconds >= 1e-3 else (1e6, "µs")
         yield "Time", format_number(float(f"{log.seconds * scale:.2g}"), unit)
     own = boxes.lookup(place.name) if place.kind != "agent" else None
-    if own is not None and own[VERSION] is not None and not is_dropped(own[VALUE]):
-        value = peeked(own[VALUE])
+    if own is not None and own.version is not None and not is_dropped(own.value):
+        value = peeked(own.value)
         yield "Type", type(value).__name__
-        if is_number(value) and own[HOLD] is None:
+        if is_number(value) and own.hold is None:
             yield "Exactly", spell(value, None)
     for label, note in log.notes.copy().items() if log else ():
         if is_number(note) or (isinstance(note, str) and label != "text"):
             yield label.replace("_", " ").capitalize(), format_value(note, "$" if label == "cost" else None)
 
 
-def _value(record: Record | None) -> Iterator[Pair]:
+def _value(record: Entry | None) -> Iterator[Pair]:
     """The whole value, where its one line leaves something out. A table has the grid."""
-    if record is None or record[HOLD] is not None or is_dropped(record[VALUE]):
+    if record is None or record.hold is not None or is_dropped(record.value):
         return
-    value = peeked(record[VALUE])
+    value = peeked(record.value)
     if isinstance(value, str):
         yield "Value", value if len(value) > 16 else ""
     elif isinstance(value, BaseModel | Sized) and not hasattr(value, "columns"):
         yield "Value", format_whole(value)
 
 
-def _failure(record: Record | None) -> Iterator[Pair]:
-    hold = record and record[HOLD]
+def _failure(record: Entry | None) -> Iterator[Pair]:
+    hold = record and record.hold
     if hold is not None and hold.status is Status.FAILED and hold.error is not None:
         report = traceback.TracebackException.from_exception(hold.error)
         link: traceback.TracebackException | None = report
@@ -136,23 +126,23 @@ def _reports(log: RunLog | None) -> Iterator[Pair]:
                 yield label.replace("_", " ").capitalize(), "\n".join(map(format_value, note[:100]))
 
 
-def _versions(record: Record | None, unit: str | None) -> Iterator[Json]:
+def _versions(record: Entry | None, unit: str | None) -> Iterator[Json]:
     """The versions that this branch has had, the latest first."""
     seen = set()
     for _ in range(MOST_VERSIONS * 20):
         if record is None:
             return
-        if record[VERSION] is not None and record[VERSION] not in seen:
-            seen.add(record[VERSION])
-            value = record[VALUE]
+        if record.version is not None and record.version not in seen:
+            seen.add(record.version)
+            value = record.value
             exact = as_decimal(value) if is_number(value) else None
             drawable = exact is not None and exact.is_finite() and exact.adjusted() < 300
             yield {
-                "version": record[VERSION],
+                "version": record.version,
                 "text": text_of(value, unit),
                 "number": float(value) if drawable else None,
             }
-        record = record[PREVIOUS]
+        record = record.previous
 
 
 @handler("items")
@@ -166,13 +156,13 @@ def items(session: Session, name: Text, count: Annotated[int, Field(ge=0, le=1_0
         if collection is None or is_dropped(collection):
             return []
         notes = log.notes if log else {}
-        status = status_of(record[HOLD])
+        status = status_of(record.hold)
         has_results = (
             status is Status.FRESH
-            and not is_dropped(record[VALUE])
+            and not is_dropped(record.value)
             and boxes.describe(name).get("flag") != "pinned"
         )
-        collected = peeked(record[VALUE]) if has_results else ()
+        collected = peeked(record.value) if has_results else ()
         results = iter(collected.values() if isinstance(collected, dict) else collected)
         listed = []
         for at, item in enumerate(rule.items(peeked(collection))[:count]):

@@ -8,12 +8,14 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from ..agents.agent_rule import AgentRule
+from ..agents.links import links_in
 from ..agents.loops import LoopRule
 from ..agents.outputs import Imported, Output
-from ..engine.holds import AGENT, RULE, RUN_OF, Rule
-from ..history.records import VALUE, Key, State, exists, fact
+from ..engine.core import Rule
+from ..engine.facts import AGENT, RULE, RUN_OF
+from ..history.records import Key
+from ..history.snapshots import Snapshot, exists, fact
 from ..model.naming import NEXT
-from ..query.provenance import links_in
 from ..values.shapes import kinds_of
 from .requests import Json
 
@@ -59,7 +61,7 @@ def drawn_as(key: Key) -> str:
 
 
 class Outline:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: Snapshot) -> None:
         self.places: dict[str, Place] = {}
         self.runs: defaultdict[str, list[Key]] = defaultdict(list)
         """The keys of each agent's runs."""
@@ -73,11 +75,11 @@ class Outline:
             if isinstance(key, str) or not exists(record):
                 continue
             if key[0] == RULE:
-                self._add_artifact(key[1], record[VALUE], state)
+                self._add_artifact(key[1], record.value, state)
             elif key[0] == RUN_OF:
                 self.runs[key[1]].append(key)
-            elif key[0] == AGENT and isinstance(record[VALUE], AgentRule):
-                agents.append(record[VALUE])
+            elif key[0] == AGENT and isinstance(record.value, AgentRule):
+                agents.append(record.value)
         loops = [agent for agent in agents if isinstance(agent, LoopRule)]
         agents = [agent for agent in agents if not isinstance(agent, LoopRule)]
         for agent in agents:
@@ -104,7 +106,7 @@ class Outline:
         place = self.places.get(id)
         return place is not None and place.kind in ("formula", "agent") and place.loop is None
 
-    def _add_artifact(self, name: str, rule: Rule, state: State) -> None:
+    def _add_artifact(self, name: str, rule: Rule, state: Snapshot) -> None:
         group = rule.group
         if isinstance(rule, Output):
             self._written[rule.agent].append(name)

@@ -8,8 +8,8 @@ from ..branches import branch_merge as merging
 from ..branches import forks as branches
 from ..engine.core import Engine
 from ..errors import DefinitionError
-from ..history.commits import overlay
 from ..history.merge import OURS, THEIRS, Resolver, Side
+from ..history.snapshots import overlay
 from ..query.differences import between
 from ..values.formatting import clip, format_value
 from .edit_requests import Text

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 from ..agents import completion as settling
 from ..branches import undo
 from ..code.current_run import Invocation
-from ..engine.core import Engine, action
-from ..engine.holds import RULE, Rule
+from ..engine.core import Engine, Rule, action
+from ..engine.facts import RULE
 from ..errors import DefinitionError
-from ..history.commits import as_of
-from ..history.records import State, fact
+from ..history.snapshots import Snapshot, as_of, fact
 from ..query import lookups
 from ..query.past import Past
 from ..values.formatting import clip, format_whole
@@ -56,7 +55,7 @@ class Session:
         self.past: Past | None = None
         self.push = send
         self.detours = Detours()
-        self.outline = Outline({})
+        self.outline = Outline(Snapshot())
         self.centre: tuple[str | None, Direction | None] = (None, None)
         """Which part of a large model is drawn."""
         self._project = project = workbench.engine.project
@@ -88,7 +87,7 @@ class Session:
         return self.workbench if self.past is None else self.past
 
     @property
-    def state(self) -> State:
+    def state(self) -> Snapshot:
         return self.engine.state if self.past is None else self.past.state
 
     @property
@@ -144,7 +143,7 @@ class Session:
             settling.run_agents(self.engine)
         return result
 
-    def _on_progress(self, run: Invocation) -> None:
+    def _on_progress(self, run: Invocation[Engine]) -> None:
         if run.engine is self.engine:
             self._progressed.add(drawn_as(run.key))
             self._pacer.request_later()

@@ -6,25 +6,10 @@ from collections.abc import Container, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from ..engine.holds import DEFINITIONS, RULE
-from ..history.commits import (
-    CHANGES,
-    CREATE,
-    DEFINE,
-    EDIT,
-    KIND,
-    LANE,
-    PARENT,
-    REDO,
-    RESULTS,
-    SOURCE,
-    START,
-    STEP,
-    UNDO,
-    Commit,
-    History,
-)
-from ..history.records import KEY, PREVIOUS, RUN, VALUE, VERSION, Key, Lookup, Record, fact
+from ..engine.facts import DEFINITIONS, RULE
+from ..history.commits import CREATE, DEFINE, EDIT, REDO, RESULTS, START, UNDO, Commit, History
+from ..history.records import Key
+from ..history.snapshots import Entry, Lookup, fact
 from ..query.commit_titles import edited, message
 from ..values.formatting import clip, format_value
 from ..values.sealed import Sealed
@@ -41,14 +26,14 @@ def unit_of(lookup: Lookup, name: str) -> str | None:
 
 def title(history: History, commits: Sequence[int], lookup: Lookup, backwards: bool = False) -> str:
     """One line for the commits of one step, oldest first. Edits are worded with their units."""
-    kind, source = history.commits[commits[-1]][KIND], history.commits[commits[-1]][SOURCE]
+    kind, source = history.commits[commits[-1]].kind, history.commits[commits[-1]].source
     if kind == UNDO and source is not None:
         return f"undo {title(history, _drag_from(history, source, commits[-1]), lookup, not backwards)}"
     if kind == REDO and source is not None:
         return title(history, [source], lookup, not backwards).replace(UNDO, REDO, 1)
     edits: dict[str, list[Any]] = {}
     for record in (each for number in commits if kind == EDIT for each in edited(history, number)):
-        edits.setdefault(record[KEY], [record[PREVIOUS][VALUE], None])[1] = record[VALUE]  # type: ignore[arg-type]
+        edits.setdefault(record.key, [record.previous and record.previous.value, None])[1] = record.value  # type: ignore[arg-type]
     if not edits:
         more = f" and {len(commits) - 1:,} more" if kind in (DEFINE, CREATE) and len(commits) > 1 else ""
         return clip(message(history, commits[-1]) + more, 200)
@@ -68,15 +53,15 @@ def _edit(name: str, before: Any, after: Any, unit: str | None, backwards: bool)
 
 def _drag_of(commit: Commit) -> str | None:
     """What the edits of one drag, or of one cell, have in common."""
-    return commit[STEP] if commit[KIND] == EDIT else None
+    return commit.step if commit.kind == EDIT else None
 
 
 def _drag_from(history: History, first: int, end: int) -> list[int]:
     """A commit, and the edits before `end` that carry on its drag."""
     commits, drag = history.commits, _drag_of(history.commits[first])
-    lane = commits[first][LANE]
-    later = (n for n in range(first, end) if commits[n][KIND] == EDIT and commits[n][LANE] == lane)
-    return list(takewhile(lambda n: commits[n][STEP] == drag, later)) if drag else [first]
+    lane = commits[first].lane
+    later = (n for n in range(first, end) if commits[n].kind == EDIT and commits[n].lane == lane)
+    return list(takewhile(lambda n: commits[n].step == drag, later)) if drag else [first]
 
 
 class Story:
@@ -87,8 +72,8 @@ class Story:
 
     def __init__(self, history: History, first: int) -> None:
         self._history, self.last = history, first
-        self.kind, self._drag = history.commits[first][KIND], _drag_of(history.commits[first])
-        self.base = self._head = history.commits[first][PARENT]
+        self.kind, self._drag = history.commits[first].kind, _drag_of(history.commits[first])
+        self.base = self._head = history.commits[first].parent
         """The commit before the action."""
         self.edited: dict[Key, list[int]] = {}
         """The first commit and the last that set each artifact."""
@@ -104,7 +89,7 @@ class Story:
             commit = history.commits[number]
             if earlier and number == earlier._head and (first is None or drag == earlier._drag):
                 return earlier._read(head)
-            if commit[KIND] == RESULTS:
+            if commit.kind == RESULTS:
                 continue
             if first is not None and _drag_of(commit) != drag:
                 break
@@ -116,22 +101,22 @@ class Story:
     def _read(self, head: int) -> Story:
         history = self._history
         for number in reversed(list(history.line(head, self._head))):
-            if history.commits[number][KIND] != RESULTS:
+            if history.commits[number].kind != RESULTS:
                 self.last = number
                 for record in edited(history, number):
-                    self.edited.setdefault(record[KEY], [number, number])[1] = number
-            for record in history.commits[number][CHANGES]:
+                    self.edited.setdefault(record.key, [number, number])[1] = number
+            for record in history.commits[number].changes:
                 self._note(record)
         self._head = head
         return self
 
-    def _note(self, record: Record) -> None:
-        key, previous = record[KEY], record[PREVIOUS]
-        if record[RUN] is not None:
+    def _note(self, record: Entry) -> None:
+        key, previous = record.key, record.previous
+        if record.run is not None:
             self._ran[drawn_as(key)] = None
-        elif record[VERSION] not in (None, previous and previous[VERSION]):
+        elif record.version not in (None, previous and previous.version):
             self._changed[drawn_as(key)] = None
-        if isinstance(key, tuple) and key[0] in DEFINITIONS and previous and previous[VALUE]:
+        if isinstance(key, tuple) and key[0] in DEFINITIONS and previous and previous.value:
             self._only_declares = False
 
     def title(self, lookup: Lookup) -> str:

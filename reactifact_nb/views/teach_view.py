@@ -9,10 +9,11 @@ from pydantic import NonNegativeInt
 
 from ..agents.outputs import Output
 from ..engine.core import Engine
+from ..engine.facts import RULE
 from ..engine.graph import reach
-from ..engine.holds import RULE
 from ..history.commits import EDIT, PIN
-from ..history.records import KEY, RUN, Key, Status, fact
+from ..history.records import Key, Status
+from ..history.snapshots import fact
 from ..query.last_run import LastRun, RunReport
 from ..values.formatting import clip
 from .boxes import Boxes, error_text
@@ -40,7 +41,7 @@ def _edits(engine: Engine, since: int) -> list[LastRun]:
 
 def _keys_run(run: LastRun) -> list[Key]:
     """What ran, in order. A drag may run a formula at each of its positions, and it counts once."""
-    return list(dict.fromkeys(record[KEY] for record in run.records if record[RUN] is not None))
+    return list(dict.fromkeys(record.key for record in run.records if record.run is not None))
 
 
 def _invoked(run: LastRun) -> list[str]:
@@ -85,7 +86,7 @@ def steps(session: Session) -> list[Json]:
             nodes = engine.graph.nodes
             heights = {drawn_as(key): nodes[key].height for key in _keys_run(run) if key in nodes}
             invoked.sort(key=lambda id: heights.get(id, 0))
-        written = (drawn_as(record[KEY]) for record in run.records)
+        written = (drawn_as(record.key) for record in run.records)
         visited = [id for id in dict.fromkeys([*invoked, *written]) if id in tasks]
         replay = _Replay(boxes, run, window)
         return [

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from heapq import nsmallest
 
-from ..history.records import HOLD, Status, status_of
+from ..history.records import Status, status_of
 from .boxes import Boxes
 from .outline import Outline
 from .requests import Json
@@ -25,10 +25,10 @@ class Troubles:
             place = boxes.outline.places[id]
             runs = boxes.runs_of(place.name) if place.kind == "agent" else [boxes.lookup(id)]
             worst = next(iter(runs), None)
-            if worst is None or worst[HOLD] is None:
+            if worst is None or worst.hold is None:
                 self.statuses.pop(id, None)
             else:
-                self.statuses[id] = status_of(worst[HOLD])
+                self.statuses[id] = status_of(worst.hold)
 
     def counted(self) -> list[str]:
         counts = Counter(self.statuses.values())

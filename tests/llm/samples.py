@@ -4,8 +4,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from reactifact_nb import ArtifactError, Consume, Workbench
-from reactifact_nb.history.commits import CHANGES
-from reactifact_nb.history.records import HOLD, run_log
+from reactifact_nb.history.records import HOLD
 from reactifact_nb.llm import LLMAgent
 
 
@@ -32,7 +31,7 @@ def reading(llm, wb=None, **options):
 
 
 def notes(wb, agent="reply"):
-    return run_log(wb.engine.state["run", agent, ""]).notes
+    return wb.engine.state["run", agent, ""].run.notes
 
 
 def failure(wb, name="reply"):
@@ -44,8 +43,8 @@ def failure(wb, name="reply"):
 
 def all_that_is_kept(wb):
     """History as text, with every exception's chain and traceback."""
-    records = [record for commit in wb.engine.history.commits for record in commit[CHANGES]]
+    records = [record for commit in wb.engine.history.commits for record in commit.changes]
     errors = [record[HOLD].error for record in records if record[HOLD] and record[HOLD].error]
     assert not [error for error in errors if error.__cause__ or error.__context__]
     values = [wb.artifact(name).data for name in wb]
-    return repr([[run_log(record) for record in records], values, *map(traceback.format_exception, errors)])
+    return repr([[record.run for record in records], values, *map(traceback.format_exception, errors)])

@@ -6,7 +6,6 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from reactifact_nb import Consume, Workbench
-from reactifact_nb.history.records import run_log
 from reactifact_nb.llm import LLM, Budget, BudgetExceeded, LLMAgent
 from tests.llm.loopback import unanswered
 from tests.llm.openai_server import HANG, KEY, Reply, answer, call
@@ -59,7 +58,7 @@ def test_a_503_with_one_retry_is_tried_twice_in_plain_sight(server):
     server.says(Reply("Overloaded", status=503))
     wb = reading(server.llm(), retries=1, backoff=0)
     assert "503" in failure(wb)
-    assert len(server.requests) == len(run_log(wb.engine.state["run", "reply", ""]).attempts) == 2
+    assert len(server.requests) == len(wb.engine.state["run", "reply", ""].run.attempts) == 2
 
 
 @pytest.mark.parametrize("limit", [{"timeout": 1}, {"settings": {"request_timeout": 1}}])

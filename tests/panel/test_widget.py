@@ -4,7 +4,7 @@ import json
 from ipywidgets.widgets.widget import _instances
 
 from reactifact_nb import Workbench
-from reactifact_nb.views import mimebundle
+from reactifact_nb.jupyter.panel_widget import mimebundle
 from reactifact_nb.views.router import MOST_VIEWS, Views
 from tests.panel.viewer import ledger
 

@@ -16,7 +16,7 @@ from reactifact_nb import InvalidValue, Workbench
 from reactifact_nb.history.merge import Resolver, merge_values
 from reactifact_nb.values.digests import digest
 from reactifact_nb.values.equality import same
-from reactifact_nb.values.mutations import Snapshot
+from reactifact_nb.values.mutations import Imprint
 from reactifact_nb.values.sealed import opened, seal
 
 quick = settings(max_examples=150, derandomize=True, deadline=None)
@@ -80,7 +80,7 @@ def test_no_mutation_reaches_the_model_or_its_history(make, mutate):
 def test_a_snapshot_notices_a_mutation(kind):
     make, mutate = MUTATIONS[kind]
     value = make()
-    snapshot = Snapshot(value)
+    snapshot = Imprint(value)
     assert snapshot.matches(value)
     mutate(value)
     assert not snapshot.matches(value)

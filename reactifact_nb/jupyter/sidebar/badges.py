@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...agents.outputs import Output
-from ...engine.holds import RULE
-from ...history.records import HOLD, VERSION, exists, status_of
+from ...engine.core import Engine
+from ...engine.facts import RULE
+from ...history.records import status_of
+from ...history.snapshots import exists
 from ...views.boxes import Boxes
 from ...views.commit_feed import changes_between, follow
 from ...views.outline import Outline, agent_id
@@ -17,7 +19,6 @@ from ...views.requests import Json
 from ...views.update_pacer import Pacer
 
 if TYPE_CHECKING:
-    from ...engine.core import Engine
     from ..resident import Resident
 
 
@@ -53,7 +54,7 @@ class _Drawing:
         lane, lookup = self.engine.lane, self.engine.state.get
         mark = {"node": node, "branch": lane.name if lane.id else None, "touched": touched}
         if record := lookup(node):
-            return mark | {"name": node, "version": record[VERSION], "status": status_of(record[HOLD])}
+            return mark | {"name": node, "version": record.version, "status": status_of(record.hold)}
         box = Boxes(self.engine, lookup, self._outline, lookup).describe(node)
         return mark | {"name": box["label"], "version": None, "status": box["status"]}
 

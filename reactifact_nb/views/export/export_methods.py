@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from ...engine.core import Engine
+
 if TYPE_CHECKING:
-    from ...engine.core import Engine
     from ...workbench import Workbench
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..branches.forks import override, reset
-from ..branches.scenario_calls import declarations
+from ..engine.core import Engine
+from ..engine.facts import PINNED
 from ..errors import InvalidValue, UnknownArtifact
 from ..history.calls import Key
 from ..model.claims import claim_on
@@ -15,10 +15,8 @@ from ..model.edits import split_path, with_own_fields
 from ..model.inputs import Input
 from ..values.sealed import Sealed, same_stored, seal
 from ..values.validation import is_within
-from .holds import PINNED
-
-if TYPE_CHECKING:
-    from .core import Engine
+from .forks import override, reset
+from .scenario_calls import declarations
 
 
 def exchange_overrides(engine: Engine, old: Mapping[Key, Sealed], new: Mapping[Key, Sealed]) -> None:
