@@ -25,12 +25,12 @@ from ..model.signatures import wiring_of
 from ..values.sealed import Stored, seal
 from .agent_rule import AgentRule
 from .catalogue import catalogue_of
+from .causes import trouble
 from .completion import settle, settle_async
 from .consumer import Consume
 from .effects import Effects, RunContext
 from .links import links_in
 from .loop_limits import MAX_ROUNDS, RAN_OUT, Referee, Stop
-from .troubles import trouble
 from .vocabulary import Agent, FunctionProduce
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice, repeat
 from typing import Any, NamedTuple
 
-from ..agents.troubles import trouble
+from ..agents.causes import trouble
 from ..code.current_run import Invocation, current_run
 from ..engine.core import Engine, Node
 from ..errors import ReactifactError

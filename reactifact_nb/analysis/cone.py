@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from ..agents.catalogue import catalogue_of
+from ..agents.causes import missing_for
 from ..agents.outputs import Output
-from ..agents.troubles import missing_for
 from ..engine.core import Engine, Node
 from ..engine.graph import reach
 from ..engine.holds import is_pending

@@ -72,6 +72,13 @@ class Entry:
     def commit(self) -> int:
         return self.record[COMMIT]
 
+    def as_of(self, commit: int) -> Entry | None:
+        """What stood under its key at an earlier commit of its own line."""
+        entry: Entry | None = self
+        while entry is not None and entry.commit > commit:
+            entry = entry.previous
+        return entry
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Entry) and self.record is other.record
 
@@ -140,11 +147,4 @@ def overlay(changes: Mapping[Key, Entry | None], rest: Lookup) -> Lookup:
 
 def as_of(lookup: Lookup, commit: int) -> Lookup:
     """A state as it was at an earlier commit of its own line."""
-
-    def earlier(key: Key) -> Entry | None:
-        entry = lookup(key)
-        while entry is not None and entry.commit > commit:
-            entry = entry.previous
-        return entry
-
-    return earlier
+    return lambda key: (entry := lookup(key)) and entry.as_of(commit)

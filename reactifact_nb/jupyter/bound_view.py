@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from ..agents.troubles import trouble
+from ..agents.causes import trouble
 from ..engine.core import Engine
 from ..engine.facts import RULE
 from ..engine.holds import is_pending

@@ -10,7 +10,7 @@ from ..engine.facts import RULE
 from ..errors import InvalidValue
 from ..history.authors import Author, author_of
 from ..history.commits import REDO, ROLLBACK, UNDO
-from ..history.snapshots import Entry, as_of
+from ..history.snapshots import Entry
 from ..values.sealed import Stored, is_dropped, same_stored
 from .watched_values import WATCHED
 
@@ -43,14 +43,14 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
     """None unless the input has the caller's edit. `ran` has the marks of the cells since the `watch`."""
     if (build := _last_build(engine, name, caller, ran)) is None:
         return None
-    commits, versions = engine.history.commits, engine.history.versions[name]
+    commits = engine.history.commits
     record: Entry | None = engine.state[name]
     compounded = False
     while record is not None and record.version != build.left:
         commit, earlier = commits[record.commit], record.previous
         if commit.kind in (UNDO, REDO, ROLLBACK) and (source := commit.source) is not None:
             restored = source if commit.kind == ROLLBACK else commits[source].parent
-            earlier = as_of({name: record}.get, restored)(name)
+            earlier = record.as_of(restored)
         elif earlier is not None and earlier.version != record.version:
             maker = author_of(commit.step)
             written = {each.key[0]: each.value for each in commit.changes if _is_about(each, name)}
@@ -65,7 +65,7 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
             elif maker is not None and maker.mark in ran:
                 return None
         record = earlier
-    found, left = versions[build.found].value, versions[build.left].value
+    found, left = (engine.history.version(name, number).value for number in (build.found, build.left))
     if record is None or is_dropped(found) or is_dropped(left):
         return None
     rule = engine.fact((RULE, name))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..agents.catalogue import catalogue_of
-from ..agents.troubles import held_up_agent, trouble
+from ..agents.causes import held_up_agent, trouble
 from ..code.current_run import current_run
 from ..engine.core import Engine, Node
 from ..engine.holds import LACKING, is_pending
