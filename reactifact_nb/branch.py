@@ -59,7 +59,7 @@ class Branch:
         if "IPython" in sys.modules:
             from .jupyter import adopt
 
-            adopt(self)
+            adopt(project, self)
 
     @classmethod
     def of(cls, engine: Engine) -> Self:
@@ -247,6 +247,16 @@ class Branch:
         from .storage import close_project
 
         close_project(self.engine.project)
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        from .jupyter.panel_widget import mimebundle
+
+        return mimebundle(self.engine)
+
+    def _ipython_display_(self) -> None:
+        from .jupyter.saved_output import display
+
+        display(self.engine, *self._repr_mimebundle_())
 
     def __reduce__(self) -> Any:
         raise TypeError("A workbench cannot be copied or pickled. Use branch(name), or give it a path.")

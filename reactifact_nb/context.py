@@ -206,16 +206,6 @@ class Context(Branch):
         with self.engine.reading() as engine:
             return self.of(branches.fork(engine, name or f"branch {len(engine.history.lanes)}"))
 
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from .workbench import Workbench
-
-        return Workbench.of(self.engine)._repr_mimebundle_()
-
-    def _ipython_display_(self) -> None:
-        from .workbench import Workbench
-
-        Workbench.of(self.engine)._ipython_display_()
-
 
 class Runtime:
     """Runs agents on a context when it is told to. `Workbench.add` runs them on every edit instead.

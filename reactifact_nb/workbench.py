@@ -9,14 +9,14 @@ from .agents import completion as settling
 from .agents.declarations import Declarer, Rules
 from .agents.memory import Memory
 from .agents.questions import Question
-from .analysis.analysis_methods import AnalysisMethods
+from .analysis.analysis_methods import Analyses
 from .branch import Branch
 from .branches import forks as branches
 from .branches import refresh as refreshing
 from .branches import reruns as rerunning
 from .branches import undo
 from .context import Context
-from .engine.facts import RULE
+from .engine.core import RULE
 from .history.commits import DEFINE, DELETE, EDIT, PIN, ROLLBACK
 from .jupyter.notebook_methods import NotebookMethods
 from .model import edits, pins
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .tables import Table
 
 
-class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMethods):
+class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
     """Inputs, formulas and agents that stay up to date. With a `path`, it is also kept on disk.
 
     >>> wb = Workbench()
@@ -365,12 +365,7 @@ class Workbench(Branch, Declarer, AnalysisMethods, NotebookMethods, SharingMetho
         """
         from .jupyter.panel_widget import Panel
 
-        return Panel(self)
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from .jupyter.panel_widget import mimebundle
-
-        return mimebundle(self)
+        return Panel(self.engine)
 
     def __repr__(self) -> str:
         return f"<Workbench {self.name!r} at commit {self.engine.shown_head}>"

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..code.fingerprints import Code
-from ..engine.core import Engine, Node
-from ..engine.facts import AGENT, RULE, RUN_OF
+from ..engine.core import AGENT, RULE, Engine, Node
 from ..engine.holds import obstacle
 from ..engine.tasks import Plan, Task, Work, version_of
 from ..errors import DefinitionError
@@ -16,6 +15,7 @@ from ..values.sealed import peeked
 from .catalogue import catalogue_of
 from .consumer import Consumer
 from .effects import Effects, Emission, RunContext
+from .facts import RUN_OF
 from .memory import Memory
 from .outputs import Output, own_outputs
 from .selection import choose

@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
-from ..engine.core import Engine, Node, Rule
-from ..engine.facts import RULE, RUN_OF
+from ..engine.core import RULE, Engine, Node, Rule
 from ..engine.holds import is_pending, is_void, obstacle
 from ..engine.transaction import Index
 from ..errors import CycleError
 from ..history.records import Key
 from ..model.edits import force
 from .consumer import Consumer
+from .facts import RUN_OF
 
 
 class Join(Rule):

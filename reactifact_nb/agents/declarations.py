@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar, overload
 
-from ..engine.core import Rule
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE, Rule
 from ..engine.options import Options
 from ..errors import DefinitionError, suggest
 from ..model.formulas import Formula

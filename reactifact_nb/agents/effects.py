@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..engine.tasks import Plan
 from ..errors import BackDoorError, ContractError, DefinitionError, brief
 from ..history.records import Basis

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ..engine.core import Engine
-from ..engine.facts import LINK, RUN_OF
 from ..history.snapshots import Snapshot, exists
 from ..model.claims import claim
 from ..model.edits import existing
 from ..model.naming import checked_name
 from .effects import Link
+from .facts import LINK, RUN_OF
 from .outputs import Imported
 
 

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 from ..code.current_run import current_run
 from ..code.fingerprints import Code
-from ..engine.core import Engine, Rule
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, Rule
 from ..engine.project import Project
 from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, DefinitionError

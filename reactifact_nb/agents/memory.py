@@ -39,6 +39,7 @@ class Memory(Rule):
     """
 
     role = "memory"
+    box = "memory"
 
     def __init__(self, initial: Iterable[Any] = (), stored: bool = True) -> None:
         self.initial = seal(list(initial))

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from ..engine.core import Engine, Node, Rule
-from ..engine.facts import AGENT, ANSWER, RULE
+from ..engine.core import AGENT, RULE, Engine, Node, Rule
 from ..engine.holds import PENDING, RUNNING, consequence, is_pending
 from ..errors import ArtifactError
 from ..history.records import Hold, Key, Reads, Status
@@ -19,11 +18,13 @@ from ..values.shapes import kinds_of
 from .catalogue import catalogue_of
 from .consumer import Consumer
 from .effects import Emission, Link
+from .facts import ANSWER
 from .questions import Answer, Question
 
 
 class Output(Rule):
     role = "agent"
+    box = "artifact"
     declared = False
     typed = True
 
@@ -101,6 +102,7 @@ class Imported(Rule):
     """What a merge brought from an agent that this branch does not run. It is fresh while its reads hold."""
 
     role = "agent"
+    box = "artifact"
     typed = True
 
     def __init__(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 from ..engine.core import Engine, Node
-from ..engine.facts import RULE
 from ..engine.holds import LACKING, is_void, obstacle, obstacle_to_any
 from ..errors import ContractError, DefinitionError, brief
 from ..history.records import Hold, Status
@@ -64,5 +63,5 @@ def _select(engine: Engine, agent: str, consume: Consume, source: Node) -> list[
 
 
 def _edge(engine: Engine, agent: str, source: Node) -> str:
-    producer = engine.fact((RULE, source.name)).producer(source.name)
+    producer = engine.rule(source.name).producer(source.name)
     return f"What {agent!r} reads as {source.name!r} from {producer}"

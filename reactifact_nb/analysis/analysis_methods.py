@@ -17,8 +17,11 @@ if TYPE_CHECKING:
     from .tornado import Tornado
 
 
-class AnalysisMethods:
-    engine: Engine
+class Analyses:
+    """The analyses of one branch. `Workbench` inherits them."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
     def sweep(
         self,

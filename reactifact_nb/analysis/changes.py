@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from ..agents.facts import ANSWER
 from ..branches.transplant import declared
-from ..engine.core import Rule
-from ..engine.facts import AGENT, ANSWER, PINNED, RULE
+from ..engine.core import AGENT, RULE, Rule
 from ..errors import ReactifactError
 from ..history.records import Key
 from ..history.snapshots import Lookup, fact
 from ..model.inputs import Input
+from ..model.pins import PINNED
 from ..values.equality import same
 from ..values.formatting import format_value
 from ..values.sealed import Sealed, peeked, same_stored

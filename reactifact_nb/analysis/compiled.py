@@ -13,7 +13,7 @@ from ..code.current_run import Invocation, current_run
 from ..engine.core import Engine, Node
 from ..errors import ReactifactError
 from ..history.records import ABSENT, RunLog
-from ..model.edits import split_path
+from ..model.edits import address_of
 from ..model.formulas import Formula
 from ..model.inputs import Input, Number
 from ..values.sealed import Sealed, Stored, opened, peeked, seal
@@ -84,7 +84,7 @@ class Compiled:
         """Makes a formula that reaches for the workbench fail, as it does in an edit."""
         self.settings: dict[str, Setting] = {}
         for position, path in enumerate(paths):
-            name, field = split_path(engine, path)
+            name, field = address_of(engine, path)
             node = engine.graph.nodes[name]
             assert isinstance(node.rule, Input)
             current = _held(cone, node) if node.hold is None or not field else node.value
@@ -102,7 +102,7 @@ class Compiled:
             if isinstance(rule := node.rule, Formula)
         ]
         self.outputs = [
-            (name, field, source(name, {})) for name, field in map(split_path, repeat(engine), outputs)
+            (name, field, source(name, {})) for name, field in map(address_of, repeat(engine), outputs)
         ]
         self.vectorized = frozenset(step.name for step in self.steps if step.rule.options.vectorized)
         self.most_rows = max(1_024, min(_CACHE_FRIENDLY_ROWS, _MOST_ARRAY_CELLS // (len(self.steps) + 1)))

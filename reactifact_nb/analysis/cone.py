@@ -14,7 +14,7 @@ from ..engine.holds import is_pending
 from ..engine.tasks import Task
 from ..errors import DefinitionError
 from ..history.records import ABSENT
-from ..model.edits import split_path
+from ..model.edits import address_of
 from ..model.formulas import Formula
 from ..model.inputs import Input
 from ..model.pins import Pin
@@ -90,4 +90,4 @@ def is_question(engine: Engine, node: Node) -> bool:
 
 
 def artifacts_of(engine: Engine, paths: Sequence[str]) -> list[str]:
-    return [split_path(engine, path)[0] for path in paths]
+    return [address_of(engine, path).name for path in paths]

@@ -10,10 +10,9 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, PydanticUserError
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..errors import InvalidValue, brief
-from ..model.edits import split_path
+from ..model.edits import address_of
 from ..model.inputs import Input
 from ..values.formatting import as_decimal, is_number
 from ..values.sealed import isolate
@@ -79,7 +78,7 @@ def domain_of(engine: Engine, path: str) -> Domain:
 
 def _schema(engine: Engine, path: str) -> dict[str, Any]:
     """JSON Schema spells out the constraints, in whichever way they were declared."""
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     if field:
         owner, _, last = path.rpartition(".")
         info = type(value_of(engine, owner)).model_fields[last]

@@ -8,12 +8,11 @@ from typing import Any, Protocol
 
 from ..branches.refresh import refresh_code
 from ..code.variables import inspect_foreign_objects
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..engine.graph import reach
 from ..engine.scratch import scratch_model
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
-from ..model.edits import existing, split_path
+from ..model.edits import address_of, existing
 from ..model.inputs import Input
 from ..model.pins import Pin
 from ..values.sealed import peeked
@@ -90,13 +89,13 @@ def cone_of(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Cone:
 
 def _is_known(engine: Engine, path: str) -> bool:
     try:
-        return bool(split_path(engine, path))
+        return bool(address_of(engine, path))
     except UnknownArtifact:
         return False
 
 
 def check_settable(engine: Engine, path: str) -> None:
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     node = existing(engine, name)
     if not (isinstance(node.rule, Input) or is_question(engine, node)):
         how = "pinned" if isinstance(node.rule, Pin) else f"computed by its {getattr(node.rule, 'role', '')}"
@@ -109,7 +108,7 @@ def check_settable(engine: Engine, path: str) -> None:
 
 def value_of(engine: Engine, path: str) -> Any:
     """The last good value of an artifact or a field, not to be mutated."""
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     value = peeked(engine.graph.nodes[name].value)
     return field_of(value, field, name) if field else value
 

@@ -10,8 +10,7 @@ from typing import Any, Final
 
 from ..code.traces import trace_key
 from ..engine.attempts import Caller
-from ..engine.core import Engine, Node
-from ..engine.facts import PINNED, RULE
+from ..engine.core import RULE, Engine, Node
 from ..engine.holds import is_pending, obstacle
 from ..engine.options import Options
 from ..engine.tasks import Plan, Task, Work, version_of
@@ -19,7 +18,7 @@ from ..errors import DefinitionError
 from ..history.records import Basis, Hold, Key, RunLog
 from ..history.snapshots import Lookup, Snapshot, fact
 from ..model.formulas import Formula
-from ..model.pins import Pin
+from ..model.pins import PINNED, Pin
 from ..values.digests import digest
 from .compiled import Compiled
 from .cone import Cone, artifacts_of
@@ -140,7 +139,7 @@ def _meaning(node: Node) -> Any:
     rule = node.rule
     if rule is None or isinstance(rule, Pin):
         return None
-    return rule.fingerprint or (rule.meaning() if rule.role == "input" else None)
+    return rule.fingerprint or (rule.meaning() if rule.is_input else None)
 
 
 def _trace(engine: Engine, node: Node) -> list[Any]:

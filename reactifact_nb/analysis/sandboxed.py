@@ -10,8 +10,7 @@ from ..agents.completion import settle
 from ..branches.transplant import transplant
 from ..code.current_run import Invocation
 from ..code.traces import trace_key
-from ..engine.core import Engine
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE, Engine
 from ..engine.project import Project
 from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, ReactifactError
@@ -145,7 +144,8 @@ def outdated_rules(cone: Cone) -> Iterator[Any]:
 
 def guard_old_code(engine: Engine, outdated: Collection[str]) -> None:
     def refuse(run: Invocation[Engine]) -> AbstractContextManager[None]:
-        if engine.fact((RULE if isinstance(run.key, str) else AGENT, run.name)).fingerprint in outdated:
+        rule = engine.fact((RULE if isinstance(run.key, str) else AGENT, run.name))
+        if rule is not None and rule.fingerprint in outdated:
             raise ArtifactError(
                 "Its old code cannot run, because a global, a helper or a file that it uses has changed."
             )

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..errors import InvalidValue, MergeConflict, UnknownArtifact, suggest
 from ..history.commits import INHERIT
 from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases

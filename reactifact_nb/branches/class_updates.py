@@ -5,13 +5,13 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 from ..engine.core import Engine, rule_at
-from ..engine.facts import PINNED
 from ..engine.project import Project
 from ..errors import InvalidValue
 from ..history.commits import DEFINE
 from ..history.snapshots import fact
 from ..model.claims import followed
 from ..model.inputs import Input
+from ..model.pins import PINNED
 from ..values.instances import fields_lost, latest_definitions, left_out
 from ..values.sealed import classes_of, peeked
 from ..values.shapes import redefined

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from ..engine.core import Engine, Rule, rule_at
-from ..engine.facts import DEFINITIONS, RULE
+from ..engine.core import DEFINITIONS, RULE, Engine, Rule, rule_at
 from ..errors import InvalidValue, ReactifactError
 from ..history.commits import FOLLOW, INHERIT
 from ..history.lineage import MERGED, Clock, as_fact, clock_of, join
@@ -14,7 +13,7 @@ from ..history.records import Key, Status
 from ..history.snapshots import Entry, as_of, overlay
 from ..model.claims import Claim, claim_on, merged_value
 from ..model.edits import with_own_fields
-from ..model.inputs import Input
+from ..model.inputs import Input, input_at
 from ..values.sealed import Stored, is_dropped, same_stored
 from .transplant import BOOKKEEPING, declared, transplant
 
@@ -55,7 +54,7 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
 
 def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) -> None:
     """Lay a scenario's fields or pieces over the parent's value. While that has failed, so has this."""
-    rule, node, theirs = engine.fact((RULE, name)), engine.graph.node(name), parent.state.get(name)
+    node, theirs = engine.graph.node(name), parent.state.get(name)
     if theirs is None or theirs.value is None:
         return
     if ((hold := theirs.hold) and hold.status is Status.STALE) or is_dropped(theirs.value):
@@ -68,7 +67,7 @@ def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) 
                 value = with_own_fields(engine, node, {})
             else:
                 value = own.pieces.laid_over(name, theirs.value, merged_value(engine, parent, name))
-            earlier, stored = node.value, rule.check(value, node.value)
+            earlier, stored = node.value, input_at(engine.state.get, name).check(value, node.value)
         except ReactifactError as error:
             engine.fail(node, InvalidValue(f"Its overrides no longer fit the value that it follows. {error}"))
             return

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..engine.core import Engine, action
-from ..engine.facts import AGENT, ANSWER, PINNED, RULE
+from ..agents.facts import ANSWER
+from ..engine.core import AGENT, RULE, Engine, action
 from ..engine.project import Project
 from ..errors import DefinitionError, UnknownArtifact
 from ..history.authors import author_of
@@ -16,10 +16,10 @@ from ..history.commits import DEFINE, EDIT, History, Lane
 from ..history.records import Key
 from ..history.snapshots import Snapshot
 from ..model.claims import Claim, claim_key, claim_on
-from ..model.edits import assign_many, split_path
+from ..model.edits import address_of, assign_many
 from ..model.inputs import Input
 from ..model.naming import checked_name
-from ..model.pins import pin
+from ..model.pins import PINNED, pin
 from ..values.class_changes import has_old_class, is_edited, is_new_value
 from ..values.instances import latest_among
 from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal
@@ -151,7 +151,7 @@ def _redeclare(engine: Engine, key: tuple[str, ...], now: Sealed) -> None:
 
 def override(engine: Engine, values: Mapping[str, Any]) -> None:
     """Set inputs, and pin what is computed."""
-    computed = [p for p in values if not isinstance(engine.fact((RULE, split_path(engine, p)[0])), Input)]
+    computed = [p for p in values if not isinstance(engine.fact((RULE, address_of(engine, p).name)), Input)]
     assign_many(engine, {path: value for path, value in values.items() if path not in computed})
     for path in computed:
         pin(engine, path, values[path])
@@ -164,7 +164,7 @@ def _is_declared_anew(engine: Engine, path: str, before: Sealed, now: Sealed) ->
         return False
     if not has_old_class(before, latest_among(classes_of(now))) or is_new_value(was, value):
         return True
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     current = engine.fact(name)
     if field and not is_dropped(current):
         current = seal(field_of(peeked(current), field, name))
@@ -179,7 +179,7 @@ def reset(engine: Engine, path: str) -> None:
     if (table := table_of(engine, path)) is not None:
         return _reset_piece(engine, parent, table, path)
     is_known_here = engine.fact((AGENT, path)) or claim_on(engine, (RULE, path))
-    name, field = (path, "") if is_known_here else split_path(engine, path)
+    name, field = (path, "") if is_known_here else address_of(engine, path)
     own = claim_on(engine, name)
     others = _other_fields(peeked(engine.fact(name)), own, field, name) if field and own else ()
     keys: list[Key] = [name] if field else [(RULE, name), (AGENT, name), name, (PINNED, name), (ANSWER, name)]

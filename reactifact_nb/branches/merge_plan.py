@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
+from ..agents.facts import ANSWER, LINK, RUN_OF
 from ..agents.memory import CONTENTS, Contents, Memory, merge_contents
 from ..agents.outputs import Imported, Output
 from ..agents.questions import Answer
-from ..engine.core import Rule, rule_at
-from ..engine.facts import AGENT, ANSWER, LINK, PINNED, RULE, RUN_OF
+from ..engine.core import AGENT, RULE, Rule, rule_at
 from ..errors import InvalidValue
 from ..history.merge import MISSING, OURS, THEIRS, Resolver, merge_values
 from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, fact
 from ..model.inputs import Input
-from ..model.pins import Pin
+from ..model.pins import PINNED, Pin
 from ..values.class_changes import up_to_date
 from ..values.instances import latest_among
 from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal

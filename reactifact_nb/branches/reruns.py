@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from ..agents.catalogue import catalogue_of
+from ..agents.facts import RUN_OF
 from ..code.arithmetic import chosen_arithmetic
 from ..code.traces import RERUNS, TRACE, rerun_keys, traced_key
-from ..engine.core import Engine, Node
-from ..engine.facts import AGENT, RULE, RUN_OF
+from ..engine.core import AGENT, RULE, Engine, Node
 from ..engine.project import Project
 from ..engine.tasks import has_outcome
 from ..errors import DefinitionError

@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from ..engine.core import Engine
-from ..engine.facts import PINNED
 from ..errors import InvalidValue, UnknownArtifact
 from ..history.calls import Key
 from ..model.claims import claim_on
-from ..model.edits import split_path, with_own_fields
+from ..model.edits import address_of, with_own_fields
 from ..model.inputs import Input
+from ..model.pins import PINNED
 from ..values.sealed import Sealed, same_stored, seal
 from ..values.validation import is_within
 from .forks import override, reset
@@ -46,7 +46,7 @@ def prevail(engine: Engine, own: Sealed, earlier: Collection[Sealed]) -> None:
 
 
 def _is_overridden(engine: Engine, path: str) -> bool:
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     own = claim_on(engine, name if isinstance(engine.graph.nodes[name].rule, Input) else (PINNED, name))
     return own is not None and (not own.fields or not field or any(is_within(field, f) for f in own.fields))
 
@@ -56,7 +56,7 @@ def _is_declared(engine: Engine, path: str, calls: Iterable[Sealed]) -> bool:
 
 
 def _has_value(engine: Engine, path: str, value: Any) -> bool:
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     node = engine.graph.nodes[name]
     if not isinstance(node.rule, Input):
         pinned = engine.fact((PINNED, name))

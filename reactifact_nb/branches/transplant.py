@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..agents.facts import ANSWER, LINK
 from ..agents.memory import CONTENTS
-from ..engine.core import Engine, Rule, rule_at
-from ..engine.facts import ANSWER, CLAIM, DEFINITIONS, LINK, PINNED, RULE
+from ..engine.core import DEFINITIONS, RULE, Engine, Rule, rule_at
 from ..history.commits import MERGE
 from ..history.lineage import MERGED
 from ..history.records import ABSENT, Key
 from ..history.snapshots import Lookup, fact
-from ..model.claims import claim
+from ..model.claims import CLAIM, claim
 from ..model.inputs import Input
-from ..model.pins import set_pin
+from ..model.pins import PINNED, set_pin
 
 CHOICES = (PINNED, ANSWER, LINK)
 BOOKKEEPING = (CLAIM, MERGED[0], "overrides", "conflicts")

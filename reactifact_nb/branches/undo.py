@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..agents.outputs import Imported
-from ..engine.core import Engine, Rule, action, rule_at
-from ..engine.facts import CLAIM, DEFINITIONS, PINNED
+from ..engine.core import DEFINITIONS, Engine, Rule, action, rule_at
 from ..history.commits import EDIT
 from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, fact, overlay
-from ..model.claims import claim_key, claimed_key, followed
+from ..model.claims import CLAIM, claim_key, claimed_key, followed
 from ..model.inputs import Input
+from ..model.pins import PINNED
 from ..values.sealed import same_stored
 from .following import follow_keys
 from .transplant import CHOICES, declared, transplant, transplant_as_own

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from heapq import heappop
 from time import time
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Final, Literal, Self, TypeAlias
 
 from ..code.current_run import current_run, this_thread
 from ..code.fingerprints import Code
@@ -15,13 +15,17 @@ from ..errors import BackDoorError, CycleError, DefinitionError, UnknownArtifact
 from ..history.calls import Calls
 from ..history.commits import LANE, RESULTS, Lane
 from ..history.records import ABSENT, HOLD, VALUE, Basis, Hold, Key, RunLog, Status
-from ..history.snapshots import Lookup, Snapshot, fact
+from ..history.snapshots import FactKind, Lookup, Snapshot, fact, fact_kind
 from ..history.undo_steps import Steps
-from .facts import DEFINITIONS, PINNED, RULE
 from .graph import SLOT_MASK, Graph, GraphNode
 from .jobs import Jobs
 from .project import Project
 from .transaction import Index, Transaction
+
+RULE: FactKind[Rule] = fact_kind("rule")  # (RULE, id): what defines an artifact
+AGENT: FactKind[Rule] = fact_kind("agent")  # (AGENT, name): what runs, and is no artifact itself
+STAND_IN: FactKind[Rule] = fact_kind("pin")  # (STAND_IN, id): a pin, which overrules RULE
+DEFINITIONS: Final = (RULE, AGENT)
 
 action: ContextVar[str | None] = ContextVar("action", default=None)
 """Names the user action under way, such as a drag or a cell. Its commits are one undo step."""
@@ -31,7 +35,16 @@ class Rule:
     """Says how a node gets its value. Rules are facts in the state, shared by commits and branches."""
 
     role: ClassVar[str]
-    """What users call this kind of rule."""
+    """What users call this kind of rule, in messages and in a stored file."""
+
+    box: ClassVar[Literal["input", "formula", "artifact", "memory"]] = "formula"
+    """How the graph draws its artifact."""
+
+    is_input: ClassVar[bool] = False
+    """Whether people set its value."""
+
+    computes: ClassVar[bool] = False
+    """Whether code of the user's works out its value."""
 
     declared: ClassVar[bool] = True
     """Whether the user wrote it. The engine makes the others from runs."""
@@ -86,7 +99,7 @@ class Rule:
         node = graph.node(name)
         for parent in self.needs:
             graph.link(graph.node(parent), node)
-        node.rule = engine.fact((PINNED, name)) or self
+        node.rule = engine.fact((STAND_IN, name)) or self
         graph.revisit(node)
         engine.index.refile(node)
 
@@ -186,6 +199,20 @@ class Engine(Transaction[Rule]):
     def shown_head(self) -> int:
         """The head that users see, which Run All on an unchanged notebook does not move."""
         return self.history.shown(self.head)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a run is under way in the background."""
+        return bool(self.jobs)
+
+    def rule(self, name: str) -> Rule:
+        """What defines an artifact that is known to exist."""
+        rule: Rule = self.records[RULE, name][VALUE]
+        return rule
+
+    def node(self, key: Key) -> Node | None:
+        """Where an artifact or a run stands in the graph, for reading."""
+        return self.graph.nodes.get(key)
 
     def ready(self, touching: object = None) -> None:
         """Make the state current. The caller holds the lock."""
@@ -399,8 +426,7 @@ class Engine(Transaction[Rule]):
 
 
 def rule_at(lookup: Lookup, name: str) -> Rule | None:
-    rule: Rule | None = fact(lookup, (RULE, name))
-    return rule
+    return fact(lookup, (RULE, name))
 
 
 def _back_door(culprit: str, touching: object) -> BackDoorError:

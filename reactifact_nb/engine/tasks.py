@@ -56,6 +56,7 @@ class Plan:
 
 
 class Task(Rule):
+    computes = True
     code: Code
     options: Options = DEFAULTS
     background = False

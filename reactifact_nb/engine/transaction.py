@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, overload
 
 from ..history.commits import FOLLOW, INHERIT, History
 from ..history.omitted import Omitted
@@ -22,7 +22,7 @@ from ..history.records import (
     Status,
     is_awaited,
 )
-from ..history.snapshots import Entry, Lookup, Snapshot, as_of
+from ..history.snapshots import Entry, FactKey, Lookup, Snapshot, as_of
 from ..values.sealed import Sealed, Stored, same_stored
 from .graph import SCALARS, Graph, GraphNode
 
@@ -31,6 +31,7 @@ class Fingerprinted(Protocol):
     fingerprint: str
 
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Fingerprinted)
 
 
@@ -136,6 +137,10 @@ class Transaction(Generic[R]):
         if node.hold is None or node.hold.status is not Status.FAILED or str(node.hold.error) != str(error):
             self.withhold(node, Hold(Status.FAILED, node.name, error))
 
+    @overload
+    def fact(self, key: FactKey[T]) -> T | None: ...
+    @overload
+    def fact(self, key: Key) -> Any: ...
     def fact(self, key: Key) -> Any:
         record = self.records.get(key)
         return None if record is None else record[VALUE]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar, final
+from typing import Any, Generic, TypeAlias, TypeVar, cast, final, overload
 
 from .records import (
     ABSENT,
@@ -22,7 +22,19 @@ from .records import (
     RunLog,
 )
 
-T = TypeVar("T", covariant=True)
+T = TypeVar("T")
+
+
+class FactKind(str, Generic[T]):
+    """The first part of a fact's key. It tells the type checker that the fact is a `T`."""
+
+
+FactKey: TypeAlias = tuple[FactKind[T], *tuple[str, ...]]
+
+
+def fact_kind(name: str) -> FactKind[Any]:
+    """At run time a kind is plain text, as it is in a stored file."""
+    return cast("FactKind[Any]", name)
 
 
 @final
@@ -135,6 +147,10 @@ def exists(entry: Entry | None) -> bool:
     return entry is not None and entry.hold is not ABSENT
 
 
+@overload
+def fact(lookup: Lookup, key: FactKey[T]) -> T | None: ...
+@overload
+def fact(lookup: Lookup, key: Key) -> Any: ...
 def fact(lookup: Lookup, key: Key) -> Any:
     """The value under `key`, or None."""
     entry = lookup(key)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ..branch import Branch
+from ..engine.core import Engine
+from ..engine.project import Project
 
 
-def adopt(root: Branch) -> None:
+def adopt(project: Project[Engine], root: object) -> None:
     """Have the running notebook, if there is one, keep a new workbench in step with its cells."""
     from . import sidebar
     from .cell_hooks import current_notebook
 
     if notebook := current_notebook():
-        notebook.adopt(root)
-        sidebar.announce(root)
+        notebook.resident(project).open(root)
+        sidebar.announce()

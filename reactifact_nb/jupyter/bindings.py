@@ -18,8 +18,7 @@ import ipywidgets
 from traitlets import HasTraits, TraitError, Unicode
 
 from ..agents import completion as settling
-from ..engine.core import Engine, action
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, action
 from ..errors import DefinitionError, ReactifactError, brief, suggest
 from ..history.commits import EDIT
 from ..model import edits
@@ -48,7 +47,7 @@ def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: 
         cure = suggest(trait, widget.trait_names()) or "Name one with trait=."
         raise DefinitionError(f"A {type(widget).__name__} has no trait {trait!r}. {cure}")
     with engine.reading(path):
-        name, field = edits.split_path(engine, path)
+        name, field = edits.address_of(engine, path)
         if field and engine.fact(name) is not None:
             field_of(peeked(engine.fact(name)), field, name)
         _refuse_readers(engine, {id(widget): name})

@@ -7,11 +7,10 @@ from typing import Any
 
 from ..agents.causes import trouble
 from ..engine.core import Engine
-from ..engine.facts import RULE
 from ..engine.holds import is_pending
 from ..engine.waiting import wake
 from ..errors import UnknownArtifact
-from ..model.edits import split_path
+from ..model.edits import address_of
 from ..values.formatting import format_value
 from ..values.sealed import peeked
 from ..values.validation import field_of
@@ -90,7 +89,7 @@ class PathView(View):
 
     def __init__(self, engine: Engine, path: str, *, ends_with_cell: bool = True) -> None:
         self.path = path
-        self.name, self.field = split_path(engine, path)
+        self.name, self.field = address_of(engine, path)
         super().__init__(engine, [self.name], ends_with_cell=ends_with_cell)
 
     def obstacle(self) -> str | None:
@@ -106,4 +105,4 @@ class PathView(View):
         return field_of(whole, self.field, self.name) if self.field else whole
 
     def worded(self, value: Any) -> str:
-        return format_value(value, None if self.field else self.engine.fact((RULE, self.name)).unit)
+        return format_value(value, None if self.field else self.engine.rule(self.name).unit)

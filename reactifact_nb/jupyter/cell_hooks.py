@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from threading import get_ident
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 from IPython.core.getipython import get_ipython
@@ -23,9 +23,6 @@ from .lead_ins import LeadIns
 from .outgrown import find_outgrown
 from .reconciler import Reconciler
 from .resident import Resident
-
-if TYPE_CHECKING:
-    from ..branch import Branch
 
 
 @dataclass(eq=False)
@@ -78,9 +75,6 @@ class Notebook:
         if resident is None:
             resident = self._residents[id(project)] = Resident(self, project)
         return resident
-
-    def adopt(self, root: Branch) -> None:
-        self.resident(root.engine.project).open(root)
 
     @property
     def cell(self) -> Cell | None:

@@ -8,8 +8,7 @@ from weakref import WeakValueDictionary, finalize
 
 import ipywidgets as widgets
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..errors import DefinitionError
 from ..model import edits
 from ..model.inputs import Input
@@ -29,7 +28,7 @@ _made: WeakValueDictionary[tuple[int, str, str], Binding] = WeakValueDictionary(
 
 def widget(engine: Engine, path: str) -> Any:
     with engine.reading(path):
-        name, part = edits.split_path(engine, path)
+        name, part = edits.address_of(engine, path)
         rule, value = engine.fact((RULE, name)), peeked(engine.fact(name))
         if not isinstance(rule, Input):
             return _bound(engine, path, path, (widgets.Text, {"disabled": True}))

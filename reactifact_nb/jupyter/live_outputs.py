@@ -18,8 +18,7 @@ from IPython.display import display
 from ..code.current_run import Invocation, current_run
 from ..code.fingerprints import Code
 from ..code.traces import Surroundings, Trace
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..errors import DefinitionError
 from ..history.records import RunLog
 from ..model.signatures import checked_call, is_async, wiring_of

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from ..engine.core import Engine
 from ..errors import DefinitionError
 
 if TYPE_CHECKING:
-    from ..workbench import Workbench
     from .watcher import Watcher
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,6 +17,7 @@ W = TypeVar("W")
 
 class NotebookMethods:
     engine: Engine
+    inputs: Callable[..., None]
 
     def watch(self, *names: str) -> None:
         """Tie notebook variables to inputs of the same names, both ways. Their values are declarations.
@@ -28,7 +28,7 @@ class NotebookMethods:
             wb.watch("tax_rate")
             tax_rate = 0.12  # an edit, in this cell or any other
         """
-        self._watcher().watch(cast("Workbench", self), names)
+        self._watcher().watch(self.inputs, names)
 
     def unwatch(self, *names: str) -> None:
         """Make watched variables plain ones again, as in `wb.unwatch("tax_rate")`. Their inputs stay."""

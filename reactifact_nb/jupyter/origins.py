@@ -8,10 +8,10 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..branches.exchange import Key, Returning, exchange
-from ..engine.core import Engine, Rule
-from ..engine.facts import PINNED, RULE
+from ..engine.core import RULE, Engine, Rule
 from ..engine.project import Project
 from ..history.commits import DEFINE, DELETE
+from ..model.pins import PINNED
 from .roster import CellRun, Passage, Roster
 
 

@@ -3,31 +3,29 @@
 from __future__ import annotations
 
 import weakref
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anywidget
 import traitlets
 
+from ..engine.core import Engine
 from ..views import assets, fallback
 from ..views.router import Views
-
-if TYPE_CHECKING:
-    from ..workbench import Workbench
 
 
 class Panel(anywidget.AnyWidget):
     """The live panel of a workbench. Each place that displays it has its own branch, tab and selection.
 
     >>> wb = Workbench()
-    >>> panel = Panel(wb)
+    >>> panel = Panel(wb.engine)
     >>> panel.close()
     """
 
     _build = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, workbench: Workbench) -> None:
-        self._views = Views(workbench, self.send)
-        self._kept: Workbench | None = workbench
+    def __init__(self, engine: Engine) -> None:
+        self._views = Views(engine, self.send)
+        self._kept: Engine | None = engine
         self._esm = assets.read("widget.js").decode()
         super().__init__(_build=assets.build())
         self.on_msg(self._receive)
@@ -46,31 +44,30 @@ class Panel(anywidget.AnyWidget):
         super().close()
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        workbench = self._views.workbench()
-        if workbench is None or self.comm is None:
+        engine = self._views.engine()
+        if engine is None or self.comm is None:
             return {"text/plain": "<a closed panel>"}, {}
-        workbench.engine.project.set_replaced(False)  # whoever displays it still has a use for it
+        engine.project.set_replaced(False)  # whoever displays it still has a use for it
         data, metadata = super()._repr_mimebundle_() or ({}, {})
-        return data | {"text/plain": repr(workbench), "text/html": fallback.table(workbench.engine)}, metadata
+        return data | {"text/plain": fallback.text(engine), "text/html": fallback.table(engine)}, metadata
 
     def _ipython_display_(self) -> None:
         from .saved_output import display
 
-        workbench = self._views.workbench()
-        display(None if workbench is None else workbench.engine, *self._repr_mimebundle_())
+        display(self._views.engine(), *self._repr_mimebundle_())
 
 
-_displayed: weakref.WeakKeyDictionary[Workbench, Panel] = weakref.WeakKeyDictionary()
+_displayed: weakref.WeakKeyDictionary[Engine, Panel] = weakref.WeakKeyDictionary()
 
 
-def mimebundle(workbench: Workbench) -> Any:
+def mimebundle(engine: Engine) -> Any:
     """What displaying a workbench shows. One widget serves all its displays, and closes when it is gone.
 
-    >>> "text/html" in mimebundle(Workbench())[0]
+    >>> "text/html" in mimebundle(Workbench().engine)[0]
     True
     """
-    panel = _displayed.get(workbench)
+    panel = _displayed.get(engine)
     if panel is None or panel.comm is None:
-        panel = _displayed[workbench] = Panel(workbench)
-        weakref.finalize(workbench, panel.close).atexit = False
+        panel = _displayed[engine] = Panel(engine)
+        weakref.finalize(engine, panel.close).atexit = False
     return panel._repr_mimebundle_()

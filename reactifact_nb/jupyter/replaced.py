@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import Any, Final, NamedTuple
 
-from ..engine.core import Engine, rule_at
-from ..engine.facts import ANSWER, PINNED, RULE
+from ..agents.facts import ANSWER
+from ..engine.core import RULE, Engine, rule_at
 from ..engine.project import Project
 from ..errors import brief
 from ..history.authors import author_of
@@ -15,6 +15,7 @@ from ..history.commits import DEFINE, REDO, STEPS, UNDO, Commit
 from ..history.merge import MISSING, differences
 from ..history.records import Key
 from ..history.snapshots import Entry, as_of
+from ..model.pins import PINNED
 from ..values.class_changes import has_old_class
 from ..values.sealed import Sealed, Stored, is_dropped, seal
 
@@ -82,7 +83,7 @@ def _found_by(engine: Engine, commits: list[Commit]) -> dict[Key, Entry]:
 
 def _is_set_by_people(engine: Engine, key: Key) -> bool:
     if isinstance(key, str):
-        return getattr(rule_at(engine.state.get, key), "role", None) == "input"
+        return (rule := rule_at(engine.state.get, key)) is not None and rule.is_input
     return key[0] in (PINNED, ANSWER)
 
 

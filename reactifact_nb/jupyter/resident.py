@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..branches import refresh as refreshing
 from ..branches.scenario_calls import OVERRIDES
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..engine.project import Project
 from ..model import watched_values as watched
 from ..query.missing import missing_notices
@@ -25,7 +24,6 @@ from .watch_cells import WatchCells
 from .watcher import Watcher
 
 if TYPE_CHECKING:
-    from ..branch import Branch
     from .bound_view import View
     from .cell_hooks import Cell, Notebook
 
@@ -36,7 +34,8 @@ class Resident:
     def __init__(self, notebook: Notebook, project: Project[Engine]) -> None:
         self.notebook = notebook
         self.project = project
-        self.root: Branch | None = None
+        self.root: object = None
+        """The `Workbench` or `Context` that the user made."""
         self.names: list[str] = []
         """The variables that hold `root`, as of the last cell."""
         self.replaced = False
@@ -99,7 +98,7 @@ class Resident:
         self._watch_cells.resume()
         self._override_cells.reconcile()
 
-    def open(self, root: Branch) -> None:
+    def open(self, root: object) -> None:
         """Take note of a new `Workbench(...)`. One with a path may be a project that is here already."""
         self.root, self._just_opened = root, True
         self._set_replaced(False)

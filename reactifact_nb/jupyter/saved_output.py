@@ -96,7 +96,7 @@ class Keeper:
         self.after_message()
 
     def after_message(self) -> None:
-        pending = any(engine.jobs or copy.is_behind(engine) for engine, copy in list(self.copies.items()))
+        pending = any(engine.is_busy or copy.is_behind(engine) for engine, copy in list(self.copies.items()))
         if pending and self._timer is None:
             self._wait()
 

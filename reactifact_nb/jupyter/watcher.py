@@ -12,21 +12,19 @@ from dataclasses import dataclass
 from operator import is_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..engine.core import Engine, action
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, action
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief, suggest
 from ..history.authors import author_of
 from ..history.commits import EDIT
 from ..model import builds, edits
 from ..model import watched_values as watched
-from ..model.inputs import Input
+from ..model.inputs import Input, input_at
 from ..values.mutations import Imprint
 from ..values.sealed import Stored, is_dropped, opened, same_stored
 from ..values.shapes import Shape, shape_of
 from .cell_runs import Names, Run
 
 if TYPE_CHECKING:
-    from ..workbench import Workbench
     from .resident import Resident
 
 
@@ -52,7 +50,7 @@ class Agreement:
 class Watcher:
     """The watched variables of one branch."""
 
-    _workbench: Workbench
+    _declare_inputs: Callable[..., None]
 
     def __init__(self, resident: Resident, engine: Engine) -> None:
         self.resident = resident
@@ -85,8 +83,8 @@ class Watcher:
         self._mutable: list[Imprint] = []
         self._stop: Callable[[], None] = lambda: None
 
-    def watch(self, workbench: Workbench, names: Iterable[str]) -> None:
-        self._workbench, names = workbench, list(dict.fromkeys(names))
+    def watch(self, declare_inputs: Callable[..., None], names: Iterable[str]) -> None:
+        self._declare_inputs, names = declare_inputs, list(dict.fromkeys(names))
         with self.engine.project.lock:
             self.engine.ready()
             new = [name for name in names if name not in self.variables or not self._exists(name)]
@@ -189,11 +187,11 @@ class Watcher:
             self._found.clear()
 
     def _is_repeat(self, name: str) -> bool:
-        repeat, rule = self._repeats.get(name), self.engine.fact((RULE, name))
+        repeat = self._repeats.get(name)
         if repeat is None or repeat.left is None:
             return False
         try:
-            return same_stored(repeat.left, rule.check(self.namespace[name]))
+            return same_stored(repeat.left, input_at(self.engine.state.get, name).check(self.namespace[name]))
         except InvalidValue:
             return False
 
@@ -332,7 +330,7 @@ class Watcher:
             if own:
                 for name in own:
                     declarers.pop(name, None)  # or it would overtake itself
-                self._workbench.inputs(**{name: values[name] for name in own})
+                self._declare_inputs(**{name: values[name] for name in own})
                 declarers.update(dict.fromkeys(own, self))
         except InvalidValue as error:
             self._put_back(tied, error)
@@ -368,7 +366,7 @@ class Watcher:
         current = self.engine.fact(name)
         try:
             return same_stored(
-                current, self.engine.fact((RULE, name)).check(self.namespace.get(name), current)
+                current, input_at(self.engine.state.get, name).check(self.namespace.get(name), current)
             )
         except InvalidValue:
             return False

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Final, NamedTuple
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..errors import InvalidValue
 from ..history.authors import Author, author_of
 from ..history.commits import REDO, ROLLBACK, UNDO
 from ..history.snapshots import Entry
 from ..values.sealed import Stored, is_dropped, same_stored
+from .inputs import input_at
 from .watched_values import WATCHED
 
 BUILT: Final = "built"  # (BUILT, name, lane): each cell's mark and `Build`, the latest last
@@ -68,7 +68,7 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
     found, left = (engine.history.version(name, number).value for number in (build.found, build.left))
     if record is None or is_dropped(found) or is_dropped(left):
         return None
-    rule = engine.fact((RULE, name))
+    rule = input_at(engine.state.get, name)
     try:
         return Repeat(build.found, rule.conform(found), None if compounded else rule.conform(left))
     except InvalidValue:

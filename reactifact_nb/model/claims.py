@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..engine.core import Engine
-from ..engine.facts import CLAIM
 from ..history.lineage import MERGED
 from ..history.records import Key
-from ..history.snapshots import as_of, fact
+from ..history.snapshots import FactKey, FactKind, as_of, fact, fact_kind
 from ..values.sealed import Sealed, Stored
 
 
@@ -35,7 +34,10 @@ class Claim(NamedTuple):
     pieces: Pieces | None = None
 
 
-def claim_key(key: Key) -> tuple[str, ...]:
+CLAIM: FactKind[Claim] = fact_kind("claim")  # (CLAIM, "value" or a fact's kind, ...)
+
+
+def claim_key(key: Key) -> FactKey[Claim]:
     return (CLAIM, "value", key) if isinstance(key, str) else (CLAIM, *key)
 
 
@@ -45,7 +47,7 @@ def claimed_key(key: tuple[str, ...]) -> Key:
 
 def claim_on(engine: Engine, key: Key) -> Claim | None:
     """A scenario owns only what it set itself. A branch also owns what it forked with."""
-    found: Claim | None = engine.fact(claim_key(key))
+    found = engine.fact(claim_key(key))
     if found is None or (engine.lane.follows is not None and found.lane != engine.lane.id):
         return None
     return found

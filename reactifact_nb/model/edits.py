@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..engine.core import Engine, Node, Rule
-from ..engine.facts import AGENT, DEFINITIONS, PINNED, RULE
+from ..engine.core import AGENT, DEFINITIONS, RULE, STAND_IN, Engine, Node, Rule
 from ..engine.fast_path import end_shortcuts
 from ..engine.tasks import has_outcome
 from ..errors import BackDoorError, DefinitionError, UnknownArtifact
 from ..history.commits import CREATE, EDIT
 from ..history.records import ABSENT
+from ..values.address import Address
 from ..values.sealed import Sealed, peeked
 from ..values.validation import field_of, is_within, with_fields
 from .claims import claim, claim_on, followed
@@ -26,14 +26,11 @@ def existing(engine: Engine, name: str) -> Node:
     return node
 
 
-def split_path(engine: Engine, path: str) -> tuple[str, str]:
-    """`"name.field"` as the artifact and the field. The field is empty if `path` is itself an artifact."""
-    name = path if isinstance(path, str) else ""
-    while name and engine.fact((RULE, name)) is None:
-        name = name.rpartition(".")[0]
-    if not name:
-        raise UnknownArtifact.among(path, engine.state.artifact_names())
-    return name, path[len(name) + 1 :]
+def address_of(engine: Engine, path: str) -> Address:
+    """Every name that users give goes through here."""
+    if isinstance(path, str) and (found := Address.parse(path, lambda name: bool(engine.fact((RULE, name))))):
+        return found
+    raise UnknownArtifact.among(path, engine.state.artifact_names())
 
 
 def assign(engine: Engine, name: str, value: Any) -> None:
@@ -48,7 +45,7 @@ def assign_many(engine: Engine, values: Mapping[str, Any]) -> None:
     """Set artifacts, or fields of them. The fields of one model are validated together."""
     by_name: dict[str, dict[str, Any]] = {}
     for path, value in values.items():
-        name, field = split_path(engine, path)
+        name, field = address_of(engine, path)
         by_name.setdefault(name, {})[field] = value
     staged = []
     for name, fields in by_name.items():
@@ -167,7 +164,7 @@ def remove(engine: Engine, *names: str | tuple[str, ...]) -> None:
     for key in keys:
         claim(engine, key)
         if key[0] == RULE:
-            engine.set_fact((PINNED, key[1]), None)
+            engine.set_fact((STAND_IN, key[1]), None)
     engine.define(dict.fromkeys(keys))
 
 
@@ -203,6 +200,6 @@ def force(engine: Engine, nodes: list[Node]) -> None:
 
 
 def second_producer(engine: Engine, id: str, newcomer: str) -> DefinitionError:
-    rule = engine.fact((RULE, id))
+    rule = engine.rule(id)
     cure = f"Use another id, or remove the first with del wb[{id!r}]." if rule.declared else "Use another id."
     return DefinitionError(f"{id!r} would have two producers: {rule.producer(id)} and {newcomer}. {cure}")

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 from ..code.fingerprints import Code
 from ..engine.attempts import Caller, persist
-from ..engine.core import Engine, Node, rule_at
-from ..engine.facts import PINNED
+from ..engine.core import STAND_IN, Engine, Node, rule_at
 from ..engine.fast_path import offer, on_values
 from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import NO_FALLBACK, Options
@@ -108,7 +107,7 @@ class Formula(Task):
         # Not stored: a fresh result is always that of the versions in its own state.
         assert isinstance(key, str)
         rule = rule_at(lookup, key)
-        return None if rule is None or fact(lookup, (PINNED, key)) else rule.basis(lookup, key)
+        return None if rule is None or fact(lookup, (STAND_IN, key)) else rule.basis(lookup, key)
 
     def plan(self, engine: Engine, node: Node) -> Plan | Hold:
         nodes = engine.graph.nodes

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 from typing import Any
 
-from ..engine.core import Engine, Rule
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, Rule
 from ..history.commits import DEFINE
 from ..values.sealed import Stored
 from .edits import declare

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ValidationError
 
-from ..engine.core import Engine, Node, Rule
+from ..engine.core import Engine, Node, Rule, rule_at
 from ..engine.fast_path import advance
 from ..errors import DefinitionError, InvalidValue, brief, suggest
 from ..history.records import ABSENT
+from ..history.snapshots import Lookup
 from ..values.class_changes import has_old_class, is_new_value, restated, up_to_date, with_edits
 from ..values.digests import digest
 from ..values.instances import classes_named, latest_among, latest_annotation, refitted
@@ -51,6 +52,8 @@ class Number:
 
 class Input(Rule):
     role = "input"
+    box = "input"
+    is_input = True
     typed = True
 
     def __init__(
@@ -246,3 +249,10 @@ def _type_of(value: Any) -> Any:
     if isinstance(value, NUMBERS) and not isinstance(value, bool | Enum):
         return Number
     return type(value)
+
+
+def input_at(lookup: Lookup, name: str) -> Input:
+    """The rule of an artifact that is known to be an input."""
+    rule = rule_at(lookup, name)
+    assert isinstance(rule, Input)
+    return rule

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..engine.core import Engine, Node, Rule
-from ..engine.facts import PINNED, RULE
+from ..engine.core import RULE, STAND_IN, Engine, Node, Rule
 from ..errors import DefinitionError, InvalidValue
-from ..history.snapshots import fact
+from ..history.snapshots import FactKind, fact, fact_kind
 from ..values.class_changes import up_to_date
 from ..values.sealed import Stored, peeked, same_stored, seal
 from .claims import claim, claim_key, followed
 from .edits import existing
+
+PINNED: FactKind[Pin] = fact_kind(STAND_IN)
 
 
 class Pin(Rule):
@@ -40,7 +41,7 @@ class Pin(Rule):
 def pin(engine: Engine, name: str, value: Any) -> None:
     existing(engine, name)
     old, stored = engine.fact((PINNED, name)), seal(value)
-    engine.fact((RULE, name)).check_pin(engine, name, peeked(stored))
+    engine.rule(name).check_pin(engine, name, peeked(stored))
     claim(engine, (PINNED, name))
     if old is None or not same_stored(old.value, stored):
         set_pin(engine, name, Pin(stored))

@@ -10,11 +10,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Final
 
-from ..engine.core import Engine, rule_at
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, rule_at
 from ..values.sealed import Sealed, Stored, is_dropped, peeked, same_stored, seal
 from .edits import assign
-from .inputs import Input
+from .inputs import Input, input_at
 
 WATCHED: Final = "watched"  # (WATCHED, name, lane): the value that was found, and any earlier one of its own
 
@@ -57,7 +56,7 @@ def note_declaration(engine: Engine, name: str, after_watch: bool, replaces_watc
 
 
 def _declared(engine: Engine, name: str) -> tuple[Stored, Stored]:
-    fact, default = engine.fact(_key(engine, name)), engine.fact((RULE, name)).default
+    fact, default = engine.fact(_key(engine, name)), input_at(engine.state.get, name).default
     if fact is None or is_dropped(fact):
         return default, default
     return seal(fact.peek()["found"]), seal(fact.peek().get("own"))

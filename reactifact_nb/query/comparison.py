@@ -9,8 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..engine.core import Engine, rule_at
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE, Engine, rule_at
 from ..history.merge import MISSING, differences
 from ..model.edits import declarations
 from ..values.sealed import Sealed, Stored, isolate, peeked, same_stored
@@ -28,7 +27,7 @@ def compared_rows(engines: Sequence[Engine]) -> dict[str, list[Any]]:
         rules = [rule_at(engine.state.get, name) for engine in engines]
         if all(same_stored(row[0], other) for other in row[1:]):
             unchanged[name] = row
-        elif any(rule is not None and rule.role == "input" for rule in rules):
+        elif any(rule is not None and rule.is_input for rule in rules):
             inputs |= {name: row} | _pieces(name, row)
         else:
             results[name] = row

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..engine.core import Rule, rule_at
-from ..engine.facts import AGENT, PINNED, RULE, RUN_OF
+from ..agents.facts import RUN_OF
+from ..engine.core import AGENT, RULE, Rule, rule_at
 from ..history.merge import MISSING, differences
 from ..history.records import Key
 from ..history.snapshots import Lookup, exists, fact
+from ..model.pins import PINNED
 from ..values.sealed import is_dropped, opened
 from .provenance import reads_of
 
@@ -68,8 +69,8 @@ def _of_rules(id: str, kind: str, old: Rule | None, new: Rule | None) -> Iterato
 def _of_artifact(name: str, before: Lookup, after: Lookup) -> Iterator[Difference]:
     states = (before, after)
     rules = [rule_at(state, name) for state in states]
-    is_input = any(rule is not None and rule.role == "input" for rule in rules)
-    old, new = (rule if rule is not None and rule.role in ("formula", "loop") else None for rule in rules)
+    is_input = any(rule is not None and rule.is_input for rule in rules)
+    old, new = (rule if rule is not None and rule.computes else None for rule in rules)
     yield from _of_rules(f"{name} (formula)", "formula", old, new)
     pins = [fact(state, (PINNED, name)) for state in states]
     if pins[0] is not pins[1]:

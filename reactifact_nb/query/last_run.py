@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..agents.facts import RUN_OF
 from ..code.traces import NO_TRACE, trace_key
-from ..engine.facts import AGENT, PINNED, RULE, RUN_OF
+from ..engine.core import AGENT, RULE
 from ..engine.graph import name_of
 from ..errors import UnknownArtifact
 from ..history.commits import RERUN, History
 from ..history.records import Key, Status, status_of
 from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
+from ..model.pins import PINNED
 from ..redaction import redact
 from .missing import absent, existing_names, missing_name
 
@@ -101,7 +103,7 @@ class LastRun:
 
     def _is_task(self, key: Key) -> bool:
         rule = fact(self.after, key)
-        return rule is not None and rule.declared and (key[0] == AGENT or rule.role in ("formula", "loop"))
+        return rule is not None and rule.declared and (key[0] == AGENT or rule.computes)
 
     def _tasks(self) -> list[str]:
         keys = (key for key in list(self._state) if isinstance(key, tuple) and key[0] in (RULE, AGENT))

@@ -11,8 +11,7 @@ from ..agents.effects import Link
 from ..agents.links import links_in
 from ..agents.outputs import Output
 from ..agents.questions import Question
-from ..engine.core import Engine, action
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, action
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
 from ..history.authors import author_of
 from ..history.calls import entry

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE
 from ..engine.graph import name_of
 from ..errors import suggest
 from ..history.records import Key, Status

@@ -9,8 +9,7 @@ from typing import Any, NoReturn
 
 from ..code.current_run import Invocation
 from ..code.traces import NO_TRACE, trace_key
-from ..engine.core import Engine
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE, Engine
 from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, DefinitionError
 from ..history.snapshots import exists, fact
@@ -48,7 +47,7 @@ class Past:
     def _refuse_rewriting(self, run: Invocation[Engine]) -> Iterator[None]:
         """A value that was not kept is computed again only from all that it was made from."""
         key = (RULE if isinstance(run.key, str) else AGENT, run.name)
-        then, trace = fact(self.state.get, key), fact(self.state.get, trace_key(run.key))
+        then, trace = self.state[key].value, fact(self.state.get, trace_key(run.key))
         today = (engine.fact(key) for engine in list(self._engine.project.engines.values()))
         current = next((rule for rule in today if rule and rule.fingerprint == then.fingerprint), None)
         if current is None or then.refreshed().fingerprint != then.fingerprint:

@@ -10,12 +10,12 @@ from ..agents.effects import Link
 from ..agents.links import links_in
 from ..agents.outputs import Imported, Output
 from ..engine.core import rule_at
-from ..engine.facts import PINNED
 from ..errors import UnknownArtifact, brief
 from ..history.commits import History
 from ..history.records import Reads, Status
 from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
 from ..model.artifacts import Artifact
+from ..model.pins import PINNED
 
 MAX_PRINTED_LINES = 200
 
@@ -111,7 +111,7 @@ def reads_of(lookup: Lookup, name: str) -> Reads:
 def made_by(lookup: Lookup, name: str) -> str:
     rule = fact(lookup, (PINNED, name)) or rule_at(lookup, name)
     if isinstance(rule, Output | Imported):
-        return f"agent {rule.agent}" if rule.role == "agent" else f"{rule.role} {rule.agent}"
+        return f"{rule.role} {rule.agent}"
     if rule is not None and getattr(rule, "file", None) is not None:
         return str(rule.source_in(lookup))  # a table's path and content hash
     return "removed" if rule is None else rule.role

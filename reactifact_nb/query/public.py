@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, SecretStr
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..history.records import Key
 from ..masking import passwords_in
 from ..model.inputs import Input

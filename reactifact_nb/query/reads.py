@@ -11,7 +11,7 @@ from ..engine.core import Engine, Node
 from ..engine.holds import LACKING, is_pending
 from ..engine.waiting import wait, wake
 from ..errors import MissingDependency, UnknownArtifact, brief
-from ..model.edits import existing, split_path
+from ..model.edits import address_of, existing
 from ..values.sealed import Sealed, opened
 from ..values.validation import field_of
 
@@ -36,7 +36,7 @@ def read(engine: Engine, name: str) -> Any:
 def _read_slowly(engine: Engine, path: str) -> Any:
     def target() -> Node | None:
         try:
-            return engine.graph.nodes[split_path(engine, path)[0]]
+            return engine.node(address_of(engine, path).name)
         except KeyError:
             return None
 
@@ -55,13 +55,13 @@ def _read_slowly(engine: Engine, path: str) -> Any:
         woke = wake(
             engine, catalogue_of(engine).pending_runs() if may_yet_appear() or node is None else [node]
         )
-        if not (woke or engine.jobs):
+        if not (woke or engine.is_busy):
             break
         if not woke:
             wait(engine, busy)
     if target() is None and (failure := held_up_agent(engine, path)):
         raise MissingDependency(f"There is no artifact {path!r}. {failure[0]}", path) from failure[1]
-    name, field = split_path(engine, path)
+    name, field = address_of(engine, path)
     node = existing(engine, name)
     if node.hold is not None:
         raise trouble(engine, node)

@@ -11,8 +11,7 @@ from ..agents.agent_rule import AgentRule
 from ..agents.completion import settle
 from ..agents.memory import Memory
 from ..agents.questions import Question
-from ..engine.core import Engine, Rule
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE, Engine, Rule
 from ..engine.graph import name_of
 from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, brief
@@ -105,9 +104,11 @@ def replay(engine: Engine, live: bool, allow_costly: bool) -> Replay:
     for run, record, state in recorded if live else ():
         key = record.key
         rule = engine.fact((RULE, key) if isinstance(key, str) else (AGENT, key[1]))
-        usable = isinstance(rule, Formula | AgentRule) and (allow_costly or not rule.options.costly)
-        values = _values_read(engine, run, state) if usable else {}
-        if not usable or any(map(is_dropped, (record.value, *values.values()))):
+        if not isinstance(rule, Formula | AgentRule) or (rule.options.costly and not allow_costly):
+            result.unchecked.append(run)
+            continue
+        values = _values_read(engine, run, state)
+        if any(map(is_dropped, (record.value, *values.values()))):
             result.unchecked.append(run)
         elif found := _diverges(engine, rule, run, record, values):
             result.divergence = found

@@ -53,9 +53,7 @@ def diff(engine: Engine, a: int, b: int) -> pd.DataFrame:
 def compare(engines: Sequence[Engine], deltas: bool) -> pd.DataFrame:
     for engine in engines:
         engine.ready()
-        for name in [
-            name for name in engine.state.artifact_names() if engine.graph.nodes[name].hold is not None
-        ]:
+        for name in [name for name in engine.state.artifact_names() if engine.state[name].hold is not None]:
             with suppress(ArtifactError, KeyError):
                 read(engine, name)
     for engine in engines:

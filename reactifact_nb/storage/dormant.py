@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..agents.catalogue import catalogue_of
+from ..agents.facts import RUN_OF
 from ..agents.outputs import own_outputs
-from ..engine.core import Engine, Node, Rule
-from ..engine.facts import AGENT, RUN_OF
+from ..engine.core import AGENT, Engine, Node, Rule
 from ..errors import ArtifactError
 from ..history.records import ABSENT, Basis, Hold, Key, Outcome, Status
 from ..history.snapshots import Lookup
@@ -65,6 +65,8 @@ class Dormant(Described):
 
 
 class DormantFormula(Dormant):
+    computes = True
+
     def __init__(self, needs: Sequence[str], reads: Sequence[str], cache: bool, **common: Any) -> None:
         super().__init__(**common)
         self.needs, self.reads, self.cache = tuple(needs), tuple(reads), cache

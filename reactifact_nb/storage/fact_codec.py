@@ -11,8 +11,7 @@ from ..agents.memory import Contents, Memory
 from ..agents.outputs import Imported, Output
 from ..agents.questions import Answer, Question
 from ..code.traces import Trace
-from ..engine.core import Rule
-from ..engine.facts import AGENT
+from ..engine.core import AGENT, Rule
 from ..history.records import VALUE, Key
 from ..model.inputs import Input
 from ..model.pins import Pin

@@ -12,8 +12,7 @@ from typing import Any, Final
 from ..agents.effects import Emission
 from ..agents.memory import CONTENTS, Contents
 from ..code.traces import Cached, Trace
-from ..engine.core import Engine, Rule
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, Rule
 from ..engine.project import Project
 from ..errors import StorageError
 from ..history.commits import CommitRecord, Lane
@@ -113,7 +112,7 @@ class Journal:
         for box, name in self._undigested.items():
             showing = (engine for engine in self.project.engines.values() if engine.fact(name) is box)
             if not box.dropped and (engine := next(showing, None)) is not None:
-                yield self.known[id(box)][0], result_digest(box, engine.fact((RULE, name)).fingerprint)
+                yield self.known[id(box)][0], result_digest(box, engine.rule(name).fingerprint)
 
 
 class Entry:
@@ -164,7 +163,7 @@ class Entry:
             try:
                 return self.value(value)
             except Unstorable:
-                return ["omitted", [], result_digest(value, self.engine.fact((RULE, name)).fingerprint)]
+                return ["omitted", [], result_digest(value, self.engine.rule(name).fingerprint)]
         tree = self.optional(value) if self._is_worth_storing(name, value) else self._omitted(value)
         if (known := self.find(value)) and not known[2]:
             self.left_out[value] = name

@@ -11,8 +11,7 @@ from typing import Any
 from ..agents.effects import Emission
 from ..agents.memory import CONTENTS, Contents, Memory
 from ..code.traces import TRACE, Trace, traced_key
-from ..engine.core import Engine, Rule
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, Rule
 from ..history.commits import (
     CHANGES,
     DEFINE,

@@ -6,8 +6,7 @@ from typing import Any, Final, Literal
 
 import pandas as pd
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
 from ..history.calls import is_call
 from ..history.commits import DEFINE, EDIT

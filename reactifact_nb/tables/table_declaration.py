@@ -11,8 +11,7 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..engine.project import Project
 from ..errors import InvalidValue, brief
 from ..history.commits import DEFINE, EDIT

@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..engine.core import Engine, Rule
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine, Rule
 from ..errors import InvalidValue, brief
 from ..history.snapshots import Lookup, fact
 from ..model.claims import claim, claim_key, claim_on, followed, merged_value

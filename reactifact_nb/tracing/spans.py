@@ -12,8 +12,7 @@ from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
 from ..code.current_run import Invocation
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..engine.fast_path import end_shortcuts
 from ..engine.project import Project
 from ..history.commits import RESULTS
@@ -141,11 +140,8 @@ class Recorder:
 def _edited_inputs(engine: Engine, changes: Iterable[Entry]) -> Iterator[Entry]:
     for record in changes:
         key = record.key
-        if (
-            isinstance(key, str)
-            and record.hold is None
-            and getattr(engine.fact((RULE, key)), "role", "") == "input"
-        ):
+        rule = engine.fact((RULE, key)) if isinstance(key, str) else None
+        if rule is not None and rule.is_input and record.hold is None:
             yield record
 
 

@@ -10,7 +10,7 @@ from sys import stdlib_module_names
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .foreign import Unreadable, address_of, inside, is_database, known_name, places_behind
+from .foreign import Unreadable, inside, is_database, known_name, location_of, places_behind
 from .libraries import is_third_party, package_of
 from .places import Place
 from .shapes import MAX_DEPTH, Shape, captured, is_users, parts, shape_of, type_name
@@ -207,7 +207,7 @@ class _Walk:
             # The standard library's are locks, queues and streams, which hold nothing to compute with.
             if package_of(type(thing)) not in stdlib_module_names or is_database(thing):
                 self.found.connections.append(thing)
-            return hash_text(repr(address_of(thing)))
+            return hash_text(repr(location_of(thing)))
         finally:
             self.foreign = None
 

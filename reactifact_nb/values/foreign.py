@@ -111,7 +111,7 @@ def database_file(connection: Any) -> str:
     return os.fsdecode(connection.execute("PRAGMA database_list").fetchone()[2])
 
 
-def address_of(connection: Any) -> list[str]:
+def location_of(connection: Any) -> list[str]:
     """Where a connection leads, as far as it tells. The rest of it differs in each process."""
     found = []
     for name in _ADDRESS_ATTRIBUTES:

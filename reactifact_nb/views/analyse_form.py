@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from ..analysis.analysis_methods import Analyses
 from ..engine.core import Engine
 from ..errors import InvalidValue
 from ..model.inputs import Input
@@ -54,7 +55,7 @@ def choices(session: Session, output: str | None = None) -> Json:
 
     with session.looking():
         engine = session.engine
-        nodes = (engine.graph.nodes.get(name) for name in engine.state.artifact_names())
+        nodes = map(engine.node, engine.state.artifact_names())
         computed = [node for node in nodes if node and node.rule and not isinstance(node.rule, Input)]
         computed.sort(key=lambda node: (isinstance(node.rule, LiveGoal), -node.height))
         outputs = [
@@ -97,7 +98,7 @@ def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
     from ..analysis.evaluator import check_settable
     from ..analysis.progress import MAX_POINTS
 
-    wb, engine, output = session.workbench, session.engine, form.output
+    analyses, engine, output = Analyses(session.engine), session.engine, form.output
     options = {"allow_costly": form.costly}
 
     def parsed(row: Row, *texts: str) -> list[Any]:
@@ -119,21 +120,23 @@ def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
         return None if given == domain_of(engine, row.name).default_range() else given
 
     if form.kind == "explain":
-        return partial(wb.explain, output, form.other, **options)
+        return partial(analyses.explain, output, form.other, **options)
     if not form.rows:
         raise InvalidValue("Choose at least one input.")
     if form.kind == "sweep":
-        return partial(wb.sweep, {row.name: steps(row) for row in form.rows}, [output], **options)
+        return partial(analyses.sweep, {row.name: steps(row) for row in form.rows}, [output], **options)
     if form.kind == "tornado":
-        return partial(wb.tornado, output, {row.name: ends(row) for row in form.rows}, **options)
+        return partial(analyses.tornado, output, {row.name: ends(row) for row in form.rows}, **options)
     if form.kind == "goal":
         row = form.rows[0]
         within = parsed(row, row.low, row.high) if (row.low + row.high).strip() else None
         return partial(
-            wb.goal_seek, output, _number(engine, output, form.target), row.name, within, **options
+            analyses.goal_seek, output, _number(engine, output, form.target), row.name, within, **options
         )
     uncertain = {row.name: parsed(row, row.low, row.middle, row.high) for row in form.rows}
-    return partial(wb.simulate, uncertain, [output], _count("Draws", form.draws, 1, MAX_POINTS), 1, **options)
+    return partial(
+        analyses.simulate, uncertain, [output], _count("Draws", form.draws, 1, MAX_POINTS), 1, **options
+    )
 
 
 def threshold_of(engine: Engine, form: Form) -> Json:

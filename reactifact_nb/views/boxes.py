@@ -7,13 +7,13 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.core import Engine, Rule
-from ..engine.facts import PINNED, RULE
+from ..engine.core import RULE, Engine, rule_at
 from ..engine.graph import name_of
 from ..history.records import Hold, Key, RunLog, Status, status_of
 from ..history.snapshots import Entry, Lookup, exists, fact
 from ..model.claims import claim_on
 from ..model.mapped_formulas import MappedFormula
+from ..model.pins import PINNED
 from ..query.missing import missing_name
 from ..values.formatting import (
     CURRENCIES,
@@ -103,7 +103,7 @@ class Boxes:
 
     def _artifact(self, place: Place, record: Entry) -> Json:
         name, hold = place.name, record.hold
-        rule: Rule = fact(self.lookup, (RULE, name))
+        rule = rule_at(self.lookup, name)
         unit = getattr(place.member or rule, "unit", None)
         text = "" if record.version is None else text_of(record.value, unit)
         box: Json = {"version": record.version, "status": status_of(hold), "text": text}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..agents.facts import LINK
 from ..code.current_run import Invocation
-from ..engine.core import Engine
-from ..engine.facts import AGENT, LINK, RULE
+from ..engine.core import AGENT, RULE, Engine
 from ..engine.project import Project
 from ..history.commits import History
 from ..history.records import Key

@@ -53,7 +53,11 @@ def compare(session: Session, everything: bool = False) -> Json:
 @handler("compare.file")
 def file(session: Session, format: Literal["csv", "xlsx"]) -> str:
     """Every row of the comparison, unrounded and with its differences, as a file in base64."""
-    report, content = session.workbench.compare(deltas=True), BytesIO()
+    from ..query import reports
+
+    with session.engine.reading() as engine:
+        engines = engine.project.engines.values()
+        report, content = reports.compare(list(engines), deltas=True), BytesIO()
     if format == "csv":
         report.to_csv(content, encoding="utf-8-sig")  # without the mark, Excel misreads Δ
     else:
@@ -68,7 +72,7 @@ def _section(engines: list[Engine], name: str, values: list[Any]) -> str:
     flagged = any(flag_of(engine, engine.state.get, name) for engine in engines)
     if not flagged and all(same_stored(values[0], value) for value in values[1:]):
         return "Unchanged"
-    return "Inputs" if rule.role == "input" else "Results"
+    return "Inputs" if rule.is_input else "Results"
 
 
 def _cell(

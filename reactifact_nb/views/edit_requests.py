@@ -7,13 +7,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, StringConstraints
 
 from ..branches import forks as branches
-from ..engine.core import action
-from ..engine.facts import PINNED, RULE
+from ..branches import undo as undoing
+from ..engine.core import RULE, action
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
+from ..history.commits import EDIT, PIN, REDO, UNDO
 from ..history.snapshots import Lookup
-from ..model import edits
+from ..model import edits, pins
 from ..model.claims import claim_on
 from ..model.inputs import Input
+from ..model.pins import PINNED
 from ..query import lookups
 from ..values.sealed import is_dropped, peeked
 from .fields import Field, fields_of_answer, plain_field
@@ -29,7 +31,7 @@ Gesture = Annotated[str, StringConstraints(max_length=64)]
 def edit(session: Session, name: Text, text: Text, gesture: Gesture | None = None) -> None:
     """Set an input or one of its fields. The edits of one gesture, such as a drag, are one undo step."""
     with session.looking():
-        artifact, _ = edits.split_path(session.engine, name)
+        artifact = edits.address_of(session.engine, name).name
         if not isinstance(session.engine.fact((RULE, artifact)), Input):
             raise DefinitionError(f"{artifact!r} is computed, so it cannot be edited. Pin it instead.")
         fields = {field.name: field for field in session.fields(artifact)}
@@ -37,21 +39,21 @@ def edit(session: Session, name: Text, text: Text, gesture: Gesture | None = Non
         raise UnknownArtifact.among(name, fields, "control")
     value = fields[name].parse(text)
     action.set(gesture)
-    session.workbench[name] = value
+    session.engine.write(EDIT, edits.assign, name, value)
 
 
 @handler("undo", writes=True)
 def undo(session: Session) -> None:
     with session.looking():
         engine = session.detours.to_undo(session.engine)
-    session.workbench.of(engine).undo()
+    engine.write(UNDO, undoing.undo)
 
 
 @handler("redo", writes=True)
 def redo(session: Session) -> None:
     with session.looking():
         engine = session.detours.to_redo(session.engine)
-    session.workbench.of(engine).redo()
+    engine.write(REDO, undoing.redo)
 
 
 def pin_field(lookup: Lookup, name: str) -> Field:
@@ -68,12 +70,12 @@ def pin(session: Session, name: Text, text: Text) -> None:
         value = pin_field(boxes.lookup, name).parse(text.lower() if text in ("True", "False") else text)
     if value is None:
         raise InvalidValue(f"Type the value to hold {name!r} at.")
-    session.workbench.pin(name, value)
+    session.engine.write(PIN, pins.pin, name, value)
 
 
 @handler("unpin", writes=True)
 def unpin(session: Session, name: Text) -> None:
-    session.workbench.unpin(name)
+    session.engine.write(PIN, pins.unpin, name)
 
 
 @handler("reset", writes=True)
@@ -83,9 +85,9 @@ def reset(session: Session, name: Text, branch: Text) -> None:
     key = (PINNED, name)
     is_own_pin = engine.lane.follows is not None and claim_on(engine, key) is not None
     if engine.fact(key) is not None and not is_own_pin:
-        session.workbench.of(engine).unpin(name)
+        engine.write(PIN, pins.unpin, name)
     else:
-        session.workbench.of(engine).reset(name)
+        engine.write(EDIT, branches.reset, name)
 
 
 @handler("answer", writes=True)
@@ -102,4 +104,4 @@ def answer(session: Session, name: Text, digest: Text, texts: dict[str, Text]) -
             if texts.get(field.name) or field.info.is_required()
         }
         is_model = isinstance(question.type, type) and issubclass(question.type, BaseModel)
-        session.workbench.answer(name, values if is_model else values["answer"])
+        session.engine.write(EDIT, lookups.answer, name, values if is_model else values["answer"])

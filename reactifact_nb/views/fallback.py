@@ -13,6 +13,10 @@ from .outline import Outline
 MOST_ROWS = 200
 
 
+def text(engine: Engine) -> str:
+    return f"<Workbench {engine.lane.name!r} at commit {engine.shown_head}>"
+
+
 def table(engine: Engine) -> str:
     with engine.reading():
         return table_of(engine, Outline(engine.state))

@@ -106,17 +106,16 @@ def delete(session: Session, name: str, layout: int, area: Area) -> None:
 
 @handler("grid.resolve", writes=True)
 def resolve(session: Session, name: str, layout: int, id: str, mine: bool) -> None:
-    session.workbench.table(name).resolve("edit" if mine else "source", id)
+    _handle(session, name).resolve("edit" if mine else "source", id)
 
 
 def _edit(session: Session, name: str, layout: int, make: Callable[[Window, Editor], Patch]) -> None:
-    workbench, window = session.workbench, _windows.get(session, {}).get(name)
-    table = workbench.table(name)
-    with workbench.engine.project.lock:
-        if window is None or (window.layout, window.version) != (layout, workbench.artifact(name).version):
+    table, window = _handle(session, name), _windows.get(session, {}).get(name)
+    with session.engine.reading() as engine:
+        if window is None or (window.layout, window.version) != (layout, engine.state[name].version):
             raise InvalidValue("The table changed in the meantime, so that edit was not made. Try again.")
         patch = table.change(lambda editor: make(window, editor))
-        window.follow(patch, workbench.artifact(name).version)
+        window.follow(patch, engine.state[name].version)
 
 
 def _table(session: Session, name: str) -> Table | None:
@@ -124,10 +123,15 @@ def _table(session: Session, name: str) -> Table | None:
     if session.past is not None:
         return None
     try:
-        table: Table = session.workbench.table(name)
+        return _handle(session, name)
     except DefinitionError:
         return None
-    return table
+
+
+def _handle(session: Session, name: str) -> Table:
+    from ..tables import Table
+
+    return Table(session.engine, name)
 
 
 def _described(conflict: TableConflict, columns: Container[Any]) -> dict[str, Any]:

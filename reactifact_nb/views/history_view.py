@@ -9,9 +9,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ..branches import undo
 from ..branches.undo import other_own_code
 from ..errors import DefinitionError
-from ..history.commits import DEFINE, FOLLOW, INHERIT, MERGE, RESULTS, UNDO, Commit, History
+from ..history.commits import DEFINE, FOLLOW, INHERIT, MERGE, RESULTS, ROLLBACK, UNDO, Commit, History
 from ..query.commit_titles import parents
 from ..query.past import Past
 from .requests import Json, handler
@@ -117,5 +118,5 @@ def rollback(session: Session, commit: int) -> None:
             f"Restoring would not give what is shown, because {name!r} has other code there than in "
             f"{session.engine.lane.name!r}. Make a branch from this commit instead."
         )
-    session.workbench.rollback(commit)
+    session.engine.write(ROLLBACK, undo.rollback, commit)
     session.show(session.engine)

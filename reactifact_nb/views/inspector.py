@@ -11,8 +11,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from ..engine.core import Rule
-from ..engine.facts import AGENT, RULE
+from ..engine.core import AGENT, RULE, Rule
 from ..errors import UnknownArtifact
 from ..history.records import Key, RunLog, Status, status_of
 from ..history.snapshots import Entry, fact

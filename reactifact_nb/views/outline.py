@@ -8,11 +8,11 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from ..agents.agent_rule import AgentRule
+from ..agents.facts import RUN_OF
 from ..agents.links import links_in
 from ..agents.loops import LoopRule
-from ..agents.outputs import Imported, Output
-from ..engine.core import Rule
-from ..engine.facts import AGENT, RULE, RUN_OF
+from ..agents.outputs import Output
+from ..engine.core import AGENT, RULE, Rule
 from ..history.records import Key
 from ..history.snapshots import Snapshot, exists, fact
 from ..model.naming import NEXT
@@ -111,12 +111,7 @@ class Outline:
         if isinstance(rule, Output):
             self._written[rule.agent].append(name)
             group = getattr(fact(state.get, (AGENT, rule.agent)), "group", None)
-        if isinstance(rule, Output | Imported):
-            self.places[name] = Place("artifact", name, group)
-        elif rule.role == "input":
-            self.places[name] = Place("input", name, group)
-        else:
-            self.places[name] = Place("memory" if rule.role == "memory" else "formula", name, group)
+        self.places[name] = Place(rule.box, name, group)
         self._edges += [Edge(parent, name) for parent in rule.needs]
         for kind in getattr(fact(state.get, name), "kinds", ()) if rule.typed else ():
             self._members[kind].append(name)

@@ -5,16 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError, create_model
 
 from ..errors import InvalidValue, ReactifactError, brief, suggest
 from ..values.formatting import clip
 from ..values.validation import explain
-
-if TYPE_CHECKING:
-    from .session import Session
 
 Json = dict[str, Any]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -41,7 +38,7 @@ class Handler:
         }
         return create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
 
-    def __call__(self, session: Session, args: Json) -> Any:
+    def __call__(self, session: object, args: Json) -> Any:
         return self.function(session, **dict(checked(self._arguments, args)))
 
 

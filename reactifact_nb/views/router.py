@@ -5,17 +5,15 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
 
+from ..engine.core import Engine
 from ..errors import InvalidValue
 from . import assets
 from .requests import Json, checked, reply_to
 from .session import Session
-
-if TYPE_CHECKING:
-    from ..workbench import Workbench
 
 MOST_VIEWS = 32
 """A browser that crashes never says goodbye, so the view that was used longest ago makes room."""
@@ -30,8 +28,8 @@ class _Envelope(BaseModel):
 class Views:
     """Gives each view a `Session`, and serves the bundles. Only its open views keep the workbench alive."""
 
-    def __init__(self, workbench: Workbench, send: Callable[[Json, list[bytes]], Any]) -> None:
-        self.workbench = weakref.ref(workbench)
+    def __init__(self, engine: Engine, send: Callable[[Json, list[bytes]], Any]) -> None:
+        self.engine = weakref.ref(engine)
         self.sessions: dict[str, Session] = {}
         self._send = send
 
@@ -50,9 +48,9 @@ class Views:
         op = message.get("op") if isinstance(message, dict) else None
         if op == "close":
             return self._drop(view)
-        session, workbench = self.sessions.pop(view, None), self.workbench()
-        if session is None and op == "open" and workbench is not None:
-            session = Session(workbench, partial(self._tell, view))
+        session, engine = self.sessions.pop(view, None), self.engine()
+        if session is None and op == "open" and engine is not None:
+            session = Session(engine, partial(self._tell, view))
         if session is None:
             return self._tell(view, reply_to(message) | {"error": "This view is closed. Display it again."})
         self.sessions[view] = session

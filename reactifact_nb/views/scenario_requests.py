@@ -8,6 +8,7 @@ from ..branches import branch_merge as merging
 from ..branches import forks as branches
 from ..engine.core import Engine
 from ..errors import DefinitionError
+from ..history.commits import MERGE
 from ..history.merge import OURS, THEIRS, Resolver, Side
 from ..history.snapshots import overlay
 from ..query.differences import between
@@ -45,7 +46,7 @@ def fork(session: Session, name: Text, follows: bool) -> None:
         if follows and session.past is None:
             session.show(branches.scenario(session.engine, name, {}))
         else:
-            session.show(branches.fork(session.engine, name, session.shown.head))
+            session.show(branches.fork(session.engine, name, session.engine.history.shown(session.commit)))
 
 
 @handler("rename")
@@ -106,5 +107,5 @@ def merge(session: Session, source: Text, target: Text, choices: dict[str, Side]
         # A choice for a whole model makes those for its fields moot.
         trial = Resolver(None, _sides(choices))
         merging.plan_merge(ours, theirs, trial)
-        session.workbench.of(ours).merge(source, resolve={id: trial.resolve[id] for id in trial.used})
+        ours.write(MERGE, merging.merge, theirs, Resolver(None, {id: trial.resolve[id] for id in trial.used}))
         session.show(ours)

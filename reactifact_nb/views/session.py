@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..agents import completion as settling
 from ..branches import undo
 from ..code.current_run import Invocation
 from ..engine.core import Engine, Rule, action
-from ..engine.facts import RULE
 from ..errors import DefinitionError
 from ..history.snapshots import Snapshot, as_of, fact
+from ..model.inputs import input_at
 from ..query import lookups
 from ..query.past import Past
 from ..values.formatting import clip, format_whole
@@ -27,9 +27,6 @@ from .story import Story
 from .troubles import Troubles
 from .update_pacer import Pacer
 
-if TYPE_CHECKING:
-    from ..workbench import Workbench
-
 MOST_QUESTIONS, LONGEST_ABOUT = 20, 10_000
 _OTHER_CHANGES = ("fork", "rename", "delete", "rollback")
 """The requests that change a workbench, and yet are allowed while its past is on show."""
@@ -41,7 +38,7 @@ class Session:
     >>> wb = Workbench()
     >>> wb.input("hours", 10)
     >>> sent = []
-    >>> session = Session(wb, sent.append)
+    >>> session = Session(wb.engine, sent.append)
     >>> session.receive({"id": 1, "op": "open"})
     >>> session.receive({"id": 2, "op": "edit", "args": {"name": "hours", "text": "12"}})
     >>> [message["type"] for message in sent], wb["hours"]
@@ -49,8 +46,8 @@ class Session:
     >>> session.close()
     """
 
-    def __init__(self, workbench: Workbench, send: Callable[[Json], Any]) -> None:
-        self.workbench = workbench
+    def __init__(self, engine: Engine, send: Callable[[Json], Any]) -> None:
+        self.engine = engine
         """The branch on show."""
         self.past: Past | None = None
         self.push = send
@@ -58,7 +55,7 @@ class Session:
         self.outline = Outline(Snapshot())
         self.centre: tuple[str | None, Direction | None] = (None, None)
         """Which part of a large model is drawn."""
-        self._project = project = workbench.engine.project
+        self._project = project = engine.project
         self._window: dict[str, Place] = {}
         self._sent: int | None = None
         """The commit that the view has, or None if it needs everything."""
@@ -76,15 +73,6 @@ class Session:
         with self._project.lock:
             self._pacer.close()
             self._unfollow()
-
-    @property
-    def engine(self) -> Engine:
-        return self.workbench.engine
-
-    @property
-    def shown(self) -> Workbench | Past:
-        """What is on screen: the branch, or one of its past commits."""
-        return self.workbench if self.past is None else self.past
 
     @property
     def state(self) -> Snapshot:
@@ -107,7 +95,7 @@ class Session:
         with self._project.lock:
             if engine is not self.engine:
                 self.detours = Detours()
-            self.workbench, self.past = self.workbench.of(engine), past
+            self.engine, self.past = engine, past
             self._sent, self._open = None, True
             self._pacer.flush(force=True)
 
@@ -152,7 +140,7 @@ class Session:
         if not self._open:
             return
         if self.engine.lane.deleted:
-            self.workbench, self.past, self._sent = self.workbench.of(self._project.main), None, None
+            self.engine, self.past, self._sent = self._project.main, None, None
         engine = self.engine
         engine.ready()
         lookup, commit, sent = self.state.get, self.commit, self._sent
@@ -207,7 +195,7 @@ class Session:
 
     def fields(self, name: str) -> list[Field]:
         """The parts of an input that each have a control."""
-        rule, stored = fact(self.state.get, (RULE, name)), fact(self.state.get, name)
+        rule, stored = input_at(self.state.get, name), fact(self.state.get, name)
         return [] if is_dropped(stored) else list(fields_of_input(rule, peeked(stored)))
 
     def _head(self) -> Json:

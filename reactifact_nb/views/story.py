@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from ..engine.facts import DEFINITIONS, RULE
+from ..engine.core import DEFINITIONS, RULE
 from ..history.commits import CREATE, DEFINE, EDIT, REDO, RESULTS, START, UNDO, Commit, History
 from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, fact

@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import NonNegativeInt
 
 from ..agents.outputs import Output
-from ..engine.core import Engine
-from ..engine.facts import RULE
+from ..engine.core import RULE, Engine
 from ..engine.graph import reach
 from ..history.commits import EDIT, PIN
 from ..history.records import Key, Status
@@ -62,7 +61,7 @@ def answer(session: Session, since: NonNegativeInt) -> list[str] | None:
     """What the first edit after a commit ran. None until it is made and done."""
     with session.looking() as boxes:
         edits = _edits(session.engine, since)
-        if not edits or (len(edits) == 1 and session.engine.jobs):
+        if not edits or (len(edits) == 1 and session.engine.is_busy):
             return None
         places, loops = boxes.outline.places, boxes.outline.loops
         ran = [each for id in _invoked(edits[0]) for each in (id, *loops.get(id, ()))]
@@ -83,8 +82,7 @@ def steps(session: Session) -> list[Json]:
         sources = [id for id in map(drawn_as, story.edited) if id not in tasks]
         invoked = _invoked(run)
         if story.last != run.commits[0]:  # what first ran late in a drag may belong early
-            nodes = engine.graph.nodes
-            heights = {drawn_as(key): nodes[key].height for key in _keys_run(run) if key in nodes}
+            heights = {drawn_as(key): node.height for key in _keys_run(run) if (node := engine.node(key))}
             invoked.sort(key=lambda id: heights.get(id, 0))
         written = (drawn_as(record.key) for record in run.records)
         visited = [id for id in dict.fromkeys([*invoked, *written]) if id in tasks]
@@ -140,8 +138,7 @@ class _Replay:
 
 
 def _left_alone(boxes: Boxes, tasks: Mapping[str, Place], touched: list[str]) -> Iterator[Json]:
-    nodes, seen = boxes.engine.graph.nodes, set(touched)
-    starts = (nodes[id] for id in touched if id in nodes)
+    starts, seen = filter(None, map(boxes.engine.node, touched)), set(touched)
     downstream = {drawn_as(node.key) for node in reach(starts, lambda node: node.children)}
     causes: dict[str, list[str]] = {_STOPPED: [], _UNREACHED: []}
     for id in (id for id in tasks if id not in seen):

@@ -23,7 +23,7 @@ wb.formula("labor_cost", lambda hours, rate: hours * rate)
 wb.formula("tax", lambda labor_cost, tax_rate: labor_cost * tax_rate)
 wb.formula("discount", lambda labor_cost, discount_rate: labor_cost * discount_rate)
 wb.formula("total", lambda labor_cost, tax, discount: labor_cost + tax - discount)
-slider, other_panel = wb.widget("hours"), Session(wb, lambda message: None)
+slider, other_panel = wb.widget("hours"), Session(wb.engine, lambda message: None)
 other_panel.receive({"id": 0, "op": "open"})
 wb
 """

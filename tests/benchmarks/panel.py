@@ -91,7 +91,7 @@ def edit_through_panel(size):
         wb.input(f"c{chain}_0", 0)
         for i in range(1, 11):
             wb.formula(f"c{chain}_{i}", lambda x: x + 1, consumes=[f"c{chain}_{i - 1}"])
-    session, values = Session(wb, lambda message: None), count(1)
+    session, values = Session(wb.engine, lambda message: None), count(1)
     session.receive({"id": 0, "op": "open"})
     return lambda: session.receive(
         {"id": 1, "op": "edit", "args": {"name": "c0_0", "text": str(next(values))}}

@@ -153,7 +153,7 @@ def opener(frame):
 
     def open_grid():
         replies = []
-        session = Session(wb, replies.append)
+        session = Session(wb.engine, replies.append)
         session.receive({"id": 1, "op": "open", "args": {}})
         session.receive({"id": 2, "op": "grid.rows", "args": {"name": "bill", "start": 0, "stop": 25}})
         session.close()

@@ -148,7 +148,7 @@ def test_the_panel_of_a_replaced_workbench_says_so_and_takes_no_edits(ledger):
     ledger.run("""
         from reactifact_nb.views.session import Session
         sent, kept = [], [wb]
-        panel = Session(wb, sent.append)
+        panel = Session(wb.engine, sent.append)
         panel.receive({"id": 1, "op": "open"})
         edit = lambda: panel.receive({"id": 2, "op": "edit", "args": {"name": "hours", "text": "12"}})
     """)

@@ -187,7 +187,7 @@ def test_patches_add_up_to_what_a_new_view_is_sent(requests):
         except Refused as refusal:
             if str(refusal).partition(":")[0].endswith("Error"):
                 raise
-    fresh = Viewer(view.session.workbench)
+    fresh = Viewer(Workbench.of(view.session.engine))
     view.session.close()
     fresh.session.close()
     assert contents(view) == contents(fresh)

@@ -22,7 +22,7 @@ def listeners(wb):
 
 def test_the_fallback_is_a_table_in_which_text_stays_text(wb):
     wb.input("<b>name</b>", "<img src=x onerror=alert(1)>")
-    html = mimebundle(wb)[0]["text/html"]
+    html = mimebundle(wb.engine)[0]["text/html"]
     assert "$515.00" in html
     assert "v0" in html
     assert "&lt;img" in html
@@ -49,7 +49,7 @@ def test_a_hundred_closed_panels_leave_no_widget_or_subscriber(wb):
 
 def test_displays_share_a_widget_that_goes_with_its_workbench():
     wb = ledger()
-    (id,) = {mimebundle(wb)[0][WIDGET]["model_id"] for _ in range(100)}
+    (id,) = {mimebundle(wb.engine)[0][WIDGET]["model_id"] for _ in range(100)}
     _instances[id]._handle_custom_msg(request("a", "open"), [])
     _instances[id]._handle_custom_msg(request("a", "close"), [])
     del wb
@@ -59,7 +59,7 @@ def test_displays_share_a_widget_that_goes_with_its_workbench():
 
 def test_views_are_independent_and_abandoned_ones_make_room(wb):
     sent = []
-    views = Views(wb, lambda content, buffers: sent.append(content))
+    views = Views(wb.engine, lambda content, buffers: sent.append(content))
     for view in range(MOST_VIEWS + 1):
         views.receive(request(str(view), "open"))
     views.receive(request("1", "fork", name="rush", follows=True))
@@ -70,7 +70,7 @@ def test_views_are_independent_and_abandoned_ones_make_room(wb):
 
 def test_only_the_bundles_are_served():
     sent, wb = [], Workbench()
-    views = Views(wb, lambda content, buffers: sent.append((content, buffers)))
+    views = Views(wb.engine, lambda content, buffers: sent.append((content, buffers)))
     views.receive({"asset": "panel.js"})
     views.receive({"asset": "../errors.py"})
     assert b"rfx" in sent[0][1][0]

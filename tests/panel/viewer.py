@@ -14,7 +14,7 @@ class Refused(Exception):
 class Viewer:
     def __init__(self, workbench):
         self.messages = []
-        self.session = Session(workbench, self.take)
+        self.session = Session(workbench.engine, self.take)
         self.ask("open")
 
     def take(self, message):

@@ -21,7 +21,7 @@ def wb():
 @pytest.fixture
 def ask(wb):
     sent = []
-    session = Session(wb, sent.append)
+    session = Session(wb.engine, sent.append)
 
     def ask(op, **args):
         session.receive({"id": 1, "op": op, "args": args})

@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...agents.outputs import Output
-from ...engine.core import Engine
-from ...engine.facts import RULE
+from ...engine.core import RULE, Engine
 from ...history.records import status_of
 from ...history.snapshots import exists
 from ...views.boxes import Boxes

@@ -17,9 +17,9 @@ from ...branches import forks as branches
 from ...engine.core import action
 from ...errors import InvalidValue, UnknownArtifact
 from ...views import assets
+from ...views.export.page import export
 from ...views.requests import Json, checked, refusal
 from ...views.router import Views
-from ...workbench import Workbench
 from ..pages import Listing
 from .badges import Badges
 
@@ -47,8 +47,8 @@ class _Served:
     def __init__(self, resident: Resident, send: Send) -> None:
         self.id = next(_ids)
         self._send = send
-        self.workbench = Workbench.of(resident.project.main)
-        self.views = Views(self.workbench, self._send_envelope)
+        self.project = resident.project
+        self.views = Views(self.project.main, self._send_envelope)
         self.badges = Badges(resident, partial(self.send, buffers=[]))
 
     def send(self, news: Json, buffers: list[bytes]) -> None:
@@ -60,7 +60,7 @@ class _Served:
     def export(self) -> None:
         """The page downloads the file, so that nothing beside the notebook is overwritten."""
         with TemporaryDirectory() as folder:
-            path = Workbench.of(self.badges.engine).export_html(Path(folder, "workbench.html"))
+            path = export(self.badges.engine, Path(folder, "workbench.html"), title=None, code=False)
             self.send({"type": "exported"}, [path.read_bytes()])
 
     def close(self) -> None:
@@ -102,7 +102,7 @@ class Client:
         elif order.op == "panel":
             target.views.receive(order.envelope)
         elif order.op == "follow":
-            target.badges.follow(branches.find(target.workbench.engine.project, order.branch))
+            target.badges.follow(branches.find(target.project, order.branch))
         else:
             target.export()
 

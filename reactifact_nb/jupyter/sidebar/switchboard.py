@@ -58,7 +58,7 @@ class Switchboard:
 _switchboard_of = cache(Switchboard)
 
 
-def announce(_root: object) -> None:
+def announce() -> None:
     """Tell pages with the extension that this kernel has a workbench."""
     if notebook := current_notebook():
         _switchboard_of(notebook).comm.send({"type": "announce"})

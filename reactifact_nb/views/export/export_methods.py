@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from ...engine.core import Engine
-
-if TYPE_CHECKING:
-    from ...workbench import Workbench
 
 
 class SharingMethods:
@@ -66,7 +63,7 @@ class SharingMethods:
         """
         from .page import export
 
-        return export(cast("Workbench", self), Path(path).expanduser(), title, code)
+        return export(self.engine, Path(path).expanduser(), title, code)
 
     def _graph(self) -> dict[str, Any]:
         from ..outline import Outline
@@ -74,8 +71,3 @@ class SharingMethods:
 
         with self.engine.reading() as engine:
             return graph_of(engine, Outline(engine.state))
-
-    def _ipython_display_(self) -> None:
-        from ...jupyter.saved_output import display
-
-        display(self.engine, *cast("Workbench", self)._repr_mimebundle_())

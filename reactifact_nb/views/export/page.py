@@ -13,30 +13,28 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from ...agents import completion as settling
+from ...engine.core import Engine
+from ...engine.project import Project
 from ...errors import InvalidValue
 from ...query.public import public
 from .. import assets, fallback
 from .diagrams import one_line
 from .recording import record
 
-if TYPE_CHECKING:
-    from ...workbench import Workbench
 
-
-def export(workbench: Workbench, path: Path, title: str | None, code: bool) -> Path:
+def export(engine: Engine, path: Path, title: str | None, code: bool) -> Path:
     if path.suffix.lower() not in (".html", ".htm"):
         # It also keeps a slip from replacing a notebook, or the workbench's own file.
         raise InvalidValue(f"{str(path)!r} must end in .html, or no browser will open it.")
     if not path.parent.is_dir():
         raise InvalidValue(f"There is no folder {str(path.parent)!r} to write {path.name!r} in.")
-    _await_results(workbench)
-    with workbench.engine.reading() as engine:
+    _await_results(engine.project)
+    with engine.reading():
         engines = list(engine.project.engines.values())
         names = {name for each in engines for name in each.state}
-        content = record(workbench, code), path.stem if title is None else title
+        content = record(engine, code), path.stem if title is None else title
         recording, title = public(content, engines, names)
         table = fallback.table(engine)
     script = assets.read("offline.js")
@@ -56,11 +54,11 @@ def export(workbench: Workbench, path: Path, title: str | None, code: bool) -> P
     return path
 
 
-def _await_results(workbench: Workbench) -> None:
+def _await_results(project: Project[Engine]) -> None:
     """Let runs that are under way finish, on every branch."""
-    for branch in workbench.branches.values():
-        with branch.engine.reading() as engine:
-            busy = bool(engine.jobs)
+    for engine in list(project.engines.values()):
+        with engine.reading():
+            busy = engine.is_busy
         if busy:
             settling.settle(engine)
 

@@ -3,33 +3,32 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...engine.core import Engine
 from ...errors import ReactifactError
+from ...query import lookups
 from ...values.formatting import clip
 from ..inspector import LONGEST_TEXT
 from ..requests import Json
 from ..session import Session
-
-if TYPE_CHECKING:
-    from ...workbench import Workbench
 
 HISTORY_ROWS, MAP_ITEMS, TABLE_ROWS, TABLE_COLUMNS = 100, 1_000, 50, 20
 _RESULTS = ("Value", "Text")
 """The inspector's texts that hold results. The rest come from code, and may hold keys and paths."""
 
 
-def record(workbench: Workbench, code: bool) -> Json:
+def record(engine: Engine, code: bool) -> Json:
     """The `Recording` of labextension/src/offline/replay.ts."""
-    with workbench.engine.reading():
-        recorder = _Recorder(workbench, code)
+    with engine.reading():
+        recorder = _Recorder(engine, code)
         try:
-            names = dict.fromkeys([workbench.name, *workbench.branches])
-            for branch in workbench.branches.values():
-                branch.engine.ready()  # catching up makes commits, which the history has to list
+            engines = dict.fromkeys([engine, *engine.project.engines.values()])
+            for each in engines:
+                each.ready()  # catching up makes commits, which the history has to list
             history = recorder.ask("history", count=HISTORY_ROWS) | {"more": False}
             past = {row["id"]: recorder.state("travel", commit=row["id"]) for row in history["commits"]}
-            branches = [recorder.branch(name) for name in names]
+            branches = [recorder.branch(each.lane.name) for each in engines]
             compare = [recorder.ask("compare", everything=each) for each in (False, True)]
         finally:
             recorder.session.close()
@@ -45,12 +44,12 @@ def _first_rows(frame: Any) -> str:
 
 
 class _Recorder:
-    def __init__(self, workbench: Workbench, code: bool) -> None:
+    def __init__(self, engine: Engine, code: bool) -> None:
         self.parts: dict[str, int] = {}
         """Each distinct part, with its position. Most are the same on every branch and at every commit."""
         self._code = code
         self._latest: Json = {}
-        self.session = Session(workbench, lambda message: self._latest.update({message["type"]: message}))
+        self.session = Session(engine, lambda message: self._latest.update({message["type"]: message}))
         self.ask("open")
 
     def ask(self, op: str, **args: Any) -> Any:
@@ -83,7 +82,7 @@ class _Recorder:
         details: Json = self.ask("details", name=node["id"])
         texts = [(label, text) for label, text in details["texts"] if self._code or label in _RESULTS]
         if node.get("viewer") == "table":
-            frame = self.session.workbench.artifact(node["id"]).data
+            frame = lookups.artifact(self.session.engine, node["id"]).data
             rows = _first_rows(frame)
             texts.insert(0, ("First rows", clip(rows, LONGEST_TEXT)))
         return details | {"texts": texts}
