@@ -139,6 +139,25 @@ def test_the_inline_panel_works_without_the_extension(lab):
     expect(nb.output(5).locator(".rfx")).to_be_hidden()
 
 
+def test_compare_shows_every_digit_in_the_sidebar(lab):
+    model = """
+        wb.inputs(price=1_234_567.89, link="example.org/" + "a" * 80)
+        wb.formula("revenue", lambda price: price * 9_876.54321, unit="$/year")
+        wb.scenario("rush", price=9_876_543.21, link="none");
+    """
+    nb = lab.open([LEDGER[0], model], size=(1366, 768))
+    sidebar = open_sidebar(nb.page)
+    open_tab(sidebar, "Compare")
+    expect(sidebar.locator("[data-row=revenue]")).to_contain_text("$97,546,105,779.00/year")
+    clipped = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.textContent)"
+    assert sidebar.locator(".rfx-compared, .rfx-value, .rfx-delta").evaluate_all(clipped) == []
+
+    nb.add("wb['price'] = 12.5; wb.scenario('rush', price=987.5); wb.scenario('bear', price=10);")
+    expect(sidebar.locator("[data-row=revenue] .rfx-value").nth(2)).to_have_text("$98,765.43/year")
+    assert sidebar.locator(".rfx-compared, .rfx-value, .rfx-delta").evaluate_all(clipped) == []
+    assert violations(sidebar) == []
+
+
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_the_sidebar_and_badges_are_accessible_at_400_pixels(lab, theme):
     trouble = "wb.formula('broken', lambda hours: hours / 0)\nwb.formula('late', lambda nothing: nothing)"

@@ -43,7 +43,7 @@ export function Compare({ store }: { store: Store }) {
     <div class="rfx-page rfx-compare">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <div class="rfx-compared" tabIndex={0}>
-        <table class="rfx-table">
+        <table class="rfx-table" style={{ "--branches": data.branches.length }}>
           <thead>
             <tr>
               <th scope="col">
@@ -153,7 +153,7 @@ function Line({ store, row, branches }: { store: Store; row: Row; branches: stri
                   act={() => store.act("reset", { name, branch })}
                 />
               )}
-              <Value node={cell} />
+              {cell.status === "fresh" ? <Wrapped text={cell.text} /> : <Value node={cell} />}
             </span>
             {cell.change && (
               <small>
@@ -164,5 +164,19 @@ function Line({ store, row, branches }: { store: Store; row: Row; branches: stri
         );
       })}
     </tr>
+  );
+}
+
+/** A value on as many lines as it takes, with each number in one piece. */
+function Wrapped({ text }: { text: string }) {
+  const parts = text.split(/(-?\p{Sc}?\d[\d,.]*(?:e-?\d+)?)/u);
+  return (
+    <bdi class="rfx-value">
+      {parts.map((part, at) => (
+        <span key={at} class={at % 2 ? "rfx-digits" : undefined}>
+          {part}
+        </span>
+      ))}
+    </bdi>
   );
 }
