@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 from ..errors import InvalidValue, StorageError
 from ..values.digests import digest
 from ..values.instances import fields_lacking, fields_of, instance_from, misfit, model_from
+from ..values.stored_names import stored_module
 from ..values.validation import explain, revalidated
 
 BASES: Final[dict[str, type]] = {"model": BaseModel, "enum": Enum, "namedtuple": tuple, "dataclass": object}
@@ -39,7 +40,7 @@ def family_of(cls: type) -> str | None:
 
 @lru_cache(maxsize=1024)
 def name_of(cls: type) -> ClassName:
-    return [str(family_of(cls)), cls.__module__, cls.__qualname__, digest(cls)]
+    return [str(family_of(cls)), stored_module(cls), cls.__qualname__, digest(cls)]
 
 
 def named(name: ClassName) -> type | None:
@@ -57,7 +58,7 @@ def find(name: ClassName) -> type:
     family, module, qualified, _ = name
     # A class that was made in a function, or by subscripting a generic one, is in no module's namespace.
     for cls in _newest_first(BASES[family]):
-        if cls.__qualname__ == qualified and cls.__module__ == module and family_of(cls) == family:
+        if cls.__qualname__ == qualified and stored_module(cls) == module and family_of(cls) == family:
             return cls
     cure = "Run the cell that defines it" if module == "__main__" else f"Import {module}"
     raise Unfit(f"The stored value needs the class {qualified}, which is not defined yet. {cure}.")

@@ -14,6 +14,7 @@ from .foreign import Unreadable, inside, is_database, known_name, location_of, p
 from .libraries import is_third_party, package_of
 from .places import Place
 from .shapes import MAX_DEPTH, Shape, captured, is_users, parts, shape_of, type_name
+from .stored_names import stored_module
 
 _SPELLED_BY_REPR = frozenset({str, float, bool, type(None)})
 _CONTAINERS = (Shape.SEQUENCE, Shape.MAPPING, Shape.SET)
@@ -186,7 +187,7 @@ class _Walk:
         if not is_users(value):
             if value.__closure__ and is_third_party(package_of(value)):
                 self.found.foreign[id(value)] = value  # it may count its calls in there
-            return [f"{value.__module__}.{value.__qualname__}", *held]
+            return [f"{stored_module(value)}.{value.__qualname__}", *held]
         # A method's closure belongs to its class, which goes by its code.
         closure = captured(value) if self.with_closures and not self.in_class else ()
         return [code_digest(value.__code__, value.__doc__), *held[1:], *closure]

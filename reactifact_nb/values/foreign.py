@@ -14,6 +14,7 @@ from types import BuiltinFunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from .places import DATA_ENDINGS, Kind, Place
+from .stored_names import stored_module
 
 _DATA_FILE = re.compile(rf"[^\0-\x1f\"\ufffd]{{1,250}}?\.(?:{DATA_ENDINGS})\b")
 _LONGEST_PLAN = 2**16
@@ -37,7 +38,7 @@ def known_name(thing: Any) -> str | None:
     if thing is Ellipsis or type(thing).__name__ in ("ufunc", "_ArrayFunctionDispatcher", "_SpecialForm"):
         return str(getattr(thing, "__name__", thing))
     if isinstance(thing, BuiltinFunctionType) and isinstance(thing.__self__, ModuleType | None):
-        return f"{thing.__module__}.{thing.__qualname__}"
+        return f"{stored_module(thing)}.{thing.__qualname__}"
     if isinstance(thing, re.Pattern):
         return repr((thing.pattern, thing.flags))
     return "shared" if any(thing is shared for shared in shared_state()) else None

@@ -25,6 +25,7 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from .libraries import is_third_party, package_of
+from .stored_names import stored_module
 
 ATOMS = frozenset(
     {NoneType, bool, int, float, complex, str, bytes, range}
@@ -107,7 +108,7 @@ def is_users_path(path: str) -> bool:
 
 def type_name(cls: type) -> str:
     """What identifies a class, however often its cell has defined it."""
-    return f"{cls.__module__}.{cls.__qualname__}"
+    return f"{stored_module(cls)}.{cls.__qualname__}"
 
 
 def redefined(cls: type) -> type:

@@ -7,7 +7,6 @@ import sys
 from time import sleep
 
 from reactifact_nb import Consume, Workbench
-from reactifact_nb.history.records import HOLD
 from reactifact_nb.llm import LLM, LLMAgent
 from tests.llm.samples import Quote, notes
 
@@ -25,7 +24,7 @@ def main(base_url, model):
     def report(step, name):
         wb.wait()
         run = wb.engine.state["run", name, ""]
-        print(f"{step}: {run[HOLD].error if run[HOLD] else repr(wb[name])}\n    {llm.budget}")
+        print(f"{step}: {run.hold.error if run.hold else repr(wb[name])}\n    {llm.budget}")
 
     def question(inputs):
         return f"{inputs[0].data}\nHow much does the pump cost? Answer in one short sentence."

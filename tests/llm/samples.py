@@ -4,7 +4,6 @@ import pytest
 from pydantic import BaseModel, Field
 
 from reactifact_nb import ArtifactError, Consume, Workbench
-from reactifact_nb.history.records import HOLD
 from reactifact_nb.llm import LLMAgent
 
 
@@ -44,7 +43,7 @@ def failure(wb, name="reply"):
 def all_that_is_kept(wb):
     """History as text, with every exception's chain and traceback."""
     records = [record for commit in wb.engine.history.commits for record in commit.changes]
-    errors = [record[HOLD].error for record in records if record[HOLD] and record[HOLD].error]
+    errors = [record.hold.error for record in records if record.hold and record.hold.error]
     assert not [error for error in errors if error.__cause__ or error.__context__]
     values = [wb.artifact(name).data for name in wb]
     return repr([[record.run for record in records], values, *map(traceback.format_exception, errors)])

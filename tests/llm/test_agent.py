@@ -219,7 +219,7 @@ def test_an_object_without_a_spelling_is_not_sent_as_its_address(server):
 
 class TestWhatCountsAsAChange:
     def fingerprint(self, agent):
-        return Runtime(Context(), [agent]).context.engine.catalogue.agents[agent.name].fingerprint
+        return Runtime(Context(), [agent]).context.engine.fact(("agent", agent.name)).fingerprint
 
     def test_keys_budgets_and_patience_do_not(self, server):
         other = server.llm(

@@ -36,7 +36,6 @@ def test_the_answer_meets_the_policy_and_leads_to_its_rows(notebook):
 
 
 def test_the_corrected_figure_ran_one_line_of_the_fan_out(notebook):
-    notebook.run("from reactifact_nb.history.records import run_log")
     ran = notebook.value("wb.engine.state['drivers'].run.notes")
     assert (ran["items"], ran["items_run"]) == (6, 1)
 

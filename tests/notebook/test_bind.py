@@ -62,7 +62,7 @@ def test_a_widget_that_no_longer_follows_the_model_is_disabled(ledger):
 def test_closed_widgets_leave_no_observer(wb):
     for _ in range(100):
         wb.widget("hours").close()
-    assert (wb.engine.project.observers, wb.engine.subscribers) == ((), 0)
+    assert (wb.engine.project.observers, wb.engine.subscribers) == ((), set())
 
 
 def test_binding_a_widget_to_another_name_ends_its_first_binding(wb):

@@ -63,7 +63,7 @@ def test_views_are_independent_and_abandoned_ones_make_room(wb):
     for view in range(MOST_VIEWS + 1):
         views.receive(request(str(view), "open"))
     views.receive(request("1", "fork", name="rush", follows=True))
-    assert [views.sessions[view].workbench.name for view in "12"] == ["rush", "main"]
+    assert [views.sessions[view].engine.lane.name for view in "12"] == ["rush", "main"]
     assert {"view": "0", "message": {"type": "closed"}} in sent
     views.close()
 
