@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime, time
+from math import ceil
 from typing import Any
 from weakref import WeakValueDictionary, finalize
 
@@ -18,6 +19,11 @@ from ..values.validation import field_of
 from ..views.fields import Field, fields_of_input
 from .bindings import Binding, bind
 from .captions import caption_displays
+from .sliders import wide_enough, without_noise
+
+NARROWEST_LABEL = 15
+"""In em. Most labels fit, so that widgets line up."""
+EM_PER_LETTER = 0.65
 
 Design = tuple[type, dict[str, Any]]
 """A widget class, and its keywords."""
@@ -52,10 +58,44 @@ def _bound(engine: Engine, path: str, label: str, design: Design) -> Any:
     key = (id(engine), label, repr(design))
     binding = _made.get(key)
     if binding is None or binding.released:
-        made = design[0](description=label, style={"description_width": "10em"}, **design[1])
-        made.layout.width = "32em"
+        made = design[0](description=label, **design[1])
+        _set_label_width(made, NARROWEST_LABEL)
         binding = _made[key] = bind(engine, path, made, "value", ends_with_cell=False)
+        if made.has_trait("readout"):
+            _show_value_in_label(made)
     return binding.widget
+
+
+def _show_value_in_label(slider: Any) -> None:
+    """Replace the readout. What is typed there never reaches the kernel, and `1,500` would arrive as 1.
+
+    Only the browser gets the longer label, so `description` stays what code has set.
+    """
+    get_state, number_format, width = slider.get_state, slider.readout_format, NARROWEST_LABEL
+
+    def label(value: float) -> str:
+        value = without_noise(slider, value)
+        return f"{slider.description}: {value:,{wide_enough(number_format, [value])}}"
+
+    def with_label(key: Any = None, drop_defaults: bool = False) -> dict[str, Any]:
+        state: dict[str, Any] = get_state(key, drop_defaults)
+        return state | {"description": label(slider.value)} if "description" in state else state
+
+    def send_label(_change: object = None) -> None:
+        nonlocal width
+        # It has room for both ends and never shrinks, so that the track stays in place during a drag.
+        letters = max(len(label(each)) for each in (slider.min, slider.value, slider.max))
+        if (needed := ceil(letters * EM_PER_LETTER)) > width:
+            _set_label_width(slider, width := needed)
+        slider.send_state("description")
+
+    slider.readout, slider.get_state = False, with_label
+    slider.observe(send_label, ["value", "description"])
+    send_label()
+
+
+def _set_label_width(widget: Any, em: int) -> None:
+    widget.style.description_width, widget.layout.width = f"{em}em", f"{em + 20}em"
 
 
 def _label(field: Field) -> str:

@@ -99,7 +99,7 @@ class _Slider:
         }
         if own := getattr(widget, "readout_format", None):
             is_usual = on_steps and widget.max not in handles  # the top may have been stretched to the value
-            state["readout_format"] = own if is_usual else _wide_enough(own, handles)
+            state["readout_format"] = own if is_usual else wide_enough(own, handles)
         return state
 
     def _get(self, key: Any = None, drop_defaults: bool = False) -> dict[str, Any]:
@@ -153,7 +153,7 @@ def _on_step(widget: Any, value: float) -> float:
     return high if percent >= 100 else percent * span / 100 + low
 
 
-def _wide_enough(readout_format: str, handles: list[Any]) -> str:
+def wide_enough(readout_format: str, handles: list[Any]) -> str:
     """A format such as `.0%`, with the decimals that 7.5 % needs."""
     numbers = [as_decimal(handle).normalize().as_tuple() for handle in handles]
     decimals = max(-int(number.exponent) for number in numbers)

@@ -158,7 +158,7 @@ def test_the_tour_leaves_the_first_edit_to_its_reader_and_runs_twice_over(lab):
     expect(node(panel, "total")).to_contain_text("$535")
     assert nb.evaluate(versions) == "{'tax_rate': 1, 'tax': 1, 'total': 1}"
     enter(panel, "discount_rate", "7.5")  # between two steps of its widget
-    expect(nb.page.locator(".widget-readout")).to_have_text("7.5%")
+    expect(nb.page.locator(".widget-slider .widget-label")).to_have_text("discount_rate: 7.5%")
     assert nb.evaluate("wb['discount_rate']") == "0.075"
 
     nb.run_all()

@@ -56,26 +56,30 @@ def values(nb, expression):
 def test_every_kind_of_widget_leaves_awkward_values_alone_through_a_restart(lab):
     nb = lab.open([MODEL, WIDGETS, "wb"])
     panel, readouts = nb.output(2).locator(".rfx"), nb.output(1).locator(".widget-readout")
+    labels = nb.output(1).locator(".widget-vbox .widget-slider .widget-label")
     expect(readouts.first).to_have_text("0.25")
+    expect(nb.output(1).locator(".widget-vbox [contenteditable]:visible")).to_have_count(0)
     assert values(nb, "{wb.artifact(name).version for name in wb}") == "{0}"
 
     for name, text in {"users": "250", "tax": "7.5", "seats": "3", "margin": "1.234"}.items():
         enter(panel, name, text)
-    expect(readouts).to_contain_text(["1.234", "3", "250", "7.5%"])
+    expect(readouts).to_contain_text(["1.234", "3"])
+    expect(labels).to_contain_text(["users: 250", "tax: 7.5%"])
     assert (
         values(nb, "[wb[name] for name in ('users', 'tax', 'seats', 'margin')]") == "[250, 0.075, 3, 1.234]"
     )
 
     nb.add(f"wb.set(**{FROM_A_CELL})")
     changed = f"[name for name, value in {FROM_A_CELL}.items() if repr(wb[name]) != repr(value)]"
-    expect(readouts).to_contain_text(["777", "0.125%"])
+    expect(labels).to_contain_text(["users: 777", "tax: 0.125%"])
+    assert labels.evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
     panel.get_by_role("textbox", name="notes").press("Tab")  # a text area has its own line endings
     assert values(nb, changed) == "[]"
     versions = values(nb, "[wb.artifact(name).version for name in wb]")
 
     nb.restart()
     nb.run_all()
-    expect(readouts).to_contain_text(["777", "0.125%"])
+    expect(labels).to_contain_text(["users: 777", "tax: 0.125%"])
     assert values(nb, changed) == "[]"
     assert values(nb, "[wb.artifact(name).version for name in wb]") == versions
 

@@ -215,6 +215,24 @@ def test_the_widget_fits_the_declaration(wb, value, options, kind, traits, edit)
     assert wb["x"] == edit
 
 
+@pytest.mark.parametrize(
+    ("options", "value", "label"),
+    [
+        ({"le": 0.3, "unit": "%"}, 0.045, "x: 4.5%"),
+        ({"le": 100_000, "type": int}, 1500, "x: 1,500"),
+        ({"le": 1e7, "unit": "$"}, 1234567.89, "x ($): 1,234,567.89"),
+    ],
+)
+def test_a_slider_shows_its_value_where_nothing_can_be_typed(wb, options, value, label):
+    wb.input("x", 0, ge=0, **options)
+    slider, sent = wb.widget("x"), {}
+    slider.comm.send = lambda data, buffers: sent.update(data["state"])
+    wb["x"] = value
+    assert (slider.get_state()["readout"], sent["description"]) == (False, label)
+    slider.set_state({"value": slider.max})
+    assert sent["description"] == slider.get_state()["description"] != label
+
+
 def test_what_cannot_be_bound_is_refused_with_the_cure(wb):
     wb.input("items", [1])
     with pytest.raises(UnknownArtifact, match="Did you mean 'hours'"):
