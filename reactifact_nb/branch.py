@@ -48,7 +48,7 @@ class Branch:
         else:
             from .storage import open_project
 
-            project = open_project(path, _rebuild_table)
+            project = open_project(path, _import_tables)
         self.engine = project.main
         for engine in project.engines.values():
             engine.calls.start_over()
@@ -262,7 +262,6 @@ class Branch:
         raise TypeError("A workbench cannot be copied or pickled. Use branch(name), or give it a path.")
 
 
-def _rebuild_table(stored_as: str, parts: dict[str, Any]) -> Any:
-    from .tables.stored import rebuild
-
-    return rebuild(stored_as, parts)
+def _import_tables() -> None:
+    """Only for a file that may hold one, since pandas is slow to import."""
+    from . import tables  # noqa: F401

@@ -6,6 +6,7 @@ import atexit
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -17,10 +18,9 @@ from ..engine.project import Project
 from ..errors import ReactifactError
 from ..model.edits import declarations
 from ..model.formulas import Formula
+from .dormant import share_declarations
 from .loader import load
 from .log_file import LogFile
-from .objects import Rebuild
-from .waking import share_declarations
 
 __all__ = ["close_project", "open_project"]
 
@@ -31,8 +31,12 @@ _opening = threading.Lock()
 _open: weakref.WeakKeyDictionary[Project[Engine], LogFile] = weakref.WeakKeyDictionary()
 
 
-def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> Project[Engine]:
+def open_project(
+    path: str | PathLike[str], import_kinds: Callable[[], object] = lambda: None
+) -> Project[Engine]:
     """The project in the file at `path`, which is created if need be. If it is open here, that very one.
+
+    `import_kinds` is called if the file holds an object that stores itself, before its class is looked for.
 
     >>> open_project("plan.rfx") is open_project("plan.rfx")
     True
@@ -46,7 +50,7 @@ def open_project(path: str | PathLike[str], rebuild: Rebuild | None = None) -> P
                 close_project(project)
         file = LogFile(place)
         try:
-            project = load(file, rebuild)
+            project = load(file, import_kinds)
         except BaseException:
             file.close()
             raise

@@ -15,7 +15,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pandas.tseries.frequencies import to_offset
 
 from ..redaction import masker
-from .value_codec import Arrow, Form, Unstorable
+from .forms import Arrow, Form, Unstorable
 
 
 def _stream(column: Any) -> Arrow:

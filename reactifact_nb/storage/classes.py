@@ -57,14 +57,14 @@ def find(name: ClassName) -> type:
         return found
     family, module, qualified, _ = name
     # A class that was made in a function, or by subscripting a generic one, is in no module's namespace.
-    for cls in _newest_first(BASES[family]):
+    for cls in newest_first(BASES[family]):
         if cls.__qualname__ == qualified and stored_module(cls) == module and family_of(cls) == family:
             return cls
     cure = "Run the cell that defines it" if module == "__main__" else f"Import {module}"
     raise Unfit(f"The stored value needs the class {qualified}, which is not defined yet. {cure}.")
 
 
-def _newest_first(base: type) -> Iterator[type]:
+def newest_first(base: type) -> Iterator[type]:
     pending, seen = [base], set()
     while pending:
         cls = pending.pop()

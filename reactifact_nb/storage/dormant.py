@@ -9,9 +9,13 @@ from ..agents.catalogue import catalogue_of
 from ..agents.facts import RUN_OF
 from ..agents.outputs import own_outputs
 from ..engine.core import AGENT, Engine, Node, Rule
+from ..engine.project import Project
 from ..errors import ArtifactError
+from ..history.commits import DEFINE
 from ..history.records import ABSENT, Basis, Hold, Key, Outcome, Status
 from ..history.snapshots import Lookup
+from ..model.claims import claim_on
+from ..model.edits import declarations
 from ..model.formulas import basis_from
 from ..values.digests import hash_text
 from ..values.sealed import is_dropped
@@ -146,3 +150,33 @@ class _Retraction(Rule):
         own_outputs(engine, node, {})
         engine.put(node, None, None, ABSENT)
         catalogue_of(engine).retire(node)
+
+
+def share_declarations(project: Project[Engine]) -> None:
+    """Give a branch's own code back to the branches that got it by a merge or a fork, which no cell names."""
+    # Only where it is needed, since an observer costs every edit a little.
+    has_own_code = any(
+        isinstance(rule, Dormant) and claim_on(engine, key)
+        for engine in project.engines.values()
+        if engine is not project.main
+        for key, rule in declarations(engine).items()
+    )
+    if has_own_code:
+        project.observe(_share)
+
+
+def _share(source: Engine, number: int) -> None:
+    commit = source.history.commits[number]
+    if commit.kind != DEFINE:
+        return
+    declared = {r.key: r.value for r in commit.changes if isinstance(r.value, Rule)}
+    for engine in list(source.project.engines.values()):
+        awaited = {
+            key: rule
+            for key, rule in declared.items()
+            if isinstance(dormant := engine.fact(key), Dormant)
+            and dormant.equivalent(rule)
+            and (engine.lane.id == 0 or claim_on(engine, key))  # any other follows by itself
+        }
+        if awaited:
+            engine.write(DEFINE, Engine.define, awaited, True)

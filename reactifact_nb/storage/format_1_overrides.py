@@ -2,42 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..history.commits import CREATE, EDIT, MERGE, REDO, ROLLBACK, UNDO, History
-from ..history.records import KEY, Record, Records
+from ..history.commits import CREATE, EDIT, MERGE, REDO, ROLLBACK, UNDO, Commit, History
+from ..history.records import Key
 from ..history.snapshots import Snapshot, as_of, fact
 from ..model.claims import Claim, claim_key
+from .own_kinds import stored_kind
 
 
 class Unrecorded(Claim):
     """A claim on the cells that differed from the parent's at the scenario's last edit."""
 
 
-def record_overrides(
-    history: History,
-    commit: tuple[int, str, int | None],
-    records: list[Record],
-    states: tuple[Records, Records],
-    between: Callable[[Any, Any], Any],
-) -> None:
-    """Add to the records of a scenario's commit a claim for each table that it edited."""
-    (lane, kind, source), (state, parent) = commit, map(Snapshot, states)
-    written = {record[KEY] for record in records}
-    claims = {claim_key(key) if isinstance(key, str) else key for key in written}
-    for key in claims:
+def recovered_claims(
+    history: History, commit: Commit, state: Snapshot, parent: Snapshot, class_of: Callable[[str], Any]
+) -> Iterator[tuple[Key, Claim]]:
+    """A claim with its cells for each table that a scenario's commit edited. `state` includes the commit."""
+    written = {entry.key for entry in commit.changes}
+    for key in {claim_key(key) if isinstance(key, str) else key for key in written}:
         own = fact(state.get, key)
-        if not isinstance(own, Unrecorded) or own.lane != lane:
+        if not isinstance(own, Unrecorded) or own.lane != commit.lane:
             continue
         table, base = state.get(key[2]), fact(parent.get, key[2])
-        if kind in (UNDO, REDO) and source is not None:
-            own = fact(as_of(state.get, history.commits[source].parent), key)
-        elif table is None or not getattr(base, "stored_as", None):
+        if commit.kind in (UNDO, REDO) and commit.source is not None:
+            own = fact(as_of(state.get, history.commits[commit.source].parent), key)
+        elif table is None or not stored_kind(base):
             continue
-        elif key in written or (kind in (CREATE, EDIT, MERGE, ROLLBACK) and table.hold is None):
-            own = own._replace(pieces=between(base, table.value))
+        elif key in written or (commit.kind in (CREATE, EDIT, MERGE, ROLLBACK) and table.hold is None):
+            own = own._replace(pieces=class_of("table overrides").from_parts(base=base, own=table.value))
         if own is not None and own is not fact(state.get, key):
-            record = (key, own, None, None, state.records[key], None, len(history.commits))
-            state.records[key] = record
-            records.append(record)
+            yield key, own

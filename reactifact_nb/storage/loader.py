@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -12,25 +13,26 @@ from ..branches.forks import new_project
 from ..engine.core import Engine
 from ..engine.project import Project
 from ..errors import StorageError
-from ..history.commits import History, Lane
+from ..history.commits import Commit, History, Lane
 from ..history.records import ABSENT, Hold, Outcome, Records, RunLog, Status
 from ..history.snapshots import Snapshot
-from .format_1_overrides import record_overrides
+from .fact_codec import READERS
+from .format_1_overrides import recovered_claims
+from .forms import Tree
 from .journal import Cache, Journal
 from .log_file import LogFile
-from .objects import Objects, Rebuild, tuples
-from .value_codec import Tree
+from .object_reader import ObjectReader, tuples
 
 
 class RecordedError(Exception):
     """An exception of an earlier kernel, of which the name and the message were kept."""
 
 
-def load(file: LogFile, rebuild: Rebuild | None) -> Project[Engine]:
+def load(file: LogFile, import_kinds: Callable[[], object]) -> Project[Engine]:
     collecting = gc.isenabled()
     gc.disable()  # none of this is garbage, and looking for some would take half of the time
     try:
-        project, journal = _replay(file, rebuild)
+        project, journal = _replay(file, import_kinds)
     except StorageError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
@@ -45,7 +47,7 @@ def load(file: LogFile, rebuild: Rebuild | None) -> Project[Engine]:
     return project
 
 
-def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project[Engine], Journal]:
+def _replay(file: LogFile, import_kinds: Callable[[], object]) -> tuple[Project[Engine], Journal]:
     # A later entry for one commit, lane or object replaces the earlier one.
     commits: dict[int, Any] = {}
     lanes = {0: Lane(0, "main", 0)}
@@ -72,7 +74,7 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project[Engine], Jo
     if file.opened_format == 1 and commits:
         upgraded_at = len(commits)
         file.defer(json.dumps({"upgraded": upgraded_at}))
-    objects, history = Objects(file, trees, rebuild), History()
+    objects, history = ObjectReader(file, trees, READERS, import_kinds), History()
     history.calls_since = upgraded_at
     history.lanes = [lanes[id] for id in range(len(lanes))]
     project = new_project(history, _play(history, commits, objects) if commits else None)
@@ -81,7 +83,7 @@ def _replay(file: LogFile, rebuild: Rebuild | None) -> tuple[Project[Engine], Jo
     return project, Journal(file, project, objects.known, objects.declared, cache)
 
 
-def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[int, Snapshot]:
+def _play(history: History, commits: dict[int, Any], objects: ObjectReader) -> dict[int, Snapshot]:
     """Fill `history`, and return the state of each live lane."""
     last = {commit[2]: number for number, (commit, *_) in sorted(commits.items())}
     forks = defaultdict(list)
@@ -104,8 +106,11 @@ def _play(history: History, commits: dict[int, Any], objects: Objects) -> dict[i
             if version is not None and version == len(versions := history.versions[key]):
                 versions.append(record)
         if lane.follows in states:
-            both = state, states[lane.follows]
-            record_overrides(history, (id, kind, source), records, both, objects.overrides_between)
+            commit = Commit(parent, id, kind, time, tuple(records), step, source)
+            both = Snapshot(state), Snapshot(states[lane.follows])
+            for key, claim in recovered_claims(history, commit, *both, objects.class_of):
+                record = state[key] = (key, claim, None, None, state[key], None, number)
+                records.append(record)
         history.records.append((parent, id, kind, time, tuple(records), step, source))
         if number:
             lane.commits.append(number)
@@ -131,6 +136,6 @@ def _error_class(name: str) -> type[RecordedError]:
     return type(name, (RecordedError,), {})
 
 
-def _run_log(tree: Tree, objects: Objects) -> RunLog:
+def _run_log(tree: Tree, objects: ObjectReader) -> RunLog:
     seconds, printed, attempts, notes, background = tree
     return RunLog(seconds, printed, attempts, objects.decode(notes), background)

@@ -12,30 +12,20 @@ from ..agents.effects import Emission
 from ..agents.memory import CONTENTS, Contents, Memory
 from ..code.traces import TRACE, Trace, traced_key
 from ..engine.core import RULE, Engine, Rule
-from ..history.commits import (
-    CHANGES,
-    DEFINE,
-    FOLLOW,
-    INHERIT,
-    KIND,
-    LANE,
-    MERGE,
-    RESULTS,
-    SOURCE,
-    CommitRecord,
-)
+from ..history.commits import DEFINE, FOLLOW, INHERIT, MERGE, RESULTS, Commit
 from ..history.lineage import MERGED, clock_of
-from ..history.records import ABSENT, COMMIT, HOLD, KEY, PREVIOUS, VALUE, VERSION, Hold, Record, Status
+from ..history.records import ABSENT, Hold, Status
+from ..history.snapshots import Entry
 from ..model.formulas import Formula
 
 _PASSING = (Status.STALE, Status.RUNNING)
 
 
-def is_repeat(engine: Engine, commit: CommitRecord) -> bool:
+def is_repeat(engine: Engine, commit: Commit) -> bool:
     """Whether the commit that `engine` is about to make is one."""
-    if commit[KIND] not in (DEFINE, RESULTS, FOLLOW, INHERIT) and not _merges_again(engine, commit):
+    if commit.kind not in (DEFINE, RESULTS, FOLLOW, INHERIT) and not _merges_again(engine, commit):
         return False
-    return all(_repeats(engine, engine.records[record[KEY]]) for record in commit[CHANGES])
+    return all(_repeats(engine, engine.state[change.key]) for change in commit.changes)
 
 
 def is_transient(engine: Engine, name: str) -> bool:
@@ -43,28 +33,28 @@ def is_transient(engine: Engine, name: str) -> bool:
     return not getattr(engine.fact((RULE, name)), "stored", True)
 
 
-def _merges_again(engine: Engine, commit: CommitRecord) -> bool:
-    if commit[KIND] != MERGE or (source := commit[SOURCE]) is None:
+def _merges_again(engine: Engine, commit: Commit) -> bool:
+    if commit.kind != MERGE or (source := commit.source) is None:
         return False
     history, merged = engine.history, engine.history.original(source)
     seen = clock_of(history, engine.head, engine.before())
-    return seen.get(history.commits[merged][LANE], -1) >= merged
+    return seen.get(history.commits[merged].lane, -1) >= merged
 
 
-def _repeats(engine: Engine, record: Record) -> bool:
-    key, hold = record[KEY], record[HOLD]
+def _repeats(engine: Engine, entry: Entry) -> bool:
+    key, hold = entry.key, entry.hold
     if not isinstance(key, str) and _is_made_anew(engine, key):
         return True
-    known = record[PREVIOUS]
-    while known is not None and (known[COMMIT] == engine.number or engine.history.is_repeat(known[COMMIT])):
-        known = known[PREVIOUS]
+    known = entry.previous
+    while known is not None and (known.commit == engine.number or engine.history.is_repeat(known.commit)):
+        known = known.previous
     if known is None:
         return False
     if isinstance(key, str):
-        same_value = record[VERSION] == known[VERSION] or is_transient(engine, key)
+        same_value = entry.version == known.version or is_transient(engine, key)
     else:
-        same_value = _same_fact(known[VALUE], record[VALUE])
-    return same_value and _same_outcome(known[HOLD], hold)
+        same_value = _same_fact(known.value, entry.value)
+    return same_value and _same_outcome(known.hold, hold)
 
 
 def _is_made_anew(engine: Engine, key: tuple[str, ...]) -> bool:

@@ -11,8 +11,9 @@ from ..values.instances import left_out
 from ..values.sealed import Sealed, Stored
 from ..values.shapes import redefined
 from .classes import ClassName, Unfit, named
+from .forms import Tree
 from .log_file import LogFile
-from .value_codec import Decoder, Tree
+from .value_codec import Decoder
 
 
 class Loaded(Sealed):

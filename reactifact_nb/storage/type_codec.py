@@ -10,7 +10,8 @@ from typing import Any, Final, Literal, Union, get_args, get_origin
 from ..model.inputs import Number
 from ..values.shapes import type_name
 from . import classes
-from .value_codec import FORMS, Tree, Unstorable
+from .forms import Tree, Unstorable
+from .value_codec import FORMS
 
 _NAMED: Final[dict[str, Any]] = {form.tag: cls for cls, form in FORMS.items()} | {
     "any": Any,

@@ -1,14 +1,11 @@
-"""Turns values into JSON trees and back, with their exact types.
-
-A tree is null, a boolean, a string, a plain number, or a list that starts with a tag.
-"""
+"""Turns values into JSON trees and back, with their exact types."""
 
 from __future__ import annotations
 
 import sys
 from base64 import b64decode, b64encode
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
@@ -16,7 +13,7 @@ from itertools import chain
 from math import isfinite
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from types import NoneType, SimpleNamespace
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 from uuid import UUID
 from zlib import crc32
 from zoneinfo import ZoneInfo
@@ -25,30 +22,12 @@ import pydantic
 
 from ..values.shapes import MAX_DEPTH
 from . import classes
-
-Tree = Any
+from .forms import Arrow, Form, Secret, Tree, Unstorable
 
 LARGEST_PLAIN_INT: Final = 2**53
 """Other JSON readers round larger ones."""
 _FACTORIES: Final = {cls.__name__: cls for cls in (int, float, str, list, dict, set, Decimal)}
 _URLS: Final = ("AnyUrl", "AnyHttpUrl", "HttpUrl", "FileUrl", "FtpUrl", "AnyWebsocketUrl", "WebsocketUrl")
-
-
-class Unstorable(Exception):
-    """A value has no stored form. The message says which part of it."""
-
-
-class Secret(Unstorable):
-    def __init__(self) -> None:
-        super().__init__("a secret")
-
-
-class Form(NamedTuple):
-    """How one exact type is taken apart into simpler values, and put together again."""
-
-    tag: str
-    apart: Callable[[Any], Iterable[Any]]
-    together: Callable[..., Any]
 
 
 def _spelled(tag: str, cls: Any) -> Form:
@@ -135,14 +114,6 @@ _PARSED_OFFSET: Final = Form(
     lambda text: pydantic.TypeAdapter(time).validate_python(text).tzinfo,
 )
 _BY_TAG: Final = {form.tag: form for form in (*FORMS.values(), _URL, _PARSED_OFFSET)}
-
-
-class Arrow(NamedTuple):
-    """An Arrow IPC stream, which is kept beside the JSON."""
-
-    stream: Any
-    texts: Sequence[Any] = ()
-    """Its cells, if one of them may hold a secret."""
 
 
 class Encoder:

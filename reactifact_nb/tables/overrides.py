@@ -36,6 +36,10 @@ class Overrides(Pieces):
     def parts(self) -> dict[str, Any]:
         return {"base": self.base, "own": self.own, "step": self._step, "earlier": self._earlier}
 
+    @classmethod
+    def from_parts(cls, **parts: Any) -> Overrides:
+        return cls(**parts)
+
     @cached_property
     def _step(self) -> Sealed:
         if self.own is self.base:

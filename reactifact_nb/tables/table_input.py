@@ -28,7 +28,8 @@ from .version import Schema, Version
 class FrameInput(Input):
     """A DataFrame input. It is declared like any other, and keeps its history by cell."""
 
-    stored_as: str | None = "frame input"
+    stored_as = "frame input"
+    always_importable = True  # opening a file imports this folder, so it needs no description to fall back on
     key: Key = ()
     row_type: RowType | None = None
     file: File | None = None
@@ -58,6 +59,12 @@ class FrameInput(Input):
 
     def parts(self) -> dict[str, Any]:
         return {"name": self.name, "default": self.default, "unit": self.unit, "group": self.group}
+
+    @classmethod
+    def from_parts(cls, name: str, default: Version, unit: str | None, group: str | None) -> FrameInput:
+        rule = cls(name, default, unit)
+        rule.group = group
+        return rule
 
     def conform(self, stored: Stored) -> Version:
         return self.check(stored)
@@ -98,9 +105,10 @@ class FrameInput(Input):
 
 
 class TableInput(FrameInput):
-    """A table with a key, typed rows or a file. Its edits outlive a change of its source."""
+    """A table with a key, typed rows or a file. Its edits outlive a change of its source.
 
-    stored_as = None  # it has code, so a reopened file shows it read-only until its cell runs
+    It has code and so no `stored_as`: a reopened file shows it read-only until its cell runs.
+    """
 
     def __init__(
         self,

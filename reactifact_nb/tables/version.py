@@ -45,14 +45,38 @@ class Version(Divisible):
     _classes, _code = frozenset(), (pd.DataFrame,)
 
     def __init__(
-        self, content: pd.DataFrame | tuple[Version, Patch], schema: Schema, source: Version | None = None
+        self,
+        content: pd.DataFrame | Sealed,
+        schema: Schema,
+        source: Version | None = None,
+        parent: Version | None = None,
     ) -> None:
-        self.parent: Version | None
-        self.parent, self.patch = content if isinstance(content, tuple) else (None, Patch())
-        super().__init__(None if isinstance(content, tuple) else content)
-        self.schema = schema
-        self._source = source
-        self._built: deque[Version] = deque() if self.parent is None else self.parent._built
+        super().__init__(None)
+        self.content = content if isinstance(content, Sealed) else Sealed(content)
+        """The frame or, with a `parent`, the patch. One from a file is decoded when it is first needed."""
+        self.schema, self._source, self.parent = schema, source, parent
+        self._built: deque[Version] = deque() if parent is None else parent._built
+
+    def parts(self) -> dict[str, Any]:
+        return {
+            "content": self.content,
+            "parent": self.parent,
+            "schema": tuple(self.schema),
+            "source": self._source,
+        }
+
+    @classmethod
+    def from_parts(cls, schema: tuple[Key, str], **others: Any) -> Version:
+        return cls(schema=Schema(*schema), **others)
+
+    @property
+    def patch(self) -> Patch:
+        return Patch() if self.parent is None else Patch(*self.content.peek())
+
+    @property
+    def dropped(self) -> bool:  # type: ignore[override]
+        """Whether cells from a file are of a class that is not defined yet."""
+        return self.content.dropped or self.source.content.dropped
 
     @property
     def source(self) -> Version:
@@ -64,7 +88,7 @@ class Version(Divisible):
         return any(self.peek().columns[at] in self.schema.key for _, at, _ in self.patch.cells)
 
     def peek(self) -> pd.DataFrame:
-        frame: pd.DataFrame | None = self._value
+        frame: pd.DataFrame | None = self.content.peek() if self.parent is None else self._value
         if frame is None and (table := self._indexed) is not None:
             return table.frame
         if frame is None:
@@ -93,26 +117,13 @@ class Version(Divisible):
         return table
 
     @cached_property
-    def content(self) -> Sealed:
-        """The frame or the patch: what this version adds to a workbench file."""
-        return Sealed(self._value if self.parent is None else tuple(self.patch))
-
-    def parts(self) -> dict[str, Any]:
-        return {
-            "content": self.content,
-            "parent": self.parent,
-            "schema": tuple(self.schema),
-            "source": self._source,
-        }
-
-    @cached_property
     def shape(self) -> tuple[int, int]:
         """Rows and columns, which a list of versions can show without rebuilding each."""
         return self.peek().shape
 
     def edited(self, patch: Patch, source: Version | None = None) -> Version:
         """Return the version that a patch makes of this one."""
-        child = Version((self, patch), self.schema, source or self.source)
+        child = Version(Sealed(tuple(patch)), self.schema, source or self.source, self)
         child._indexed = table = self.indexed().patched(patch)
         child.shape = table.layout.length, len(table.layout.names)
         child._keep()

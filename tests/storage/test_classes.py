@@ -38,7 +38,7 @@ class Cells:
 @pytest.fixture
 def cells(monkeypatch):
     # In a new process the old class would be gone. Here it lingers among the subclasses of its base.
-    monkeypatch.setattr("reactifact_nb.storage.classes._newest_first", lambda base: ())
+    monkeypatch.setattr("reactifact_nb.storage.classes.newest_first", lambda base: ())
     return Cells(monkeypatch)
 
 
@@ -158,7 +158,7 @@ def test_a_deleted_class_of_the_same_name_leaves_the_file_alone(wb, path, cells,
     wb["plan.price"] = 40.0
     wb.close()
     content, deleted = path.read_bytes(), cells.define(PLAN.replace(*change))
-    monkeypatch.setattr("reactifact_nb.storage.classes._newest_first", lambda base: [deleted])
+    monkeypatch.setattr("reactifact_nb.storage.classes.newest_first", lambda base: [deleted])
     wb = cells.restart(wb)
     wb.refresh()
     with pytest.raises(ArtifactError, match=r"Run its cell|run the cell"):

@@ -22,9 +22,10 @@ from ..model.pins import Pin
 from ..values.sealed import Sealed, Stored, is_dropped, same_stored
 from .classes import Unfit
 from .dormant import Described
+from .forms import Tree
+from .own_kinds import stored_kind
 from .stored_values import Loaded, why_unavailable
 from .type_codec import resolve
-from .value_codec import Tree
 
 
 def _awaited(engine: Engine, node: Node, value: Stored, doubt: str | None = None) -> Hold | None:
@@ -44,12 +45,12 @@ def _try_again(project: Project[Engine]) -> None:
         for engine in [engine for engine in project.engines.values() if engine.unfinished]:
             engine.ready()
             nodes = map(engine.graph.node, dict.fromkeys(engine.unfinished))
-            held = [node for node in nodes if isinstance(node.rule, _Holder)]
+            held = [node for node in nodes if isinstance(node.rule, _KeepsValue)]
             engine.unfinished[:] = dict.fromkeys(engine.unfinished).keys() - {node.key for node in held}
             engine.write(RESULTS, rouse, held)
 
 
-class _Holder(Rule):
+class _KeepsValue(Rule):
     def held(self, engine: Engine, node: Node) -> Stored:
         return node.value
 
@@ -59,17 +60,17 @@ class _Holder(Rule):
         return super().update(engine, node)
 
 
-class StoredPin(_Holder, Pin):
+class StoredPin(_KeepsValue, Pin):
     def held(self, engine: Engine, node: Node) -> Stored:
         return self.value
 
 
-class StoredImport(_Holder, Imported):
+class StoredImport(_KeepsValue, Imported):
     def held(self, engine: Engine, node: Node) -> Stored:
         return self.record.value
 
 
-class StoredMemory(_Holder, Memory):
+class StoredMemory(_KeepsValue, Memory):
     def __init__(self, initial: Stored, fingerprint: str, group: str | None) -> None:
         self.initial, self.stored, self.fingerprint, self.group = initial, True, fingerprint, group
 
@@ -94,7 +95,7 @@ class ForgottenMemory(Memory):
         raise InvalidValue(f"The memory {node.name!r} is not declared yet. Run its cell first.")
 
 
-class StoredInput(Described, _Holder, Input):
+class StoredInput(Described, _KeepsValue, Input):
     """An input whose declaration cannot be repeated from the file alone, or not yet."""
 
     def __init__(self, default: Stored, type: Tree, field: Any, created: bool, **description: Any) -> None:
@@ -131,7 +132,7 @@ class StoredInput(Described, _Holder, Input):
         return Input(self.name, value, resolve(self._type), self.unit, self.field)
 
     def check(self, value: Any, replacing: Stored = None) -> Stored:
-        if self._type is None and getattr(value, "stored_as", None):
+        if self._type is None and stored_kind(value):
             return value  # a table merged from checked ones, which its declaration will check again
         return self._declared_with(value).default
 
