@@ -5,12 +5,12 @@ from typing import Any, Final, NamedTuple
 
 import pandas as pd
 
-from .aligning import written_like
-from .frame_diff import cells_differ
-from .keys import Key, RowFinder, is_numbered, row_id, row_values
-from .names import matching
+from .frames.column_names import matching
+from .frames.frame_diff import cells_differ
+from .frames.frame_merge import UNMATCHED
+from .frames.row_keys import Key, RowFinder, is_numbered, row_id, row_values
+from .frames.spellings import written_like
 
-UNMATCHED: Final = "its rows can't be matched with the new ones"
 KEYLESS: Final = "without key=, its row can't be found again"
 TAKEN: Final = "the source dropped the row too"  # no conflict yet, so users are not shown it
 RETURNED: Final = "the source dropped the row too, and has it again"

@@ -14,14 +14,14 @@ from ..model.claims import claim, claim_on
 from ..model.edits import existing
 from ..query.reads import read
 from ..values.sealed import isolate
-from .cell_edits import Editor
 from .conflicts import TAKEN, TableConflict
-from .indexed import Indexed
-from .keys import find_row, is_numbered, row_id
-from .marks import Change
-from .names import cell_id, column_named
-from .patch import Patch
-from .repeated_calls import Repeats
+from .editing.editor import Editor
+from .editing.indexed import Indexed
+from .frames.column_names import cell_id, column_named
+from .frames.patch import Patch
+from .frames.row_keys import find_row, is_numbered, row_id
+from .repeated_calls.table_calls import Repeats
+from .scenarios.marks import Change
 from .table_input import FrameInput
 
 CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled

@@ -20,15 +20,15 @@ from ..model.claims import claim, claim_on
 from ..model.inputs import Input
 from ..values.sealed import Sealed, same_stored
 from .conflicts import TAKEN, TableConflict, up_to_date
+from .editing.row_type import RowType
+from .frames.column_names import cell_id
+from .frames.row_keys import as_key
 from .handle import CONFLICTS, Table
-from .keys import as_key
-from .names import cell_id
 from .reading.read_options import read_options
+from .reading.table_file import File
 from .rebase import rebased
-from .rows import RowType
-from .sources import File
 from .table_input import TableInput
-from .version import Version
+from .versions.version import Version
 
 
 def declare(

@@ -15,14 +15,14 @@ from ..model.claims import claim, claim_key, claim_on, followed, merged_value
 from ..model.inputs import Input
 from ..values.digests import digest
 from ..values.sealed import Stored, isolate, peeked, same_stored
-from .keys import Key, check_key
-from .marks import Change
-from .names import column_named, shown
-from .overrides import Overrides
+from .editing.row_type import RowType
+from .frames.column_names import column_named, listed, shown
+from .frames.row_keys import Key, find_row, row_id
 from .reading import Loaded, read_table
-from .rows import RowType
-from .sources import File
-from .version import Schema, Version
+from .reading.table_file import File
+from .scenarios.marks import Change
+from .scenarios.overrides import Overrides
+from .versions.version import Schema, Version
 
 
 class FrameInput(Input):
@@ -186,7 +186,7 @@ class TableInput(FrameInput):
         spelled = {column_named(name, table.frame.columns, table.origin): name for name in self.key}
         if any(found != name for found, name in spelled.items()):
             table = replace(table, frame=table.frame.rename(columns=spelled))
-        check_key(table, self.key)
+        _check_key(table, self.key)
         return table.frame
 
     def _parsed(self, file: File, data: Any) -> Version:
@@ -196,3 +196,22 @@ class TableInput(FrameInput):
         table = read_table(file.path.name, data, file.options, rows.kinds if rows else None, expected, key)
         self.skipped = table.skipped
         return Version(self.accepted(table), self.schema)
+
+
+def _check_key(table: Loaded, key: Key) -> None:
+    """Refuse a key that leaves a row without a name, or gives two rows the same one."""
+    frame = table.frame
+    for name in key:
+        if (empty := frame[name].isna()).any():
+            raise InvalidValue(
+                f"{table.place(int(empty.argmax()))}, column {name!r}: the key is empty. "
+                "Fill it in, or choose another key=."
+            )
+    if key and (repeated := frame.duplicated(list(key))).any():
+        second = int(repeated.argmax())
+        twin = row_id(frame, key, second)
+        first = find_row(frame, key, twin) or 0
+        raise InvalidValue(
+            f"{table.origin}: rows {table.rows[first]} and {table.rows[second]} both have "
+            f"{shown(twin)} as {listed(key)}. Correct one, or add a column to key=."
+        )

@@ -16,9 +16,9 @@ from .session import Session
 
 if TYPE_CHECKING:
     from ..tables import Table, TableConflict
-    from ..tables.cell_edits import Editor
-    from ..tables.patch import Patch
-    from ..tables.window import Window
+    from ..tables.editing.editor import Editor
+    from ..tables.frames.patch import Patch
+    from ..tables.grid.window import Window
 
 MOST_ROWS = 500
 MOST_CONFLICTS = 20
@@ -56,7 +56,7 @@ def rows(
 ) -> dict[str, Any]:
     import pandas as pd
 
-    from ..tables.window import Window
+    from ..tables.grid.window import Window
 
     with session.looking():
         artifact = (

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from reactifact_nb.tables.cell_edits import Editor
-from reactifact_nb.tables.frame_diff import cell_changes
-from reactifact_nb.tables.frame_merge import merge_cells, rows_moved
-from reactifact_nb.tables.indexed import Indexed
-from reactifact_nb.tables.keys import row_values
-from reactifact_nb.tables.patch import composed, patched
+from reactifact_nb.tables.editing.editor import Editor
+from reactifact_nb.tables.editing.indexed import Indexed
+from reactifact_nb.tables.frames.frame_diff import cell_changes
+from reactifact_nb.tables.frames.frame_merge import merge_cells, rows_moved
+from reactifact_nb.tables.frames.patch import composed, patched
+from reactifact_nb.tables.frames.row_keys import row_values
 
 KEY = ("sku",)
 BASE = pd.DataFrame({"sku": list("abcd"), "qty": [1, 2, 3, 4], "note": ["w", "x", None, "z"]})

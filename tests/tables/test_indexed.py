@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from reactifact_nb import InvalidValue, Workbench
-from reactifact_nb.tables.keys import RowFinder
+from reactifact_nb.tables.frames.row_keys import RowFinder
 
 VALUES = {
     "int64": [1, 2, 3],

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from reactifact_nb import InvalidValue, Workbench
-from reactifact_nb.tables.sorted_view import cell_text
-from reactifact_nb.tables.window import Window
+from reactifact_nb.tables.grid.sorted_view import cell_text
+from reactifact_nb.tables.grid.window import Window
 
 FRAME = pd.DataFrame(
     {

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ...errors import InvalidValue
-from ..names import column_named, fold
+from ..frames.column_names import column_named, fold
 from . import assumptions, layout
 from .cells import Cells, Content, Kind
 from .column_types import is_text_as_key, typed_columns

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..names import shown
+from ..frames.column_names import shown
 from .cells import Array, Cells, every, label_of, matches, sample, some
 from .read_options import ReadOptions
 from .totals import holds_numbers, is_close

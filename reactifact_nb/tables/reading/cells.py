@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InvalidValue
-from ..names import shown
+from ..frames.column_names import shown
 
 Array: TypeAlias = Any  # a pyarrow array, chunked or not
 Content: TypeAlias = Any  # a file's bytes in a pyarrow buffer

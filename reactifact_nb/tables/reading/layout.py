@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...errors import InvalidValue
-from ..names import fold, listed, shown
+from ..frames.column_names import fold, listed, shown
 from .cells import Array, Cells, blanked, every, label_of, some
 from .read_options import ReadOptions
 from .totals import TOTAL

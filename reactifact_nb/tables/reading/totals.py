@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InvalidValue
-from ..names import shown
+from ..frames.column_names import shown
 from .cells import Array, Cells, cast, chunks, for_each_column, joined, some
 from .numbers import read_numbers
 

@@ -14,7 +14,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.worksheet.cell_range import CellRange
 
 from ...errors import InvalidValue
-from ..names import listed, matching
+from ..frames.column_names import listed, matching
 from .cells import Content
 from .layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column
 from .read_options import MAX_UNPACKED_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape

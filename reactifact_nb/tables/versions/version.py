@@ -11,19 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..history.merge import MISSING, Divisible, Resolver
-from ..values.equality import same
-from ..values.sealed import Sealed, Stored, isolate, peeked, same_stored
-from .aligning import with_uniform_keys, written_like
-from .conflicts import UNMATCHED
-from .frame_diff import CellChange, cell, cell_changes, comparable, differs, held_at
-from .frame_merge import BOTH_ADDED, MOVED, added_differently, merge_cells, rows_moved
-from .indexed import Indexed
-from .keys import Key, plain
-from .names import cell_id, shown
-from .patch import Patch, composed, patched
-from .rekeying import Descent, Rekeyed, as_known_to, reused_key
-from .settling import settled_merge
+from ...history.merge import MISSING, Divisible, Resolver
+from ...values.equality import same
+from ...values.sealed import Sealed, Stored, isolate, peeked, same_stored
+from ..editing.indexed import Indexed
+from ..frames.column_names import cell_id, shown
+from ..frames.frame_diff import CellChange, cell, cell_changes, comparable, differs, held_at
+from ..frames.frame_merge import BOTH_ADDED, MOVED, UNMATCHED, added_differently, merge_cells, rows_moved
+from ..frames.patch import Patch, composed, patched
+from ..frames.row_keys import Key, plain
+from ..frames.spellings import with_uniform_keys, written_like
+from .descent import Descent
+from .version_merge import Rekeyed, as_known_to, reused_key, settled_merge
 
 _KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
 _MOST_LISTED_CHANGES = 20_000

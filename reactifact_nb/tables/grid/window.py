@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InvalidValue
-from .cell_edits import Editor
-from .frame_diff import Positions
-from .keys import Key
-from .patch import Patch
+from ...errors import InvalidValue
+from ..editing.editor import Editor
+from ..frames.frame_diff import Positions
+from ..frames.patch import Patch
+from ..frames.row_keys import Key
 from .sorted_view import arranged, cell_text, kind_of, pasted_cells, typed_values
 
 MOST_COLUMNS = 200

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..history.merge import MISSING
-from .keys import Key, plain, row_id, row_ids, row_values
+from ...history.merge import MISSING
+from .row_keys import Key, plain, row_id, row_ids, row_values
 
 Mask: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.intp]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 
-from ..errors import InvalidValue
+from ...errors import InvalidValue
 
 
 def fold(name: Hashable) -> str:

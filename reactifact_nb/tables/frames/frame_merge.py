@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .frame_diff import Mask, Positions, absent_from, any_of, cell, changed_cells, differs, positions_in
-from .keys import Key, is_numbered, row_id, row_values
+from .row_keys import Key, is_numbered, row_id, row_values
 
+UNMATCHED: Final = "its rows can't be matched with the new ones"
 MOVED: Final = "rows moved, and without key= they can't be found again"
 BOTH_ADDED: Final = "both sides added rows, and without key= they can't be told apart"
 
@@ -166,3 +167,32 @@ def spliced(column: pd.Series, kept: Positions, replaced: Positions, incoming: p
         return incoming.take(order - len(column)).reset_index(drop=True)
     joined = pd.concat([column, incoming]) if len(incoming) else column
     return joined.take(order).reset_index(drop=True)
+
+
+def in_their_order(
+    merged: pd.DataFrame, base: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, key: Key
+) -> pd.DataFrame:
+    """Order rows and columns as they did, unless we changed the order too. What only we have goes last."""
+    if ours.columns.equals(base.columns) and not merged.columns.equals(theirs.columns):
+        shared = [name for name in theirs.columns if name in merged.columns]
+        merged = merged[[*shared, *(name for name in merged.columns if name not in theirs.columns)]]
+    if not key and is_numbered(ours):
+        return merged
+    in_base = positions_in(base, ours, key)
+    if not _ascend(in_base[in_base >= 0]) or _ascend(_new_last(positions_in(base, theirs, key), len(base))):
+        return merged
+    return in_order_of(merged, positions_in(theirs, merged, key), len(theirs))
+
+
+def in_order_of(frame: pd.DataFrame, positions: Positions, length: int) -> pd.DataFrame:
+    """Order rows by their positions in a frame of this length. Those that it lacks (-1) go last."""
+    ordered = frame.take(np.argsort(_new_last(positions, length), kind="stable"))
+    return ordered.reset_index(drop=True) if is_numbered(frame) else ordered
+
+
+def _new_last(positions: Any, length: int) -> Any:
+    return np.where(positions < 0, length, positions)
+
+
+def _ascend(positions: Any) -> bool:
+    return bool((np.diff(positions) >= 0).all())

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from .keys import plain
-from .names import listed
+from ..frames.column_names import listed
+from ..frames.row_keys import plain
 
 Column: TypeAlias = Callable[[], pd.Series]  # asked for only if the dtype may have to change
 Fitted: TypeAlias = tuple[Any, str | None]

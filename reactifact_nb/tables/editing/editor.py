@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from ..errors import InvalidValue
-from .fitting import fitted
+from ...errors import InvalidValue
+from ..frames.column_names import column_named, listed, shown
+from ..frames.patch import Patch
+from ..frames.row_keys import is_numbered, plain, row_id, row_ids
+from .cell_values import fitted
 from .indexed import Indexed
-from .keys import is_numbered, plain, row_id, row_ids
-from .names import column_named, listed, shown
-from .patch import Patch
-from .rows import RowType
+from .row_type import RowType
 
 _SCANNED_ROWS = 50  # past this many look-ups, a hash table pays
 

@@ -6,12 +6,12 @@ Each function gives the positions of the rows on which a step did what a call as
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from ..errors import InvalidValue
-from ..values.equality import same
-from .cell_edits import Editor
-from .keys import find_row
-from .patch import Patch
-from .trail import Step
+from ...errors import InvalidValue
+from ...values.equality import same
+from ..editing.editor import Editor
+from ..frames.patch import Patch
+from ..frames.row_keys import find_row
+from .row_trail import Step
 
 
 def added(row: Any, editor: Editor, step: Step, patch: Patch) -> list[int]:

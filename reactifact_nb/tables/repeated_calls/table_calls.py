@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from ..engine.core import Engine, action
-from ..history.authors import author_of
-from ..history.calls import Key, entry, is_call, may_have_made
-from ..values.digests import hash_text
+from ...engine.core import Engine, action
+from ...history.authors import author_of
+from ...history.calls import Key, entry, is_call, may_have_made
+from ...values.digests import hash_text
+from ..editing.editor import Editor
+from ..frames.patch import Patch
+from ..frames.row_keys import is_numbered, plain
 from . import format_1_calls as unrecorded
-from .cell_edits import Editor
-from .keys import is_numbered, plain
-from .patch import Patch
-from .trail import Place, Step, Trail
+from .row_trail import Place, Step, Trail
 
 Values = Mapping[Hashable, Any]
 Effect = Callable[[Editor, Step, Patch], list[int]]

@@ -16,11 +16,11 @@ from annotated_types import Ge, Gt, Le, Lt
 from pydantic import BaseModel, ConfigDict, FailFast, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from ..errors import InvalidValue
-from .keys import plain
-from .names import listed, matching, shown
-from .reading import Loaded
-from .reading.cells import Kind
+from ...errors import InvalidValue
+from ..frames.column_names import listed, matching, shown
+from ..frames.row_keys import plain
+from ..reading import Loaded
+from ..reading.cells import Kind
 
 # For a field's type: how a file's cells are read, and the column's dtype, required and optional.
 _TYPES: list[tuple[type, Kind, str, str]] = [

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .keys import is_numbered
+from .row_keys import is_numbered
 
 _PARTS, _LEAST_PART = 16, 1_000
 _TEXT = pa.large_string()

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InvalidValue
-from .frame_diff import Mask, Positions
-from .keys import is_numbered, plain
-from .names import matching
-from .reading import read_texts
-from .reading.cells import Kind, UnreadableCell
+from ...errors import InvalidValue
+from ..frames.column_names import matching
+from ..frames.frame_diff import Mask, Positions
+from ..frames.row_keys import is_numbered, plain
+from ..reading import read_texts
+from ..reading.cells import Kind, UnreadableCell
 
 _COMPARISONS = {
     ">=": operator.ge,

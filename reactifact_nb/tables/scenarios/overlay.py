@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InvalidValue
-from .aligning import with_uniform_keys, written_like
-from .ancestry import first_keys, keeps_numbers, new_keys, patches_between
-from .conflicts import UNMATCHED
-from .frame_diff import Mask, Positions, any_of, changed_cells, comparable, positions_in, positions_of
-from .frame_merge import BOTH_ADDED, MOVED, column_or_empty, spliced
-from .keys import ids_at, is_numbered, keys_frame, row_ids
+from ...errors import InvalidValue
+from ..frames.column_names import matching, shown
+from ..frames.frame_diff import Mask, Positions, any_of, changed_cells, comparable, positions_in, positions_of
+from ..frames.frame_merge import BOTH_ADDED, MOVED, UNMATCHED, column_or_empty, spliced
+from ..frames.row_keys import ids_at, is_numbered, keys_frame, row_ids
+from ..frames.spellings import with_uniform_keys, written_like
+from ..versions.ancestry import first_keys, keeps_numbers, new_keys, patches_between
+from ..versions.version import Schema, Version
 from .marks import Listing, Mark, Outline
-from .names import matching, shown
-from .version import Schema, Version
 
 
 class Misfit(InvalidValue):

@@ -1,16 +1,13 @@
-"""Lets two states of a table be matched up after its names, keys or order were written another way."""
+"""Lets two states of a table be matched up after its column names or keys were written another way."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .frame_diff import Positions, positions_in
-from .keys import Key, is_numbered
-from .names import matching
+from .column_names import matching
+from .row_keys import Key
 
 
 def written_like(model: pd.DataFrame, frame: pd.DataFrame, key: Key) -> pd.DataFrame:
@@ -35,35 +32,6 @@ def with_uniform_keys(frame: pd.DataFrame, model: pd.DataFrame, key: Key) -> pd.
             frame = frame.copy(deep=False)
             frame[name] = keys if _is_numbers(keys) else keys.astype("str")
     return frame
-
-
-def in_their_order(
-    merged: pd.DataFrame, base: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, key: Key
-) -> pd.DataFrame:
-    """Order rows and columns as they did, unless we changed the order too. What only we have goes last."""
-    if ours.columns.equals(base.columns) and not merged.columns.equals(theirs.columns):
-        shared = [name for name in theirs.columns if name in merged.columns]
-        merged = merged[[*shared, *(name for name in merged.columns if name not in theirs.columns)]]
-    if not key and is_numbered(ours):
-        return merged
-    in_base = positions_in(base, ours, key)
-    if not _ascend(in_base[in_base >= 0]) or _ascend(_new_last(positions_in(base, theirs, key), len(base))):
-        return merged
-    return in_order_of(merged, positions_in(theirs, merged, key), len(theirs))
-
-
-def in_order_of(frame: pd.DataFrame, positions: Positions, length: int) -> pd.DataFrame:
-    """Order rows by their positions in a frame of this length. Those that it lacks (-1) go last."""
-    ordered = frame.take(np.argsort(_new_last(positions, length), kind="stable"))
-    return ordered.reset_index(drop=True) if is_numbered(frame) else ordered
-
-
-def _new_last(positions: Any, length: int) -> Any:
-    return np.where(positions < 0, length, positions)
-
-
-def _ascend(positions: Any) -> bool:
-    return bool((np.diff(positions) >= 0).all())
 
 
 def _is_numbers(column: pd.Series) -> bool:

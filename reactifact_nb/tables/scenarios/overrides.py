@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from ..errors import InvalidValue
-from ..model.claims import Pieces
-from ..values.sealed import Sealed, Stored
-from .ancestry import new_keys
-from .keys import Key, is_numbered, row_ids
+from ...errors import InvalidValue
+from ...model.claims import Pieces
+from ...values.sealed import Sealed, Stored
+from ..frames.column_names import cell_id
+from ..frames.row_keys import Key, is_numbered, row_ids
+from ..versions.ancestry import new_keys
+from ..versions.version import Version
 from .marks import Change, Listing, Mark, Outline, loses_count, marked
-from .names import cell_id
 from .overlay import Misfit, Overlay
-from .version import Version
 
 
 class Overrides(Pieces):

@@ -11,11 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..errors import InvalidValue
-from .names import listed, shown
-from .reading import Loaded
-from .reading.cells import Array
-
 Key: TypeAlias = tuple[Hashable, ...]
 
 _SCANS_THAT_AN_INDEX_COSTS = 20
@@ -91,25 +86,6 @@ def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
     return int(positions[0]) if len(positions) else None
 
 
-def check_key(table: Loaded, key: Key) -> None:
-    """Refuse a key that leaves a row without a name, or gives two rows the same one."""
-    frame = table.frame
-    for name in key:
-        if (empty := frame[name].isna()).any():
-            raise InvalidValue(
-                f"{table.place(int(empty.argmax()))}, column {name!r}: the key is empty. "
-                "Fill it in, or choose another key=."
-            )
-    if key and (repeated := frame.duplicated(list(key))).any():
-        second = int(repeated.argmax())
-        twin = row_id(frame, key, second)
-        first = find_row(frame, key, twin) or 0
-        raise InvalidValue(
-            f"{table.origin}: rows {table.rows[first]} and {table.rows[second]} both have "
-            f"{shown(twin)} as {listed(key)}. Correct one, or add a column to key=."
-        )
-
-
 def as_key(key: Hashable | Sequence[Hashable] | None) -> Key:
     """Return a user's `key=` as a tuple of names."""
     return () if key is None else tuple(key) if isinstance(key, list | tuple) else (key,)
@@ -141,7 +117,7 @@ class RowFinder:
         return None
 
     @cached_property
-    def _index(self) -> tuple[list[Array], memoryview, memoryview]:
+    def _index(self) -> tuple[list[pa.Array], memoryview, memoryview]:
         columns = [column for _, column in self._keys.items()]
         rows = zip(*(column.tolist() for column in columns), strict=True)
         hashes = np.fromiter(map(hash, rows), np.int64, len(self._keys))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from ..values.places import Kind, Place, Stamp, stamp_of
-from .reading import file_content
-from .reading.cells import Content
-from .reading.read_options import ReadOptions
+from ...values.places import Kind, Place, Stamp, stamp_of
+from . import file_content
+from .cells import Content
+from .read_options import ReadOptions
 
 T = TypeVar("T")
 

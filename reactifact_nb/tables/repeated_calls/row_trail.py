@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..history.commits import FOLLOW, MERGE, History
-from ..history.snapshots import Entry
-from ..values.sealed import same_stored
-from .frame_diff import comparable
-from .frame_merge import rows_moved
-from .keys import find_row, is_numbered, row_id
-from .patch import Patch
-from .version import Version
+from ...history.commits import FOLLOW, MERGE, History
+from ...history.snapshots import Entry
+from ...values.sealed import same_stored
+from ..frames.frame_diff import comparable
+from ..frames.frame_merge import rows_moved
+from ..frames.patch import Patch
+from ..frames.row_keys import find_row, is_numbered, row_id
+from ..versions.version import Version
 
 
 class Step(NamedTuple):

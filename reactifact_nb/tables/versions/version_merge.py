@@ -1,55 +1,43 @@
-"""Follows rows through edits of their key, which would else look like a deletion and a new row."""
+"""A merge of two frames to its end: each conflict is named, and decided by the user's choices."""
 
-from bisect import bisect
-from collections import defaultdict
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .aligning import written_like
-from .frame_diff import cell, comparable, positions_in
-from .keys import Key, is_numbered, row_ids, row_values
-from .patch import Patch, unshifted
-
-FormerKeys: TypeAlias = dict[int, list[Any]]
-"""The keys that a row had before its present one, oldest first, by its position."""
-
-
-class Descent(NamedTuple):
-    """An earlier state of a table, and the patches that lead from there. In those, a row keeps its place."""
-
-    first: pd.DataFrame
-    patches: list[Patch]
-
-    def former_keys(self, like: pd.DataFrame, key: Key) -> FormerKeys:
-        """Trace the rows whose key was edited. Keys are written as in `like`."""
-        first = written_like(like, self.first, key)
-        if not key or not comparable(key, first):
-            return {}
-        parts = {at: key.index(name) for at, name in enumerate(first) if name in key}
-        keys: dict[int, list[dict[int, Any]]] = {}
-        dropped: list[int] = []
-        for patch in unshifted(self.patches):
-            edited: defaultdict[int, dict[int, Any]] = defaultdict(dict)
-            for row, at, value in patch.cells:
-                if at in parts:
-                    edited[row][parts[at]] = value
-            for row, new in edited.items():
-                if row not in keys and row < len(first):
-                    keys[row] = [{part: cell(first, row, name) for part, name in enumerate(key)}]
-                keys[row] = [*keys[row], keys[row][-1] | new] if row in keys else [new]
-            dropped += patch.dropped
-        dropped.sort()
-        return {
-            row - bisect(dropped, row): [_as_id(one) for one in keys[row][:-1]]
-            for row in keys.keys() - set(dropped)
-            if len(keys[row]) > 1
-        }
+from ...history.merge import MISSING, Resolver
+from ..editing.editor import Editor
+from ..editing.indexed import Indexed
+from ..frames.column_names import cell_id
+from ..frames.frame_diff import positions_in
+from ..frames.frame_merge import CellConflict, in_their_order, merge_cells
+from ..frames.patch import patched
+from ..frames.row_keys import Key, is_numbered, row_ids, row_values
+from .descent import FormerKeys, renamed_rows
 
 
-def _as_id(parts: dict[int, Any]) -> Any:
-    return parts[0] if len(parts) == 1 else tuple(parts[at] for at in range(len(parts)))
+def settled_merge(name: str, sides: list[pd.DataFrame], key: Key, resolver: Resolver) -> pd.DataFrame | str:
+    """Merge the base, our frame and theirs, or say why that can't be done."""
+    was, ours, theirs = sides
+    frame, conflicts = merge_cells(was, ours, theirs, key)
+    if resolver.prefer == "ours":  # a column that we removed stays removed
+        conflicts = [one for one in conflicts if one.column is None or one.column in ours.columns]
+    shared = {None, *ours.columns.intersection(theirs.columns)}
+    if lost := [one.column for one in conflicts if one.column not in shared]:
+        return f"the edited column {lost[0]!r} is gone"
+    frame = _settled(Editor(name, Indexed.of(frame, key)), conflicts, resolver)
+    return in_their_order(frame, was, ours, theirs, key)
+
+
+def _settled(editor: Editor, conflicts: list[CellConflict], resolver: Resolver) -> pd.DataFrame:
+    """Apply the user's decisions to a merged frame, which has our side of each conflict."""
+    decided = []
+    for row, column, *sides in conflicts:
+        base, ours, theirs = (MISSING if column is None and side is None else side for side in sides)
+        choice = resolver.settle(cell_id(editor.name, row, column), base, ours, theirs)
+        if choice is not ours:
+            decided.append((row, column, None if choice is MISSING else choice))
+    return patched(editor.frame, editor.putting(decided))
 
 
 def as_known_to(base: pd.DataFrame, its_own: FormerKeys, former: FormerKeys, key: Key) -> FormerKeys:
@@ -57,19 +45,6 @@ def as_known_to(base: pd.DataFrame, its_own: FormerKeys, former: FormerKeys, key
     ids = row_ids(base, key)
     became = {old: ids[row] for row, olds in its_own.items() for old in olds if old not in ids}
     return {row: [became.get(old, old) for old in olds] for row, olds in former.items()}
-
-
-def renamed_rows(base: pd.DataFrame, side: pd.DataFrame, former: FormerKeys, key: Key) -> dict[int, int]:
-    """Pair rows that have gone from `base` with the new ones of `side` that they became."""
-    if not former:
-        return {}
-    was, now = row_ids(base, key), row_ids(side, key)
-    return {
-        was.get_loc(old): row  # type: ignore[misc]
-        for row, olds in former.items()
-        if now[row] not in was
-        for old in [one for one in olds if one in was and one not in now][-1:]
-    }
 
 
 def reused_key(frames: list[pd.DataFrame], former: list[FormerKeys], key: Key) -> Any:

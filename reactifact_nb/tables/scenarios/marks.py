@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .aligning import written_like
-from .ancestry import places_in
-from .frame_diff import Positions, absent_from, changed_cells, positions_of
-from .keys import Key, ids_at, is_numbered
-from .patch import Patch
-from .version import Version
+from ..frames.frame_diff import Positions, absent_from, changed_cells, positions_of
+from ..frames.patch import Patch
+from ..frames.row_keys import Key, ids_at, is_numbered
+from ..frames.spellings import written_like
+from ..versions.ancestry import places_in
+from ..versions.version import Version
 
 
 class Mark(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from .keys import Key, RowFinder, plain
-from .patch import Patch, patched
+from ..frames.patch import Patch, patched
+from ..frames.row_keys import Key, RowFinder, plain
 
 
 class Layout:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .aligning import written_like
-from .frame_diff import Positions, comparable, positions_in
-from .frame_merge import rows_moved
-from .keys import Key, ids_at, is_numbered
-from .patch import Patch, composed
-from .rekeying import renamed_rows
+from ..frames.frame_diff import Positions, comparable, positions_in
+from ..frames.frame_merge import rows_moved
+from ..frames.patch import Patch, composed
+from ..frames.row_keys import Key, ids_at, is_numbered
+from ..frames.spellings import written_like
+from .descent import renamed_rows
 from .version import Version
 
 

@@ -1,0 +1,1 @@
+"""Checks what a user puts into a table, and turns it into a patch."""

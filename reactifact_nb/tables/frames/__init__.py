@@ -1,0 +1,1 @@
+"""Plain functions on DataFrames: finding rows and columns, patches, differences and the three-way merge."""

@@ -1,0 +1,1 @@
+"""The cells, rows and columns that a scenario overrides in its parent's table."""
