@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
 
-from ..code.current_run import current_run
+from ..code.current_run import current_log, note
 from ..errors import DefinitionError, described
 from .background import in_thread
 from .options import NO_FALLBACK, Options
@@ -83,24 +83,29 @@ async def persist(
     fallback: Callable[[Exception], Coroutine[Any, Any, Any]],
     options: Options,
     caller: Caller,
+    failed: Exception | None = None,
 ) -> Any:
-    """Try `attempt` as often as `options` allow. A mistake in a definition is neither retried nor hidden."""
+    """Try `attempt` as often as `options` allow. A mistake in a definition is neither retried nor hidden.
+
+    `failed` is the error of a first try that the caller has already made.
+    """
     tried = 0
     while True:
         try:
+            if failed is not None and not tried:
+                raise failed
             return await caller.limited(attempt(), options.timeout)
         except DefinitionError:
             raise
         except Exception as error:
             tried += 1
-            run, has_fallback = current_run.get(), options.fallback is not NO_FALLBACK
-            if run is not None and (options.retries or has_fallback):
-                run.log.attempts.append(described(error))
-                run.progressed()
+            has_fallback = options.fallback is not NO_FALLBACK
+            if (options.retries or has_fallback) and (log := current_log()) is not None:
+                log.attempts.append(described(error))
+                note()  # tells the panel
             if tried > options.retries:
                 if not has_fallback:
                     raise
-                if run is not None:
-                    run.note(fallback=True)
+                note(fallback=True)
                 return await fallback(error)
         await caller.sleep(min(options.backoff * 2 ** (tried - 1), LONGEST_BACKOFF))

@@ -52,6 +52,28 @@ def offer(
         node.shortcut = shortcut
 
 
+def only_while(
+    condition: Callable[[], Any], holders: list[Any], compute: Callable[[], Any]
+) -> Callable[[], Any]:
+    """`compute` for a formula with `when=`. It declines if the condition fails, or is all that changed."""
+    seen = [holder.value for holder in holders]
+
+    def guarded() -> Any:
+        changed = False
+        for at, holder in enumerate(holders):
+            if holder.value is not seen[at]:
+                changed, seen[at] = True, holder.value
+        try:
+            due = changed and bool(condition())
+        except Exception:
+            due = False
+        if not due:
+            raise Declined
+        return compute()
+
+    return guarded
+
+
 def advance(engine: Engine, node: Node, value: Any, seconds: float | None) -> bool:
     """If a fresh scalar becomes another of its type, do the little that `publish` would have to."""
     old = node.value

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 from ..code.fingerprints import Code
-from ..engine.attempts import Caller, persist
+from ..engine.attempts import ON_THIS_THREAD, Caller, finish, persist
 from ..engine.core import STAND_IN, Engine, Node, rule_at
-from ..engine.fast_path import offer, on_values
+from ..engine.fast_path import offer, on_values, only_while
 from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import NO_FALLBACK, Options
 from ..engine.printing import capture
@@ -79,6 +79,13 @@ class Formula(Task):
         simple = options.wait == "all" and options.fallback is NO_FALLBACK
         return simple and not (guarded or self.background or self.columns)
 
+    @property
+    def is_direct(self) -> bool:
+        """Whether a run needs nothing but `condition`, and `direct_call` on the values of `arguments`."""
+        options = self.options
+        needs_engine = options.cache or options.costly or options.map or options.wait == "any"
+        return not (needs_engine or self.background or self.columns)
+
     def check_result(self, value: Any) -> None:
         if not self.options.map:
             Contract(self.returns).check(value, f"The result of {self.name!r}".__str__)
@@ -133,15 +140,32 @@ class Formula(Task):
         return partial(self.evaluate, [holder.value for holder in self.holders(engine)])
 
     async def evaluate(self, stored: Sequence[Any], caller: Caller) -> Any:
-        async def attempt() -> Any:
-            arguments = map(self._argument, self.arguments, stored)
-            return await caller.call(partial(self.call, *arguments), self.is_async)
+        def attempt() -> Any:
+            return self.call(*map(self._argument, self.arguments, stored))
 
+        return await self._persist(attempt, caller)
+
+    def direct_call(self, attempt: Callable[[], Any]) -> Any:
+        """Call `attempt` on this thread, with this formula's retries and fallback. It costs little more.
+
+        `attempt` calls `call` on arguments of its own. Whether `condition` holds is for the caller to ask.
+        """
+        try:
+            return attempt()
+        except Exception as error:
+            failed = error
+        return finish(self._persist(attempt, ON_THIS_THREAD, failed))
+
+    async def _persist(
+        self, attempt: Callable[[], Any], caller: Caller, failed: Exception | None = None
+    ) -> Any:
         async def fallback(error: Exception) -> Any:
             chosen = self.options.fallback
             return await caller.call(partial(chosen, error), is_async(chosen)) if callable(chosen) else chosen
 
-        return await persist(attempt, fallback, self.options, caller)
+        return await persist(
+            partial(caller.call, attempt, self.is_async), fallback, self.options, caller, failed
+        )
 
     def _argument(self, name: str, stored: Any) -> Any:
         return opened(stored) if name not in self.columns else self._narrowed(name, opened(stored))
@@ -190,15 +214,20 @@ class Formula(Task):
 
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
         watched_over = engine.project.around_run or node.surroundings.need_a_look_each_run
-        if self.plain and not (self.sleeps(engine) or watched_over or engine.interrupt):
+        if self.is_direct and not (self.sleeps(engine) or watched_over or engine.interrupt):
             holders = self.holders(engine)
             stored = [holder.value for holder in holders]
             call = self.function if needs_no_checks(self.wiring, stored, node.value) else self.call
             compute = on_values(self.code.isolated(call), holders)
+            if self.options.persistent:
+                compute = partial(self.direct_call, compute)
             if self.code.written:
                 compute = self.code.running()(compute)
             if self.code.may_print or any(isinstance(value, Sealed) for value in stored):
                 compute = partial(_captured, compute)
+            if self.options.when is not None:
+                asked = [engine.graph.nodes[name] for name in self.condition_reads]
+                compute = only_while(on_values(self.condition, asked), holders, compute)
             offer(engine, node, compute, partial(self._conclude_shortcut, engine, node))
 
     def _conclude_shortcut(
