@@ -8,8 +8,8 @@ import pandas as pd
 from .frames.column_names import matching
 from .frames.frame_diff import cells_differ
 from .frames.frame_merge import UNMATCHED
-from .frames.row_keys import Key, RowFinder, is_numbered, row_id, row_values
-from .frames.spellings import written_like
+from .frames.row_keys import Key, RowFinder, goes_by_position, row_values
+from .frames.spellings import ids_like, written_like
 
 KEYLESS: Final = "without key=, its row can't be found again"
 TAKEN: Final = "the source dropped the row too"  # no conflict yet, so users are not shown it
@@ -48,7 +48,7 @@ def up_to_date(
     conflicts: Sequence[TableConflict], before: pd.DataFrame, new: pd.DataFrame, key: Key
 ) -> list[TableConflict]:
     """Restate the conflicts of the table `before` against a new source. Those that it settles go."""
-    if not conflicts or not all(name in before for name in key) or (not key and is_numbered(new)):
+    if not conflicts or not all(name in before for name in key) or goes_by_position(new, key):
         return list(conflicts)
     respelled = written_like(new, before, key)
     in_new, in_before = RowFinder(new, key), RowFinder(before, key)
@@ -108,8 +108,8 @@ def _against(one: TableConflict, row: dict[Hashable, Any], new: pd.DataFrame) ->
 def _written_like(new: pd.DataFrame, one: TableConflict, key: Key) -> TableConflict:
     keys: dict[Hashable, Any] = {}
     if key:
-        alone = written_like(new, pd.DataFrame([one.row if len(key) > 1 else (one.row,)], columns=key), key)
-        keys, one = row_values(alone, 0), one._replace(row=row_id(alone, key, 0))
+        [id] = ids_like(new, [one.row], key)
+        keys, one = dict(zip(key, id if len(key) > 1 else [id], strict=True)), one._replace(row=id)
 
     def named(name: Hashable) -> Hashable:
         return matching(name, new.columns) or name

@@ -16,10 +16,9 @@ from ..query.reads import read
 from ..values.sealed import isolate
 from .conflicts import TAKEN, TableConflict
 from .editing.editor import Editor
-from .editing.indexed import Indexed
 from .frames.column_names import cell_id, column_named
 from .frames.patch import Patch
-from .frames.row_keys import find_row, is_numbered, row_id
+from .frames.row_keys import find_row, goes_by_position, row_id
 from .repeated_calls.table_calls import Repeats
 from .scenarios.marks import Change
 from .table_input import FrameInput
@@ -54,9 +53,9 @@ class Table:
 
     def __getitem__(self, place: tuple[Any, Hashable]) -> Any:
         row, column = _row_and_column(place)
-        table = Indexed.of(self.frame, self.key)
-        [at] = Editor(self.name, table).positions([row])
-        return table.cell(at, column_named(column, table.layout.names, repr(self.name)))
+        editor = Editor(self.name, self.frame, self.key)
+        [at] = editor.positions([row])
+        return editor.cell(at, column_named(column, editor.frame.columns, repr(self.name)))
 
     def __setitem__(self, place: tuple[Any, Hashable], value: Any) -> None:
         row, column = _row_and_column(place)
@@ -142,19 +141,17 @@ class Table:
             # An edit would pass off rows that fell behind as fresh.
             raise InvalidValue(f"{self.name!r} can't be edited here. {node.hold.error}")
         current = rule.conform(node.value)
-        table = current.indexed()
-        if len(table.layout.places) < len(table.layout.names):
+        if not (frame := current.peek()).columns.is_unique:
             raise InvalidValue(f"{self.name!r} has columns that share a name, so a cell has no address.")
-        editor = Editor(self.name, table, rule.row_type)
+        editor = current.editor(self.name, rule.row_type)
         patch = make(editor)
         if any(patch):
             engine.publish(node, current.edited(patch))
         if engine.lane.follows is not None and (any(patch) or editor.set_cells):
-            rule.claim_edit(engine, current, Change.by_patch(table.layout.length, patch, editor.set_cells))
+            rule.claim_edit(engine, current, Change(patch.places(len(frame)), editor.set_cells))
         elif any(patch):
             claim(engine, self.name)
         if conflicts := engine.fact((CONFLICTS, self.name)):
-            frame = table.frame
             cells = ((row, at) for row, at, _ in patch.cells if row < len(frame))
             closed |= {(row_id(frame, rule.key, row), frame.columns[at]) for row, at in cells}
             left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
@@ -166,14 +163,14 @@ class Table:
 
     def _deleted(self, rows: list[Any], editor: Editor) -> list[Any]:
         """Return those of these rows that the table once had. Any other is a slip."""
-        if not editor.key and is_numbered(editor.frame):
+        if goes_by_position(editor.frame, editor.key):
             return []
         node = existing(self._engine, self.name)
         version, unknown = self._checked(node.rule).conform(node.value), rows
-        earlier = [version.source]
-        while version.parent is not None:
-            earlier += [version.parent] if version.patch.dropped else []
-            version = version.parent
+        earlier = [
+            version.source,
+            *(one.parent for one in version.line() if one.parent and one.patch.dropped),
+        ]
         for one in earlier:
             if unknown and one.schema.key == editor.key:
                 unknown = [row for row in unknown if find_row(one.peek(), editor.key, row) is None]

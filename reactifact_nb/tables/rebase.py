@@ -6,21 +6,22 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InvalidValue
+from ..history.merge import MISSING
 from ..values.sealed import same_stored
 from .conflicts import KEYLESS, TAKEN, TableConflict, reason_for
 from .frames.frame_diff import (
-    Positions,
     absent_from,
     any_of,
     cell,
     cell_changes,
     changed_cells,
     comparable,
-    positions_in,
+    held_at,
+    rows_differ,
 )
 from .frames.frame_merge import UNMATCHED, in_order_of, merge_cells
 from .frames.patch import Patch, patched
-from .frames.row_keys import Key, RowFinder, is_numbered, row_id, row_values
+from .frames.row_keys import Key, Positions, is_numbered, positions_in, row_id, row_ids, row_values
 from .frames.spellings import with_uniform_keys, written_like
 from .table_input import TableInput
 from .versions.descent import renamed_rows
@@ -35,7 +36,10 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConf
         return current, []
     new, key = rule.default.peek(), rule.key
     base, edited = (written_like(new, version.peek(), key) for version in (current.source, current))
-    if not comparable(key, base, edited, new) or not all(_is_keyed(frame, key) for frame in (base, edited)):
+    # A new key= need not fit the rows that were there before it.
+    if not comparable(key, base, edited, new) or not all(
+        row_ids(frame, key).is_unique for frame in (base, edited)
+    ):
         return rule.default, _all_edits(current, new, None, UNMATCHED)
     if not key and not _same_rows_at_edits(base, edited, new):
         return rule.default, _all_edits(current, new, None, KEYLESS)
@@ -56,22 +60,16 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConf
     return renames.recorded_in(merged), [*renames.conflicts(overruled), *renames.deletions_taken()]
 
 
-def _is_keyed(frame: pd.DataFrame, key: Key) -> bool:
-    """A new key= need not fit the rows that were there before it."""
-    return not key or not frame.duplicated(list(key)).any()
-
-
 def _same_rows_at_edits(base: pd.DataFrame, edited: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Without a key, a numbered row is only surely the same one if nothing in it has changed."""
     if not is_numbered(base):
         return True
     if len(edited) != len(base):
         return False
-    touched = np.flatnonzero(any_of(changed_cells(base, edited, np.arange(len(base))), len(base)))
+    touched = np.flatnonzero(rows_differ(base, edited))
     if len(touched) and touched[-1] >= len(new):
         return False
-    changed = changed_cells(base.take(touched), new.take(touched), np.arange(len(touched)))
-    return not any_of(changed, len(touched)).any()
+    return not rows_differ(base.take(touched), new.take(touched)).any()
 
 
 def _all_edits(current: Version, new: pd.DataFrame, key: Key | None, reason: str) -> list[TableConflict]:
@@ -81,12 +79,12 @@ def _all_edits(current: Version, new: pd.DataFrame, key: Key | None, reason: str
         frames = written_like(new, frames[0], key), written_like(new, frames[1], key)
     if not comparable(own_key, *frames):
         frames, own_key = (frames[0].reset_index(drop=True), frames[1].reset_index(drop=True)), ()
-    found, in_new = [], RowFinder(new, key or ())
-    for row, column, was, edit in cell_changes(*frames, own_key):
-        at = None if key is None else in_new.find(row)
-        source = None if at is None else row_values(new, at) if column is None else cell(new, at, column)
-        found.append(TableConflict(row, column, was, edit, source, reason))
-    return found
+    edits = list(cell_changes(*frames, own_key))
+    sources = [MISSING] * len(edits) if key is None else held_at(new, key, [edit[:2] for edit in edits])
+    return [
+        TableConflict(*edit, None if source is MISSING else source, reason)
+        for edit, source in zip(edits, sources, strict=True)
+    ]
 
 
 class _Renames:

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from reactifact_nb.tables.editing.editor import Editor
-from reactifact_nb.tables.editing.indexed import Indexed
 from reactifact_nb.tables.frames.frame_diff import cell_changes
 from reactifact_nb.tables.frames.frame_merge import merge_cells, rows_moved
 from reactifact_nb.tables.frames.patch import composed, patched
@@ -32,7 +31,7 @@ def edited(steps):
     """Set, add or (for None) delete each row. Return the frame, its patches and the expected rows."""
     frame, patches, rows = BASE, [], as_dict(BASE)
     for sku, values in steps:
-        editor = Editor("t", Indexed.of(frame, KEY))
+        editor = Editor("t", frame, KEY)
         if values is None:
             patch = editor.patch(dropped=editor.positions([sku] if rows.pop(sku, None) else []))
         elif sku in rows:

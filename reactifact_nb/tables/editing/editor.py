@@ -10,9 +10,8 @@ from pydantic import BaseModel
 from ...errors import InvalidValue
 from ..frames.column_names import column_named, listed, shown
 from ..frames.patch import Patch
-from ..frames.row_keys import is_numbered, plain, row_id, row_ids
+from ..frames.row_keys import Key, RowFinder, is_numbered, plain, positions_of, row_id, row_ids
 from .cell_values import fitted
-from .indexed import Indexed
 from .row_type import RowType
 
 _SCANNED_ROWS = 50  # past this many look-ups, a hash table pays
@@ -21,15 +20,24 @@ _SCANNED_ROWS = 50  # past this many look-ups, a hash table pays
 class Editor:
     """Makes checked patches for one frame."""
 
-    def __init__(self, name: str, table: Indexed, row_type: RowType | None = None) -> None:
-        self.name, self.row_type, self.key = name, row_type, table.layout.key
-        self._table, self._layout = table, table.layout
+    def __init__(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        key: Key,
+        row_type: RowType | None = None,
+        finder: RowFinder | None = None,
+    ) -> None:
+        """`finder` is one that has served for the same rows before."""
+        self.name, self.frame, self.key, self.row_type = name, frame, key, row_type
+        self._finder = finder or RowFinder(frame, key)
+        self._names: list[Hashable] = [*frame.columns.tolist()]
+        self._places = {name: at for at, name in enumerate(self._names)}
         self.set_cells: list[tuple[int, Hashable]] = []
         """The cells to which the last patch gave a value, also the one that they had."""
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._table.frame
+    def cell(self, row: int, name: Hashable) -> Any:
+        return plain(self.frame.iat[row, self._places[name]])
 
     def positions(self, rows: Sequence[Any]) -> list[int]:
         """Return the position of each row, given its key."""
@@ -53,11 +61,11 @@ class Editor:
 
         `labelled` gives the new rows' labels, where they are known already.
         """
-        layout = self._layout
+        length, held_as = len(self.frame), self.frame.dtypes.tolist()
         rows = {at: self._changed_row(at, values) for at, values in (changed or {}).items()}
         self.set_cells = [(at, name) for at, values in rows.items() for name in values]
         labels: list[Hashable] = []
-        for at, given in enumerate(added, layout.length):
+        for at, given in enumerate(added, length):
             values = self.as_row(given)
             labels.append(labelled[len(labels)] if labelled else self._label(values, labels))
             rows[at] = self._new_row(values)
@@ -66,8 +74,8 @@ class Editor:
         cells = []
         for row, values in rows.items():
             for name, value in values.items():
-                at = layout.places[name]
-                dtype = pd.api.types.pandas_dtype(dtypes[at]) if at in dtypes else layout.dtypes[at]
+                at = self._places[name]
+                dtype = pd.api.types.pandas_dtype(dtypes[at]) if at in dtypes else held_as[at]
                 try:
                     value, wider = fitted(value, dtype, partial(self._column, at), at not in dtypes)
                 except (TypeError, ValueError, OverflowError) as error:
@@ -76,7 +84,7 @@ class Editor:
                     ) from None
                 if wider:
                     dtypes[at] = wider
-                if row >= layout.length or not _holds(self._table.cell(row, name), value):
+                if row >= length or not _holds(self.cell(row, name), value):
                     cells.append((row, at, value))
         patch = Patch(tuple(dtypes.items()), tuple(labels), tuple(cells), tuple(sorted(set(dropped))))
         self._check_keys(patch)
@@ -123,9 +131,9 @@ class Editor:
 
     def find(self, rows: Sequence[Any]) -> list[int | None]:
         """Return the position of each row, or None for one that is not there."""
-        if len(rows) > _SCANNED_ROWS and (ids := row_ids(self.frame, self.key)).is_unique:
-            return [None if at < 0 else at for at in ids.get_indexer(pd.Index(rows)).tolist()]
-        return list(map(self._layout.rows.find, rows))
+        if len(rows) > _SCANNED_ROWS and row_ids(self.frame, self.key).is_unique:
+            return [None if at < 0 else at for at in positions_of(self.frame, self.key, list(rows)).tolist()]
+        return list(map(self._finder.find, rows))
 
     def _column(self, at: int) -> pd.Series:
         return self.frame.iloc[:, at]
@@ -138,7 +146,7 @@ class Editor:
         )
 
     def _named(self, values: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        columns = self._layout.places
+        columns = self._places
         return {
             name if name in columns else column_named(name, columns, repr(self.name)): plain(value)
             for name, value in values.items()
@@ -151,7 +159,7 @@ class Editor:
         place = partial(self.place, at)
         if not self.row_type.has_own_checks:
             return {name: self.row_type.cell(name, value, place) for name, value in named.items()}
-        before: dict[Hashable, Any] = {name: self._table.cell(at, name) for name in self.row_type.dtypes}
+        before: dict[Hashable, Any] = {name: self.cell(at, name) for name in self.row_type.dtypes}
         after = self.row_type.row(before | named, place)
         # Other fields may change too, if the model derives them.
         return {
@@ -183,15 +191,14 @@ class Editor:
     def _check_keys(self, patch: Patch) -> None:
         parts: dict[int, dict[Hashable, Any]] = {}
         for row, at, value in patch.cells:
-            if at in self._layout.key_places:
-                name = self._layout.names[at]
+            if (name := self._names[at]) in self.key:
                 if value is None:
                     raise InvalidValue(f"{self.place(row)}, column {name!r}: the key can't be empty.")
                 parts.setdefault(row, {})[name] = value
         if not parts:
             return
         keys = [
-            tuple(new[name] if name in new else self._table.cell(row, name) for name in self.key)
+            tuple(new[name] if name in new else self.cell(row, name) for name in self.key)
             for row, new in parts.items()
         ]
         ids = [key if len(key) > 1 else key[0] for key in keys]

@@ -8,12 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...history.merge import MISSING
-from .row_keys import Key, plain, row_id, row_ids, row_values
+from .row_keys import Key, Positions, plain, positions_in, positions_of, row_id, row_values
 
 Mask: TypeAlias = NDArray[np.bool_]
-Positions: TypeAlias = NDArray[np.intp]
-
-_FEW_ROWS = 1_000
 
 
 class CellChange(NamedTuple):
@@ -43,25 +40,6 @@ def comparable(key: Key, *frames: pd.DataFrame) -> bool:
         and (key or frame.index.is_unique)
         for frame in frames
     )
-
-
-def positions_in(target: pd.DataFrame, frame: pd.DataFrame, key: Key) -> Positions:
-    """Return where each row of `frame` is in `target`, or -1."""
-    theirs, ours = row_ids(target, key), row_ids(frame, key)
-    return np.arange(len(frame)) if theirs.equals(ours) else theirs.get_indexer(ours)
-
-
-def positions_of(frame: pd.DataFrame, key: Key, rows: list[Any] | NDArray[Any]) -> Positions:
-    """Return where the rows with these ids are, or -1."""
-    if not len(rows):
-        return np.arange(0)
-    ids = row_ids(frame, key).to_flat_index()
-    wanted = pd.Index(rows, dtype=object, tupleize_cols=False).infer_objects()
-    if len(wanted) > _FEW_ROWS or not isinstance(ids.dtype, pd.StringDtype):
-        return ids.get_indexer(wanted)
-    hits = np.flatnonzero(ids.isin(wanted))  # far quicker than hashing every text
-    found: Positions = np.append(hits, -1)[ids.take(hits).get_indexer(wanted)]
-    return found
 
 
 def changed_cells(base: pd.DataFrame, frame: pd.DataFrame, in_base: Positions) -> dict[Hashable, Mask]:
@@ -122,6 +100,11 @@ def any_of(masks: dict[Hashable, Mask], length: int) -> Mask:
     """Tell which rows have a cell that is marked."""
     rows: Mask = np.logical_or.reduce([np.zeros(length, bool), *masks.values()])
     return rows
+
+
+def rows_differ(one: pd.DataFrame, other: pd.DataFrame) -> Mask:
+    """Tell which rows of two frames of one length differ in a column that both have."""
+    return any_of(changed_cells(one, other, np.arange(len(one))), len(one))
 
 
 def cells_differ(one: Any, other: Any) -> bool:

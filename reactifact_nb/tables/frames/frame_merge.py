@@ -6,12 +6,17 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .frame_diff import Mask, Positions, absent_from, any_of, cell, changed_cells, differs, positions_in
-from .row_keys import Key, is_numbered, row_id, row_values
+from ...errors import InvalidValue
+from .frame_diff import Mask, absent_from, any_of, cell, changed_cells, differs, rows_differ
+from .row_keys import Key, Positions, goes_by_position, is_numbered, positions_in, row_id, row_values
 
 UNMATCHED: Final = "its rows can't be matched with the new ones"
 MOVED: Final = "rows moved, and without key= they can't be found again"
 BOTH_ADDED: Final = "both sides added rows, and without key= they can't be told apart"
+
+
+class Misfit(InvalidValue):
+    """Two tables can't be put together cell by cell. The message says why."""
 
 
 class CellConflict(NamedTuple):
@@ -113,7 +118,7 @@ def added_differently(base: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFra
     mine, other = (side.iloc[len(base) : min(len(ours), len(theirs))] for side in (ours, theirs))
     if not len(mine) or not all(map(is_numbered, (base, ours, theirs))):
         return False
-    return bool(any_of(changed_cells(mine, other, np.arange(len(mine))), len(mine)).any())
+    return bool(rows_differ(mine, other).any())
 
 
 def _names_moved(before: pd.Series, new: pd.Series) -> bool:
@@ -176,7 +181,7 @@ def in_their_order(
     if ours.columns.equals(base.columns) and not merged.columns.equals(theirs.columns):
         shared = [name for name in theirs.columns if name in merged.columns]
         merged = merged[[*shared, *(name for name in merged.columns if name not in theirs.columns)]]
-    if not key and is_numbered(ours):
+    if goes_by_position(ours, key):
         return merged
     in_base = positions_in(base, ours, key)
     if not _ascend(in_base[in_base >= 0]) or _ascend(_new_last(positions_in(base, theirs, key), len(base))):

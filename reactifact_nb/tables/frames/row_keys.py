@@ -1,4 +1,4 @@
-"""What identifies a row: its key columns or, without any, its label in the index."""
+"""What identifies a row (its key columns or else its label in the index), and how it is found by that."""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
@@ -12,7 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Key: TypeAlias = tuple[Hashable, ...]
+Positions: TypeAlias = NDArray[np.intp]
 
+_FEW_ROWS = 1_000
 _SCANS_THAT_AN_INDEX_COSTS = 20
 _NUMPY_SCALARS = np.number, np.bool_
 
@@ -37,6 +39,11 @@ def is_numbered(frame: pd.DataFrame) -> bool:
     return index.name is None and index.equals(pd.RangeIndex(len(index)))
 
 
+def goes_by_position(frame: pd.DataFrame, key: Key) -> bool:
+    """Tell whether a row has no name but its number, which passes to another row when rows move."""
+    return not key and is_numbered(frame)
+
+
 def row_ids(frame: pd.DataFrame, key: Key) -> pd.Index:
     """Return what identifies each row."""
     if len(key) > 1:
@@ -50,7 +57,7 @@ def row_id(frame: pd.DataFrame, key: Key, position: int) -> Any:
     return parts if len(parts) > 1 else parts[0] if parts else plain(frame.index[position])
 
 
-def ids_at(frame: pd.DataFrame, key: Key, positions: Sequence[int] | NDArray[np.intp]) -> list[Any]:
+def ids_at(frame: pd.DataFrame, key: Key, positions: Sequence[int] | Positions) -> list[Any]:
     """Return what identifies the rows at these positions."""
     if len(positions) < 2:
         return [row_id(frame, key, at) for at in positions]
@@ -61,6 +68,27 @@ def keys_frame(rows: list[Any], key: Key, like: pd.DataFrame | None = None) -> p
     """Return the key columns of rows that go by these ids, with the dtypes of `like` if they fit."""
     keys = pd.DataFrame(rows if len(key) > 1 else {key[0]: rows}, columns=list(key))
     return keys if like is None else keys.astype(like[list(key)].dtypes.to_dict(), errors="ignore")
+
+
+def positions_in(target: pd.DataFrame, frame: pd.DataFrame, key: Key) -> Positions:
+    """Return where each row of `frame` is in `target`, or -1."""
+    theirs, ours = row_ids(target, key), row_ids(frame, key)
+    return np.arange(len(frame)) if theirs.equals(ours) else theirs.get_indexer(ours)
+
+
+def positions_of(frame: pd.DataFrame, key: Key, rows: list[Any] | NDArray[Any]) -> Positions:
+    """Return where the rows with these ids are, or -1."""
+    if not len(rows):
+        return np.arange(0)
+    ids = row_ids(frame, key).to_flat_index()
+    wanted = pd.Index(rows, dtype=object, tupleize_cols=False).infer_objects()
+    if isinstance(ids, pd.DatetimeIndex) and wanted.inferred_type == "date":
+        wanted = pd.DatetimeIndex(wanted)
+    if len(wanted) > _FEW_ROWS or not isinstance(ids.dtype, pd.StringDtype):
+        return ids.get_indexer(wanted)
+    hits = np.flatnonzero(ids.isin(wanted))  # far quicker than hashing every text
+    found: Positions = np.append(hits, -1)[ids.take(hits).get_indexer(wanted)]
+    return found
 
 
 def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
@@ -98,16 +126,16 @@ class RowFinder:
     """
 
     def __init__(self, frame: pd.DataFrame, key: Key) -> None:
-        self._keys, self._key = frame[list(key)], key
+        self._keys, self.key = frame[list(key)], key
         self._types = [_hashed_as(frame[name]) for name in key]
         self._scans = 0
 
     def find(self, row: Any) -> int | None:
         """Return the position of a row."""
-        parts = row if len(self._key) > 1 and isinstance(row, tuple) else (row,)
+        parts = row if len(self.key) > 1 and isinstance(row, tuple) else (row,)
         if self._scans < _SCANS_THAT_AN_INDEX_COSTS or [*map(type, parts)] != self._types:
             self._scans += 1
-            return find_row(self._keys, self._key, row)
+            return find_row(self._keys, self.key, row)
         columns, hashes, positions = self._index
         at = bisect_left(hashes, wanted := hash(parts))
         while at < len(hashes) and hashes[at] == wanted:

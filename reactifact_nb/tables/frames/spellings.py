@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import pandas as pd
 
 from .column_names import matching
-from .row_keys import Key
+from .row_keys import Key, keys_frame, row_ids
 
 
 def written_like(model: pd.DataFrame, frame: pd.DataFrame, key: Key) -> pd.DataFrame:
@@ -22,6 +23,13 @@ def written_like(model: pd.DataFrame, frame: pd.DataFrame, key: Key) -> pd.DataF
             frame = frame.copy(deep=False)
             frame[name] = keys
     return frame
+
+
+def ids_like(model: pd.DataFrame, ids: list[Any], key: Key) -> list[Any]:
+    """Spell the ids of rows as `model` does, whose keys may have turned from numbers into text, or back."""
+    keys = keys_frame(ids, key)
+    respelled = written_like(model, keys, key)
+    return ids if respelled is keys else row_ids(respelled, key).tolist()
 
 
 def with_uniform_keys(frame: pd.DataFrame, model: pd.DataFrame, key: Key) -> pd.DataFrame:

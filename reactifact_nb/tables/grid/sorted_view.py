@@ -14,8 +14,8 @@ import pandas as pd
 
 from ...errors import InvalidValue
 from ..frames.column_names import matching
-from ..frames.frame_diff import Mask, Positions
-from ..frames.row_keys import is_numbered, plain
+from ..frames.frame_diff import Mask
+from ..frames.row_keys import Positions, is_numbered, plain
 from ..reading import read_texts
 from ..reading.cells import Kind, UnreadableCell
 

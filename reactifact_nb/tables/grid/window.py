@@ -9,9 +9,8 @@ import pandas as pd
 
 from ...errors import InvalidValue
 from ..editing.editor import Editor
-from ..frames.frame_diff import Positions
 from ..frames.patch import Patch
-from ..frames.row_keys import Key
+from ..frames.row_keys import Key, Positions
 from .sorted_view import arranged, cell_text, kind_of, pasted_cells, typed_values
 
 MOST_COLUMNS = 200
@@ -53,9 +52,9 @@ class Window:
     def follow(self, patch: Patch, version: int | None) -> None:
         """Take note of an edit that was made through this window."""
         if self._order is not None:
-            order = np.append(self._order, np.arange(self._total, self._total + len(patch.added)))
-            order = order[~np.isin(order, patch.dropped)] if patch.dropped else order
-            self._order = order - np.searchsorted(patch.dropped, order) if patch.dropped else order
+            places = patch.places(self._total + len(patch.added))
+            order = np.append(places[self._order], places[self._total :])
+            self._order = order[order >= 0]
         self._total += len(patch.added) - len(patch.dropped)
         self.version = version
         self.layout += bool(patch.dropped)

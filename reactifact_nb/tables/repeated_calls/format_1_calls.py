@@ -35,7 +35,7 @@ def updated(row: Any, values: Mapping[Hashable, Any], editor: Editor, step: Step
 def _redone(editor: Editor, step: Step, **asked: Any) -> Patch:
     """What the call would have done in place of the step."""
     try:
-        return Editor(editor.name, step.before.indexed(), editor.row_type).patch(**asked)
+        return step.before.editor(editor.name, editor.row_type).patch(**asked)
     except InvalidValue:
         return Patch()
 

@@ -9,8 +9,8 @@ from ...history.snapshots import Entry
 from ...values.sealed import same_stored
 from ..frames.frame_diff import comparable
 from ..frames.frame_merge import rows_moved
-from ..frames.patch import Patch
-from ..frames.row_keys import find_row, is_numbered, row_id
+from ..frames.patch import Patch, place_before
+from ..frames.row_keys import find_row, goes_by_position, row_id
 from ..versions.version import Version
 
 
@@ -94,8 +94,7 @@ class Trail:
             if step.patch is None:
                 moved = _counterpart(step.before, position, step.after)
             else:
-                dropped = step.patch.dropped
-                moved = None if position in dropped else position - bisect_left(dropped, position)
+                moved = step.patch.place_of(position)
             if moved is None:
                 return Place(None, step.commit)
             position = moved
@@ -109,8 +108,7 @@ class Trail:
                     return step.commit
                 position = earlier
                 continue
-            for dropped in step.patch.dropped:
-                position += dropped <= position
+            position = place_before(step.patch.dropped, position)
             if step.patch.added and position >= step.before.shape[0]:
                 return step.commit
         return None
@@ -121,7 +119,8 @@ def _keeps_rows(before: Version, after: Version, has_merged: bool) -> bool:
     old, new, key = before.peek(), after.peek(), after.schema.key
     if after.source is after or not comparable(key, old, new):
         return False
-    if key or not (is_numbered(old) and is_numbered(new)) or has_merged or after.source is not before.source:
+    has_named_rows = not (goes_by_position(old, key) and goes_by_position(new, key))
+    if has_named_rows or has_merged or after.source is not before.source:
         return True
     return len(old) == len(new) and not rows_moved(old, new)
 

@@ -11,7 +11,7 @@ from ...history.calls import Key, entry, is_call, may_have_made
 from ...values.digests import hash_text
 from ..editing.editor import Editor
 from ..frames.patch import Patch
-from ..frames.row_keys import is_numbered, plain
+from ..frames.row_keys import goes_by_position, plain
 from . import format_1_calls as unrecorded
 from .row_trail import Place, Step, Trail
 
@@ -91,12 +91,12 @@ class Repeats:
 
     def _has_come_back(self, row: Any) -> bool:
         """Tell whether a deleted row's key is in use again, other than by a call that is yet to come."""
-        [at] = [None] if self._is_numbered else self._editor.find([row])
+        [at] = [None] if self._by_position else self._editor.find([row])
         return at is not None and not self._ahead_in(self._trail.added_in(at))
 
     def _can_look_up(self, gone: Place) -> bool:
         """Tell whether a row's name still means something, after the row that it named has gone."""
-        return not (self._is_numbered or self._ahead_in(gone.commit))
+        return not (self._by_position or self._ahead_in(gone.commit))
 
     def _went_by_call(self, gone: Place) -> bool:
         """Tell whether a call that is yet to come deleted a row."""
@@ -153,8 +153,8 @@ class Repeats:
         ]
 
     @cached_property
-    def _is_numbered(self) -> bool:
-        return not self._editor.key and is_numbered(self._editor.frame)
+    def _by_position(self) -> bool:
+        return goes_by_position(self._editor.frame, self._editor.key)
 
     @cached_property
     def _trail(self) -> Trail:

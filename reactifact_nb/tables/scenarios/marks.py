@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..frames.frame_diff import Positions, absent_from, changed_cells, positions_of
-from ..frames.patch import Patch
-from ..frames.row_keys import Key, ids_at, is_numbered
+from ..frames.frame_diff import absent_from, changed_cells
+from ..frames.row_keys import Key, Positions, goes_by_position, ids_at, is_numbered, positions_of
 from ..frames.spellings import written_like
 from ..versions.ancestry import places_in
 from ..versions.version import Version
@@ -69,14 +68,6 @@ class Change(NamedTuple):
     outline: Outline = Outline()
 
     @classmethod
-    def by_patch(cls, length: int, patch: Patch, cells: Iterable[tuple[int, Hashable]]) -> "Change":
-        places = np.arange(length)
-        if patch.dropped:
-            is_kept = ~np.isin(places, patch.dropped)
-            places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
-        return cls(places, list(cells))
-
-    @classmethod
     def between(cls, before: Version, after: Version) -> "Change":
         """Work out what assigning `after` does."""
         if (places := places_in(after, before)) is None:
@@ -110,9 +101,10 @@ def marked(
     places, dropped = change.places, np.flatnonzero(change.places < 0).tolist()
     touched = sorted({*dropped, *(row for row, _ in change.cells)})
     old_ids = dict(zip(touched, ids_at(before, key, touched), strict=True))
-    origins = _origins(marks, old_ids, base, is_counted=not key and is_numbered(before))
+    by_position = goes_by_position(before, key)
+    origins = _origins(marks, old_ids, base, by_position)
 
-    if not key and is_numbered(before):  # every later row may have another number now
+    if by_position:  # every later row may have another number now
         old_ids |= {mark.row: mark.row for mark in marks if mark.row is not None}
     kept = [row for row in old_ids if places[row] >= 0]
     new_ids = dict(zip((old_ids[row] for row in kept), ids_at(after, key, places[kept]), strict=True))
@@ -155,12 +147,12 @@ def loses_count(
 
 
 def _origins(
-    marks: frozenset[Mark], ids: dict[int, Any], base: pd.DataFrame, is_counted: bool
+    marks: frozenset[Mark], ids: dict[int, Any], base: pd.DataFrame, by_position: bool
 ) -> dict[int, Any]:
     """Return what the rows at these positions go by in the parent's table, or None for the scenario's own."""
     wanted = set(ids.values())
     known = {row: origin for origin, row, _ in marks if row in wanted}
-    if not is_counted:
+    if not by_position:
         return {at: known.get(row, row) for at, row in ids.items()}
     deleted = [mark.origin for mark in marks if mark.row is None]
     labels = base.index.drop(deleted, errors="ignore") if deleted else base.index

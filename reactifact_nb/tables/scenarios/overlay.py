@@ -9,19 +9,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...errors import InvalidValue
 from ..frames.column_names import matching, shown
-from ..frames.frame_diff import Mask, Positions, any_of, changed_cells, comparable, positions_in, positions_of
-from ..frames.frame_merge import BOTH_ADDED, MOVED, UNMATCHED, column_or_empty, spliced
-from ..frames.row_keys import ids_at, is_numbered, keys_frame, row_ids
-from ..frames.spellings import with_uniform_keys, written_like
+from ..frames.frame_diff import Mask, comparable, rows_differ
+from ..frames.frame_merge import BOTH_ADDED, MOVED, UNMATCHED, Misfit, column_or_empty, spliced
+from ..frames.row_keys import (
+    Positions,
+    goes_by_position,
+    ids_at,
+    is_numbered,
+    keys_frame,
+    positions_in,
+    positions_of,
+    row_ids,
+)
+from ..frames.spellings import ids_like, with_uniform_keys, written_like
 from ..versions.ancestry import first_keys, keeps_numbers, new_keys, patches_between
 from ..versions.version import Schema, Version
 from .marks import Listing, Mark, Outline
-
-
-class Misfit(InvalidValue):
-    """An override has no place in the parent's table. The message says why."""
 
 
 class Overlay:
@@ -36,7 +40,7 @@ class Overlay:
         if not comparable(key, theirs) or (parent.schema.key != key and not row_ids(theirs, key).is_unique):
             raise Misfit(UNMATCHED)
         self._ours = written_like(theirs, own.peek(), key)
-        self._is_counted = not key and is_numbered(self._ours)
+        self._by_position = goes_by_position(self._ours, key)
         self._new_keys = new_keys(base, parent, key) if key else {}
 
         self._in_ours = np.full(len(marks.rows), -1)
@@ -72,7 +76,7 @@ class Overlay:
             if not marks.is_deleted[late]:
                 raise Misfit(f"the key {shown(origins[late])} went to another row")
         # The parent may have come to have the very row that the scenario added, or gave a new key.
-        if self._is_counted:
+        if self._by_position:
             look(marks.is_added, len(self._base.peek()) + self._in_ours[marks.is_added].argsort().argsort())
         else:
             which = ~marks.is_deleted & (found < 0)
@@ -80,32 +84,33 @@ class Overlay:
         return found
 
     def _respelled(self, ids: NDArray[Any]) -> NDArray[Any]:
-        """Write ids as the parent does, whose keys may have turned from numbers into text, or back."""
+        """Write ids as the parent does."""
         key, base = list(self._key), self._base.peek()
         is_alike = self._base.schema.key == self._key and base[key].dtypes.equals(self._theirs[key].dtypes)
         if is_alike or not key or not len(ids):
             return ids
-        keys = keys_frame(ids.tolist(), self._key)
-        respelled = written_like(self._theirs, keys, self._key)
-        return ids if respelled is keys else row_ids(respelled, self._key).to_numpy(object)
+        return _objects(ids_like(self._theirs, ids.tolist(), self._key))
 
     def _check_numbers(self) -> None:
         """Without a key, a number may have passed to another row."""
         base, theirs = self._base.peek(), self._theirs
         if is_numbered(base) and is_numbered(theirs) and (len(self._in_ours) or self._outline.added_columns):
             is_traced = patches_between(self._base, self._parent) is not None
-            may_hide_another = not is_traced and _differ(base, self._deleted, theirs, self._deleted)
+            may_hide_another = (
+                not is_traced and rows_differ(base.take(self._deleted), theirs.take(self._deleted)).any()
+            )
             if may_hide_another or not keeps_numbers(self._base, self._parent):
                 raise Misfit(MOVED)
         added = self._marks.is_added & self._is_found
         has_own_labels = None not in theirs.index.names or theirs.index.dtype.kind != "i"
-        if not has_own_labels and _differ(self._ours, self._in_ours[added], theirs, self._in_theirs[added]):
+        both_added = self._ours.take(self._in_ours[added]), theirs.take(self._in_theirs[added])
+        if not has_own_labels and rows_differ(*both_added).any():
             raise Misfit(BOTH_ADDED)
 
     @cached_property
     def _kept_in_ours(self) -> Positions:
         """Where the scenario had each row that it keeps of the parent's, or -1."""
-        if self._is_counted:
+        if self._by_position:
             deleted = self._marks.origins[self._marks.is_deleted]
             places = (
                 self._base.peek().index.drop(list(deleted), errors="ignore").get_indexer(self._theirs.index)
@@ -213,13 +218,13 @@ class Overlay:
         there, found = ~marks.is_deleted, self._is_found
         rows[there] = _objects(ids_at(frame, key, self._places(self._in_theirs[there], self._in_ours[there])))
         origins[found] = _objects(ids_at(self._theirs, key, self._in_theirs[found]))
-        if key == self._key and not self._is_counted:  # else nothing would tell the row if it came back
+        if key == self._key and not self._by_position:  # else nothing would tell the row if it came back
             lacking = ~found & ~marks.is_added
             origins[lacking] = self._respelled(marks.origins[lacking])
         for name, cells in marks.cells.items():
             columns[cells] = _objects([matching(name, frame.columns)])
         # A numbered row that both have added is the parent's from now on, with all of its cells overridden.
-        shared = marks.is_added & found & self._is_counted
+        shared = marks.is_added & found & self._by_position
         whole_rows = [
             Mark(*pair, name) for pair in zip(origins[shared], rows[shared], strict=True) for name in frame
         ]
@@ -232,8 +237,3 @@ class Overlay:
 def _objects(items: list[Any]) -> NDArray[Any]:
     """`np.array` would take tuples apart."""
     return np.fromiter(items, object, len(items))
-
-
-def _differ(one: pd.DataFrame, rows: Positions, other: pd.DataFrame, other_rows: Positions) -> bool:
-    changed = changed_cells(one.take(rows), other.take(other_rows), np.arange(len(rows)))
-    return bool(any_of(changed, len(rows)).any())

@@ -9,11 +9,12 @@ from ...errors import InvalidValue
 from ...model.claims import Pieces
 from ...values.sealed import Sealed, Stored
 from ..frames.column_names import cell_id
-from ..frames.row_keys import Key, is_numbered, row_ids
+from ..frames.frame_merge import Misfit
+from ..frames.row_keys import Key, goes_by_position, row_ids
 from ..versions.ancestry import new_keys
 from ..versions.version import Version
 from .marks import Change, Listing, Mark, Outline, loses_count, marked
-from .overlay import Misfit, Overlay
+from .overlay import Overlay
 
 
 class Overrides(Pieces):
@@ -124,11 +125,11 @@ class Overrides(Pieces):
         """A deleted row's number has passed to the next row, so it has no name."""
         if self.outline.is_whole:
             return []
-        return [mark for mark in self.marks if mark.column is not None or not self._is_counted]
+        return [mark for mark in self.marks if mark.column is not None or not self._by_position]
 
     @property
-    def _is_counted(self) -> bool:
-        return not self.own.schema.key and is_numbered(self.own.peek())
+    def _by_position(self) -> bool:
+        return goes_by_position(self.own.peek(), self.own.schema.key)
 
     def _then(self, base: Version, own: Version, marks: frozenset[Mark], outline: Outline) -> Overrides:
         made, gone = (tuple(map(tuple, some)) for some in (marks - self.marks, self.marks - marks))
@@ -141,7 +142,7 @@ class Overrides(Pieces):
     def _overlay(self, parent: Stored, merged: Stored) -> Overlay:
         if not isinstance(parent, Version):
             raise Misfit("the parent no longer has a table")
-        if not isinstance(merged, Version) or not self._is_counted:
+        if not isinstance(merged, Version) or not self._by_position:
             return Overlay(self._listing, self.outline, self.base, self.own, parent)
         # The parent has taken in the added and deleted rows, so the two number their rows alike.
         cells = [Mark(row, row, column) for _, row, column in self.marks if column is not None]

@@ -1,14 +1,13 @@
 """Tells which row of one version of a table is which row of another, through edits of keys and deletions."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..frames.frame_diff import Positions, comparable, positions_in
+from ..frames.frame_diff import comparable
 from ..frames.frame_merge import rows_moved
 from ..frames.patch import Patch, composed
-from ..frames.row_keys import Key, ids_at, is_numbered
+from ..frames.row_keys import Key, Positions, goes_by_position, ids_at, positions_in
 from ..frames.spellings import written_like
 from .descent import renamed_rows
 from .version import Version
@@ -54,13 +53,12 @@ def places_in(after: Version, before: Version) -> Positions | None:
     if not comparable(key, old, new):
         return None
     descends = _common_ancestor(before, after) is before
-    if not key and is_numbered(old) and is_numbered(new):
-        dropped = composed(after.descent(before).patches).dropped if descends else ()
-        if not dropped and not keeps_numbers(before, after):
+    if goes_by_position(old, key) and goes_by_position(new, key):
+        patch = composed(after.descent(before).patches) if descends else Patch()
+        if not patch.dropped and not keeps_numbers(before, after):
             return None
-        is_kept = ~np.isin(np.arange(len(old)), dropped)
-        places = np.cumsum(is_kept) - 1
-        return np.where(is_kept & (places < len(new)), places, -1)
+        places = patch.places(len(old))
+        return np.where(places < len(new), places, -1)
     places = positions_in(new, old, key)
     for was, now in renamed_rows(old, new, after.descent(before).former_keys(new, key), key).items():
         places[was] = now
@@ -73,11 +71,5 @@ def _leaves_rows_in_place(patch: Patch) -> bool:
 
 
 def _common_ancestor(one: Version, other: Version) -> Version | None:
-    known = set(_line(one))
-    return next((version for version in _line(other) if version in known), None)
-
-
-def _line(version: Version | None) -> Iterator[Version]:
-    while version is not None:
-        yield version
-        version = version.parent
+    known = set(one.line())
+    return next((version for version in other.line() if version in known), None)

@@ -1,6 +1,5 @@
 """Follows rows through edits of their key, which would else look like a deletion and a new row."""
 
-from bisect import bisect
 from collections import defaultdict
 from typing import Any, NamedTuple, TypeAlias
 
@@ -39,11 +38,11 @@ class Descent(NamedTuple):
                     keys[row] = [{part: cell(first, row, name) for part, name in enumerate(key)}]
                 keys[row] = [*keys[row], keys[row][-1] | new] if row in keys else [new]
             dropped += patch.dropped
-        dropped.sort()
+        place_of = Patch(dropped=tuple(sorted(dropped))).place_of
         return {
-            row - bisect(dropped, row): [_as_id(one) for one in keys[row][:-1]]
-            for row in keys.keys() - set(dropped)
-            if len(keys[row]) > 1
+            place: [_as_id(one) for one in had[:-1]]
+            for row, had in keys.items()
+            if len(had) > 1 and (place := place_of(row)) is not None
         }
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,15 +14,20 @@ import pandas as pd
 from ...history.merge import MISSING, Divisible, Resolver
 from ...values.equality import same
 from ...values.sealed import Sealed, Stored, isolate, peeked, same_stored
-from ..editing.indexed import Indexed
-from ..frames.column_names import cell_id, shown
+from ..editing.editor import Editor
+from ..editing.row_type import RowType
+from ..frames.column_names import cell_id
 from ..frames.frame_diff import CellChange, cell, cell_changes, comparable, differs, held_at
-from ..frames.frame_merge import BOTH_ADDED, MOVED, UNMATCHED, added_differently, merge_cells, rows_moved
+from ..frames.frame_merge import (
+    UNMATCHED,
+    Misfit,
+    merge_cells,
+)
 from ..frames.patch import Patch, composed, patched
-from ..frames.row_keys import Key, plain
+from ..frames.row_keys import Key, RowFinder, plain
 from ..frames.spellings import with_uniform_keys, written_like
 from .descent import Descent
-from .version_merge import Rekeyed, as_known_to, reused_key, settled_merge
+from .version_merge import Rekeyed, as_known_to, decided_merge
 
 _KEPT_FRAMES = 16  # of the versions of one whole frame; the others are rebuilt when they are read
 _MOST_LISTED_CHANGES = 20_000
@@ -40,7 +45,7 @@ class Version(Divisible):
     """A table at one moment. `source` is the declared version from which it was edited."""
 
     stored_as = "table"
-    _indexed: Indexed | None = None
+    _finder: RowFinder | None = None
     _classes, _code = frozenset(), (pd.DataFrame,)
 
     def __init__(
@@ -84,36 +89,38 @@ class Version(Divisible):
     @property
     def edits_key(self) -> bool:
         """Whether this version's own patch gives a row another key."""
-        return any(self.peek().columns[at] in self.schema.key for _, at, _ in self.patch.cells)
+        return any(self.peek().columns[at] in self.schema.key for at in self.patch.by_column())
 
     def peek(self) -> pd.DataFrame:
         frame: pd.DataFrame | None = self.content.peek() if self.parent is None else self._value
-        if frame is None and (table := self._indexed) is not None:
-            return table.frame
         if frame is None:
-            patches, kept = self._back_to(lambda one: one._value is not None or one._indexed is not None)
-            frame = self._value = patched(kept.peek(), composed(patches))
+            kept = next(one for one in self.line() if one.parent is None or one._value is not None)
+            first, patches = self.descent(kept)
+            frame = self._value = patched(first, composed(patches))
             self._keep()
         return frame
 
+    def line(self) -> Iterator[Version]:
+        """Yield this version and those that it is a patch of, back to a whole frame."""
+        version: Version | None = self
+        while version is not None:
+            yield version
+            version = version.parent
+
     def descent(self, ancestor: Version | None) -> Descent:
         """Return the patches since `ancestor` or, if this version is no patch of it, since a whole frame."""
-        patches, first = self._back_to(lambda one: one is ancestor)
-        return Descent(first.peek(), patches)
+        patches, first = [], self
+        while first.parent is not None and first is not ancestor:
+            patches.append(first.patch)
+            first = first.parent
+        return Descent(first.peek(), patches[::-1])
 
-    def _back_to(self, is_start: Callable[[Version], bool]) -> tuple[list[Patch], Version]:
-        patches, version = [], self
-        while version.parent is not None and not is_start(version):
-            patches.append(version.patch)
-            version = version.parent
-        return patches[::-1], version
-
-    def indexed(self) -> Indexed:
-        """Return the frame, ready for edits."""
-        table = self._indexed
-        if table is None or table.layout.key != self.schema.key:
-            table = self._indexed = Indexed.of(self.peek(), self.schema.key)
-        return table
+    def editor(self, name: str, row_type: RowType | None) -> Editor:
+        """Return what checks edits of this version."""
+        frame, key = self.peek(), self.schema.key
+        if self._finder is None or self._finder.key != key:
+            self._finder = RowFinder(frame, key)
+        return Editor(name, frame, key, row_type, self._finder)
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -123,8 +130,10 @@ class Version(Divisible):
     def edited(self, patch: Patch, source: Version | None = None) -> Version:
         """Return the version that a patch makes of this one."""
         child = Version(Sealed(tuple(patch)), self.schema, source or self.source, self)
-        child._indexed = table = self.indexed().patched(patch)
-        child.shape = table.layout.length, len(table.layout.names)
+        child._value = frame = patched(self.peek(), patch)
+        child.shape = frame.shape
+        if not (patch.dtypes or patch.added or patch.dropped or child.edits_key):
+            child._finder = self._finder
         child._keep()
         child._copy = self._copy
         # An edit reads the version before it, to tell what changed, but none older.
@@ -211,11 +220,12 @@ class Version(Divisible):
     def merged(self, name: str, base: Sealed, theirs: Sealed, resolver: Resolver) -> Any:
         if not isinstance(base, Version) or not isinstance(theirs, Version):
             return NotImplemented
-        merged = self._merged(name, base, theirs, resolver)
-        return resolver.settle(name, base, self, theirs, merged) if isinstance(merged, str) else merged
+        try:
+            return self._merged(name, base, theirs, resolver)
+        except Misfit as reason:
+            return resolver.settle(name, base, self, theirs, str(reason))
 
-    def _merged(self, name: str, base: Version, theirs: Version, resolver: Resolver) -> Version | str:
-        """Merge cell by cell, or say why that can't be done."""
+    def _merged(self, name: str, base: Version, theirs: Version, resolver: Resolver) -> Version:
         key = self.schema.key
         we_respelled = written_like(self.peek(), was := base.peek(), key) is not was
         model = (self if we_respelled else theirs).peek()
@@ -224,30 +234,19 @@ class Version(Divisible):
         ]
         was, ours, other, old_source, our_source = frames
         if not comparable(key, *frames):
-            return UNMATCHED
+            raise Misfit(UNMATCHED)
         unmoved = same_stored(base.source, self.source)
         if not unmoved and same_stored(self.source, theirs.source):
             # Both sides took the same new file, which is a change of neither.
             was = merge_cells(old_source, our_source, was, key).frame
-        if not key and (rows_moved(was, ours) or rows_moved(was, other)):
-            return MOVED
-        if not key and added_differently(was, ours, other):
-            return BOTH_ADDED
         former = [side.descent(base).former_keys(was, key) for side in (self, theirs)] if key else []
         rekeyed = None
         if any(former):
             before = base.descent(None).former_keys(was, key)
             former = [as_known_to(frames[0], before, traced, key) for traced in former]
-            if (twice := reused_key([was, ours, other], former, key)) is not None:
-                return (
-                    f"the key {shown(twice)} went to another row, "
-                    "and the other side changed one of those rows"
-                )
             rekeyed = Rekeyed([was, ours, other], former, key)
         sides, by = (rekeyed.frames, ()) if rekeyed else ([was, ours, other], key)
-        frame = settled_merge(name, sides, by, resolver)
-        if isinstance(frame, str):
-            return frame
+        frame = decided_merge(name, sides, by, resolver)
         source = theirs.source if unmoved else self.source
         whole = with_uniform_keys(rekeyed.restored(frame) if rekeyed else frame, model, key)
         merged = self.followed_by(whole, Schema(key, "unchecked"), source, merged=True)
@@ -260,7 +259,7 @@ class Version(Divisible):
 
     def _release(self) -> None:
         if self.parent is not None:
-            self._value = self._indexed = None
+            self._value = self._finder = None
 
 
 def _has_named_cells(value: Any, key: Key) -> bool:

@@ -1,4 +1,4 @@
-"""A merge of two frames to its end: each conflict is named, and decided by the user's choices."""
+"""Merges two versions of a table: rows are followed through edits of their keys, and conflicts decided."""
 
 from typing import Any
 
@@ -7,29 +7,40 @@ import pandas as pd
 
 from ...history.merge import MISSING, Resolver
 from ..editing.editor import Editor
-from ..editing.indexed import Indexed
-from ..frames.column_names import cell_id
-from ..frames.frame_diff import positions_in
-from ..frames.frame_merge import CellConflict, in_their_order, merge_cells
+from ..frames.column_names import cell_id, shown
+from ..frames.frame_merge import (
+    BOTH_ADDED,
+    MOVED,
+    CellConflict,
+    Misfit,
+    added_differently,
+    in_their_order,
+    merge_cells,
+    rows_moved,
+)
 from ..frames.patch import patched
-from ..frames.row_keys import Key, is_numbered, row_ids, row_values
+from ..frames.row_keys import Key, is_numbered, positions_in, row_ids, row_values
 from .descent import FormerKeys, renamed_rows
 
 
-def settled_merge(name: str, sides: list[pd.DataFrame], key: Key, resolver: Resolver) -> pd.DataFrame | str:
-    """Merge the base, our frame and theirs, or say why that can't be done."""
+def decided_merge(name: str, sides: list[pd.DataFrame], key: Key, resolver: Resolver) -> pd.DataFrame:
+    """Merge the base, our frame and theirs, or raise `Misfit`."""
     was, ours, theirs = sides
+    if not key and (rows_moved(was, ours) or rows_moved(was, theirs)):
+        raise Misfit(MOVED)
+    if not key and added_differently(was, ours, theirs):
+        raise Misfit(BOTH_ADDED)
     frame, conflicts = merge_cells(was, ours, theirs, key)
     if resolver.prefer == "ours":  # a column that we removed stays removed
         conflicts = [one for one in conflicts if one.column is None or one.column in ours.columns]
     shared = {None, *ours.columns.intersection(theirs.columns)}
     if lost := [one.column for one in conflicts if one.column not in shared]:
-        return f"the edited column {lost[0]!r} is gone"
-    frame = _settled(Editor(name, Indexed.of(frame, key)), conflicts, resolver)
+        raise Misfit(f"the edited column {lost[0]!r} is gone")
+    frame = _decided(Editor(name, frame, key), conflicts, resolver)
     return in_their_order(frame, was, ours, theirs, key)
 
 
-def _settled(editor: Editor, conflicts: list[CellConflict], resolver: Resolver) -> pd.DataFrame:
+def _decided(editor: Editor, conflicts: list[CellConflict], resolver: Resolver) -> pd.DataFrame:
     """Apply the user's decisions to a merged frame, which has our side of each conflict."""
     decided = []
     for row, column, *sides in conflicts:
@@ -47,8 +58,8 @@ def as_known_to(base: pd.DataFrame, its_own: FormerKeys, former: FormerKeys, key
     return {row: [became.get(old, old) for old in olds] for row, olds in former.items()}
 
 
-def reused_key(frames: list[pd.DataFrame], former: list[FormerKeys], key: Key) -> Any:
-    """Return a key that one side gave to another row, if the other side's changes could land on either."""
+def _refuse_reused_key(frames: list[pd.DataFrame], former: list[FormerKeys], key: Key) -> None:
+    """Refuse a key that one side gave to another row, if the other side's changes could land on either."""
     base, *sides = [frame.set_axis(row_ids(frame, key)) for frame in frames]
 
     def changed(side: pd.DataFrame, id: Any) -> bool:
@@ -61,14 +72,17 @@ def reused_key(frames: list[pd.DataFrame], former: list[FormerKeys], key: Key) -
             could_be = [old for old in olds if old != now and old in base.index]
             shared = [id for id in (*could_be, now) if could_be and id in base.index and id in side.index]
             if any(changed(side, id) for id in shared) and any(changed(other, id) for id in (*could_be, now)):
-                return shared[0]
-    return None
+                raise Misfit(
+                    f"the key {shown(shared[0])} went to another row, "
+                    "and the other side changed one of those rows"
+                )
 
 
 class Rekeyed:
     """The three frames of a merge, labelled by the keys in `base`. A key is then a cell like any other."""
 
     def __init__(self, frames: list[pd.DataFrame], former: list[FormerKeys], key: Key) -> None:
+        _refuse_reused_key(frames, former, key)
         base, *sides = frames
         self._base, self._sides, self._key = base, sides, key
         pairs = [renamed_rows(base, side, traced, key) for side, traced in zip(sides, former, strict=True)]

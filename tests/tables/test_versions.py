@@ -2,6 +2,7 @@
 
 import gc
 import random
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -127,3 +128,20 @@ def test_a_repeated_key_is_found_among_unsorted_ones(spelling):
     pieces = pd.concat([pd.DataFrame({"sku": keys}), pd.DataFrame({"sku": keys[7:8]})], ignore_index=True)
     with pytest.raises(InvalidValue, match="rows 7 and 300 both have"):
         Workbench().table("t", pieces, key="sku")
+
+
+@pytest.mark.parametrize("count", [1, 60])
+def test_rows_are_found_by_their_dates_however_many_are_named(count):
+    days = pd.date_range("2027-01-01", periods=80)
+    table = Workbench().table("t", pd.DataFrame({"day": days, "n": 0}), key="day")
+    table.update({day.date(): {"n": 1} for day in days[:count]})
+    assert table.frame["n"].tolist() == [1] * count + [0] * (80 - count)
+
+
+@pytest.mark.parametrize("values", [[datetime(2027, 1, 1), datetime(2027, 1, 2)], [None, 1], ["a", "b"]])
+@pytest.mark.parametrize("rows", [2, 3])
+def test_a_column_of_objects_takes_several_cells_as_they_are(values, rows):
+    table = Workbench().table("t", pd.DataFrame({"any": pd.Series([0] * rows, dtype=object)}))
+    table.update({row: {"any": value} for row, value in enumerate(values)})
+    assert table.frame["any"].dtype == object
+    assert [(type(cell), cell) for cell in table.frame["any"][:2]] == [(type(one), one) for one in values]
