@@ -13,7 +13,7 @@ from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, as_of, fact, overlay
 from ..model.claims import claim_key, claim_on, last_merged
 from ..model.inputs import Input
-from .following import clock
+from .following import clock, own_merges
 from .merge_plan import ThreeWay, Unresolved
 from .transplant import transplant, transplant_as_own
 
@@ -109,3 +109,6 @@ def merge(engine: Engine, other: Engine, resolver: Resolver) -> None:
         is_own = other.lane.id != 0 or engine.lane.follows is not None
         (transplant_as_own if is_own else transplant)(engine, overlay(changes, engine.before()), changes)
         engine.set_fact(MERGED, as_fact(seen))
+        if engine.lane.follows is not None:
+            own = dict(engine.fact(own_merges(engine)) or ())
+            engine.set_fact(own_merges(engine), as_fact(join(own, clock(other))))

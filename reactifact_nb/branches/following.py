@@ -22,6 +22,11 @@ def clock(engine: Engine) -> Clock:
     return clock_of(engine.history, engine.head, engine.state.get)
 
 
+def own_merges(scenario: Engine) -> tuple[str, ...]:
+    """The key of what was merged into the scenario itself. The rest of `MERGED` is its parent's to undo."""
+    return (*MERGED, str(scenario.lane.id))
+
+
 def follow(engine: Engine, upstream: Engine) -> None:
     seen = clock(engine).get(upstream.lane.id, engine.lane.origin)
     if engine.lane.follows is None:
@@ -47,7 +52,7 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
         is_whole = own is not None and not own.fields and own.pieces is None
         if isinstance(key, str) and not is_whole and isinstance(rule_at(engine.state.get, key), Input):
             _follow_input(engine, parent, key, own)
-    seen = as_fact(join(dict(engine.fact(MERGED) or ()), clock(parent)))
+    seen = as_fact(join(dict(engine.fact(own_merges(engine)) or ()), clock(parent)))
     if seen != engine.fact(MERGED):
         engine.set_fact(MERGED, seen)
 

@@ -104,6 +104,10 @@ def _differs(engine: Engine, source: Lookup, key: Key) -> bool:
 def _restore(engine: Engine, target: int, earlier: dict[Key, Entry | None]) -> None:
     past: Lookup = overlay(engine.history.delta(engine.head, target), engine.before())
     engine.recall = (past,)
+    # An override that equalled the parent's value wrote only its claim, and the parent may have moved since.
+    for own in [claimed_key(key) for key in earlier if isinstance(key, tuple) and key[0] == CLAIM]:
+        if followed(engine) and (isinstance(own, str) or own[0] in CHOICES):
+            earlier.setdefault(own, past(own))
     transplant(engine, overlay(earlier, engine.before()), earlier)
     if (parent := followed(engine)) is not None:
         keys = [claimed_key(key) if isinstance(key, tuple) and key[0] == CLAIM else key for key in earlier]
