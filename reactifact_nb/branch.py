@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from .branches import forks as branches
-from .branches import undo
+from .branches import forks, undo
 from .branches.forks import new_project
 from .engine.core import Engine
 from .engine.project import Project
@@ -77,7 +76,7 @@ class Branch:
         if not isinstance(branch, Branch | str):
             raise DefinitionError(f"Expected a branch or its name, not {brief(branch)}.")
         if isinstance(branch, str):
-            return branches.named(self.engine.project, branch)
+            return forks.named(self.engine.project, branch)
         if branch.engine.project is not self.engine.project:
             raise DefinitionError(
                 f"That {branch.name!r} belongs to another workbench, which shares no history with this one. "
@@ -141,10 +140,10 @@ class Branch:
         >>> list(wb.history()["message"])
         ['start', 'define hours', 'hours 10 → 12']
         """
-        from .query import reports as frames
+        from .query import reports
 
         with self.engine.reading() as engine:
-            return frames.history(engine)
+            return reports.history(engine)
 
     def undo(self) -> bool:
         """Take back the last user action, with its results. Returns whether there was one.
@@ -192,10 +191,10 @@ class Branch:
         >>> wb["hours"], wb["rate"]
         (12, 60)
         """
-        from .branches import branch_merge as merging
+        from .branches import branch_merge
 
         with self._engine_of(other).reading() as theirs:
-            self.engine.write(MERGE, merging.merge, theirs, Resolver(prefer, resolve or {}))
+            self.engine.write(MERGE, branch_merge.merge, theirs, Resolver(prefer, resolve or {}))
 
     def rename(self, name: str) -> None:
         """Rename this branch.
@@ -206,7 +205,7 @@ class Branch:
         ['main', 'final']
         >>> wb.delete_branch("final")
         """
-        branches.rename(self.engine, name)
+        forks.rename(self.engine, name)
 
     def delete_branch(self, branch: Branch | str) -> None:
         """Take a branch or scenario off the list. Its commits stay readable through `at`.
@@ -216,7 +215,7 @@ class Branch:
         >>> list(wb.branches)
         ['main']
         """
-        branches.delete(self._engine_of(branch))
+        forks.delete(self._engine_of(branch))
 
     def subscribe(self, callback: Callable[[list[str]], Any]) -> Callable[[], None]:
         """Call `callback` after each commit here, with the ids that it wrote. Returns what stops that.

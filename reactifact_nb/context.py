@@ -7,13 +7,12 @@ from itertools import islice
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from .agents import completion as settling
+from .agents import completion
 from .agents.declarations import agent_rules
 from .agents.links import set_link
 from .agents.vocabulary import Agent
 from .branch import Branch, Tracer, attach_tracer
-from .branches import forks as branches
-from .branches import undo
+from .branches import forks, undo
 from .errors import UnknownArtifact
 from .history.commits import DEFINE, DELETE, EDIT, ROLLBACK
 from .model import edits
@@ -177,10 +176,10 @@ class Context(Branch):
         >>> context.diff(1, 2).loc["note", "after"]
         'final'
         """
-        from .query import reports as frames
+        from .query import reports
 
         with self.engine.reading() as engine:
-            return frames.diff(engine, self._commit(v1), engine.head if v2 is None else self._commit(v2))
+            return reports.diff(engine, self._commit(v1), engine.head if v2 is None else self._commit(v2))
 
     def rollback(self, version: int) -> None:
         """Restore the artifacts of an earlier version, in a new commit.
@@ -204,7 +203,7 @@ class Context(Branch):
         'draft'
         """
         with self.engine.reading() as engine:
-            return self.of(branches.fork(engine, name or f"branch {len(engine.history.lanes)}"))
+            return self.of(forks.fork(engine, name or f"branch {len(engine.history.lanes)}"))
 
 
 class Runtime:
@@ -242,18 +241,18 @@ class Runtime:
         >>> runtime.run().invoked
         ['greeter']
         """
-        settling.settle(self.context.engine)
+        completion.settle(self.context.engine)
         return self._report()
 
     async def arun(self) -> LastRun:
         """As `run`, without blocking the caller's event loop."""
-        await settling.settle_async(self.context.engine)
+        await completion.settle_async(self.context.engine)
         return self._report()
 
     def _report(self) -> LastRun:
         engine = self.context.engine
         with engine.project.lock:
-            settling.report_failures(engine)
+            completion.report_failures(engine)
             return LastRun(engine.history, engine.state, engine.action_base, engine.head)
 
     @property

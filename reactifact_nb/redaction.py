@@ -19,6 +19,7 @@ from .masking import SHORTEST, Masker, is_telling, looks_random, passwords_in
 T = TypeVar("T")
 
 _CLIENT_DEPTH = 5
+_MOST_SETTINGS, _SETTINGS_DEPTH = 200, 3
 _LONGEST_SECRET = 4_000
 _SECRET_WORD = "(?:key|token|secret|passw(?:or)?d|_pass|_pwd|credentials?|auth(?:orization)?|cookie|sig)"
 _SECRET_NAME = re.compile(rf"{_SECRET_WORD}_?\d*$", re.I)
@@ -104,8 +105,18 @@ def conceal(secret: object) -> None:
 def conceal_variable(name: str, value: object) -> None:
     """Conceal what a variable holds, if its name says that it is a secret."""
     is_key = isinstance(value, str) and is_secret(name) and looks_random(value) and not _is_path(value)
-    if is_key or isinstance(value, SecretStr) or is_named_secret(name, value):
+    if is_key:
         conceal(value)
+    _conceal_settings(name, value, _SETTINGS_DEPTH)
+
+
+def _conceal_settings(name: object, value: object, depth: int) -> None:
+    """A dict may be data too, so a mere `"key"` in it does not count."""
+    if isinstance(value, SecretStr) or is_named_secret(name, value):
+        conceal(value)
+    elif depth and isinstance(value, dict) and len(value) <= _MOST_SETTINGS:
+        for setting, part in list(value.items()):
+            _conceal_settings(setting, part, depth - 1)
 
 
 def conceal_within(client: object) -> None:

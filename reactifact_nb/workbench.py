@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
-from .agents import completion as settling
+from .agents import completion
 from .agents.declarations import Declarer, Rules
 from .agents.memory import Memory
 from .agents.questions import Question
 from .analysis.analysis_methods import Analyses
 from .branch import Branch
-from .branches import forks as branches
-from .branches import refresh as refreshing
-from .branches import reruns as rerunning
-from .branches import undo
+from .branches import forks, refresh, reruns, undo
 from .context import Context
 from .engine.core import RULE
 from .history.commits import DEFINE, DELETE, EDIT, PIN, ROLLBACK
@@ -140,7 +137,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> wb.last_run.invoked
         ['rate']
         """
-        rerunning.rerun(self.engine, name)
+        reruns.rerun(self.engine, name)
 
     def refresh(self) -> None:
         """Take in changed globals, helper functions and files. In a notebook, each cell does so.
@@ -153,7 +150,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> wb["rate"]
         60
         """
-        refreshing.refresh(self.engine.project)
+        refresh.refresh(self.engine.project)
 
     def wait(self) -> None:
         """Return once no formula or agent is running or due. Lazy formulas stay as they are.
@@ -164,7 +161,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> wb.artifact("slow").data
         42
         """
-        settling.settle(self.engine)
+        completion.settle(self.engine)
 
     def pin(self, name: str, value: Any) -> None:
         """Hold a computed artifact at `value` until `unpin`.
@@ -262,10 +259,10 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> wb.diff(start).loc["hours", ["before", "after"]].tolist()
         [10, 12]
         """
-        from .query import reports as frames
+        from .query import reports
 
         with self.engine.reading() as engine:
-            return frames.diff(engine, self._commit_of(a), self._commit_of(self if b is None else b))
+            return reports.diff(engine, self._commit_of(a), self._commit_of(self if b is None else b))
 
     def _commit_of(self, place: int | Branch | str) -> int:
         if isinstance(place, Branch | str):
@@ -296,7 +293,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> wb["hours"], draft["hours"]
         (10, 12)
         """
-        return self.of(branches.fork(self.engine, name, at))
+        return self.of(forks.fork(self.engine, name, at))
 
     def scenario(self, name: str, /, **overrides: Any) -> Self:
         """A branch that follows this one in all but its overrides.
@@ -311,7 +308,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> rush["rate"]
         55
         """
-        return self.of(branches.scenario(self.engine, name, overrides))
+        return self.of(forks.scenario(self.engine, name, overrides))
 
     def reset(self, name: str) -> None:
         """Drop one of a scenario's overrides, so that it follows its parent again.
@@ -323,7 +320,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> long["hours"]
         10
         """
-        self.engine.write(EDIT, branches.reset, name)
+        self.engine.write(EDIT, forks.reset, name)
 
     def compare(self, *branches: Branch | str, deltas: bool = False) -> pd.DataFrame:
         """This branch beside others, or beside all. `deltas` adds the differences from the first column.
@@ -334,11 +331,11 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> wb.compare(deltas=True).loc["rate"].to_dict()
         {'main': 50, 'rush': 80, 'rush Δ': 30, 'rush Δ%': 60.0}
         """
-        from .query import reports as frames
+        from .query import reports
 
         with self.engine.reading() as engine:
             given = [self._engine_of(branch) for branch in branches or self.branches]
-            return frames.compare(given if engine in given else [engine, *given], deltas)
+            return reports.compare(given if engine in given else [engine, *given], deltas)
 
     def table(self, name: str, source: Any = None, row: Any = None, key: Any = None, **options: Any) -> Table:
         """Declare a table from a DataFrame or a CSV, TSV, xlsx or Parquet file. Returns its `Table`.

@@ -36,7 +36,7 @@ class Run(Task):
         return self.agent.code
 
     def sleeps(self, engine: Engine) -> bool:
-        awaits_runtime = self.agent.deferred and not engine.jobs.finishers
+        awaits_runtime = self.agent.deferred and not engine.jobs.awaited_by
         return awaits_runtime or super().sleeps(engine)
 
     def update(self, engine: Engine, node: Node) -> None:
@@ -52,7 +52,7 @@ class Run(Task):
             node.rule = None  # replaced by a rule without code, which keeps the recorded runs
             return None
         engine.jobs.cancel(node.key)
-        engine.jobs.asleep.pop(node.key, None)
+        engine.jobs.rouse(node.key)
         self.clear(engine, node, ABSENT)
         return catalogue.retire(node)
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from ..engine.core import Engine, Node
-from ..engine.waiting import alarm, rouse, wait, wake
+from ..engine.waits import alarm, rouse, wait, wake
 from ..errors import DefinitionError, logger
 from ..history.commits import RESULTS
 from ..history.records import Status
@@ -20,12 +20,12 @@ from .outputs import run_label
 def finishing(engine: Engine) -> Iterator[None]:
     """Within this, a `Runtime`'s agents run as soon as they can."""
     with engine.reading():
-        engine.jobs.finishers += 1
+        engine.jobs.awaited_by += 1
     try:
         yield
     finally:
         with engine.project.lock:
-            engine.jobs.finishers -= 1
+            engine.jobs.awaited_by -= 1
 
 
 def start_agents(engine: Engine) -> bool:
@@ -51,11 +51,11 @@ def run_agents(engine: Engine) -> None:
 
     def stop_when_idle() -> None:
         if not engine.jobs and stop_when_idle in engine.waiters:
-            engine.jobs.finishers -= 1
+            engine.jobs.awaited_by -= 1
             engine.waiters = [waiter for waiter in engine.waiters if waiter is not stop_when_idle]
 
     if start_agents(engine):
-        engine.jobs.finishers += 1
+        engine.jobs.awaited_by += 1
         engine.waiters = [*engine.waiters, stop_when_idle]
 
 

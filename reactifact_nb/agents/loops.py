@@ -18,8 +18,8 @@ from ..history.commits import EDIT
 from ..history.records import Status
 from ..model.edits import assign_many
 from ..model.formulas import Formula
-from ..model.given import start
 from ..model.naming import NEXT, Naming
+from ..model.scratch_inputs import start
 from ..model.signatures import wiring_of
 from ..values.sealed import Stored, seal
 from .agent_rule import AgentRule

@@ -13,9 +13,9 @@ from ..errors import InvalidValue
 from ..history.commits import CREATE, EDIT, FOLLOW, MERGE, REDO, RERUN, ROLLBACK, UNDO
 from ..history.records import Key, Reads, Status
 from ..history.snapshots import fact
+from ..values.append_only import Extended, grew_from, updated
 from ..values.digests import digest
 from ..values.equality import same
-from ..values.growing import Extended, grew_from, updated
 from ..values.instances import refitted
 from ..values.sealed import Sealed, Stored, is_dropped, peeked, seal
 from .catalogue import natural_order

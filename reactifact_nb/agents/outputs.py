@@ -166,13 +166,17 @@ def _emitted_in(states: Sequence[Lookup], run: Key, emission: Emission) -> list[
     return [state for state in states if fact(state, run) is emission]
 
 
+def written_by(rule: Rule | None, run: Key) -> bool:
+    return isinstance(rule, Output) and rule.run == run
+
+
 def own_outputs(engine: Engine, node: Node, outputs: Mapping[str, Any]) -> None:
     """Make `outputs` the artifacts that a run owns, in place of those of its last emission."""
     key = cast(tuple[str, ...], node.key)
     rules: dict[tuple[str, ...], Rule | None] = {}
     for id in outputs:
         rule = engine.fact((RULE, id))
-        if getattr(rule, "run", None) != key:
+        if not written_by(rule, key):
             if rule is not None and not (isinstance(rule, Imported) and rule.agent == node.name):
                 catalogue_of(engine).contested[id][key] = None
                 raise second_producer(engine, id, run_label(key))
@@ -182,7 +186,7 @@ def own_outputs(engine: Engine, node: Node, outputs: Mapping[str, Any]) -> None:
             catalogue_of(engine).produces(node.name, getattr(value, "kinds", ()))
     for child in node.children:
         unwritten = type(child.key) is str and child.key not in outputs
-        if unwritten and getattr(engine.fact((RULE, child.name)), "run", None) == key:
+        if unwritten and written_by(engine.fact((RULE, child.name)), key):
             rules[RULE, child.name] = None
     if rules:
         engine.define(rules)

@@ -13,7 +13,7 @@ from ..code.variables import Variable
 from ..engine.options import NAMES, NO_FALLBACK, Options
 from ..errors import DefinitionError
 from ..history.records import ABSENT
-from ..values.foreign import shared_state
+from ..values.library_objects import shared_state
 from ..values.sealed import Sealed
 from .point_columns import Failure
 

@@ -13,7 +13,7 @@ from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, as_of, fact, overlay
 from ..model.claims import claim_key, claim_on, last_merged
 from ..model.inputs import Input
-from .following import clock, own_merges
+from .follow import clock, own_merges
 from .merge_plan import ThreeWay, Unresolved
 from .transplant import transplant, transplant_as_own
 

@@ -15,7 +15,7 @@ from ..model.pins import PINNED
 from ..values.instances import fields_lost, latest_definitions, left_out
 from ..values.sealed import classes_of, peeked
 from ..values.shapes import redefined
-from .following import follow_keys
+from .follow import follow_keys
 
 _fitted_to: WeakKeyDictionary[Project[Engine], list[type]] = WeakKeyDictionary()
 

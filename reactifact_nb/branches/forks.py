@@ -25,7 +25,7 @@ from ..values.instances import latest_among
 from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal
 from ..values.validation import field_of, is_within
 from . import scenario_calls
-from .following import follow, follow_keys
+from .follow import follow, follow_keys
 
 _FORK = "fork"
 

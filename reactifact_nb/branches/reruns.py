@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from ..agents.catalogue import catalogue_of
 from ..agents.facts import RUN_OF
+from ..agents.outputs import Output
 from ..code.arithmetic import chosen_arithmetic
 from ..code.traces import RERUNS, TRACE, rerun_keys, traced_key
 from ..engine.core import AGENT, RULE, Engine, Node
@@ -22,11 +23,12 @@ from ..model.pins import Pin
 def rerun(engine: Engine, name: str) -> None:
     """Run a formula, an agent, or the run that made an artifact. No earlier result of it is used again."""
     with engine.reading(name):
-        maker = getattr(engine.fact((RULE, name)), "run", (RUN_OF, name))[1]
+        rule = engine.fact((RULE, name))
+        maker = rule.agent if isinstance(rule, Output) else name
         engine.write(RERUN, _rerun_here, name)
 
         def affected(branch: Engine) -> Iterable[Node]:
-            return filter(None, [branch.graph.nodes.get(name), *catalogue_of(branch).runs.get(maker, ())])
+            return filter(None, [branch.node(name), *catalogue_of(branch).runs.get(maker, ())])
 
         _check(engine.project, affected, [engine])
 

@@ -13,7 +13,7 @@ from ..model.claims import CLAIM, claim_key, claimed_key, followed
 from ..model.inputs import Input
 from ..model.pins import PINNED
 from ..values.sealed import same_stored
-from .following import follow_keys
+from .follow import follow_keys
 from .transplant import CHOICES, declared, transplant, transplant_as_own
 
 

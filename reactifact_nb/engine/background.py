@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..code.current_run import Invocation, current_run
 from ..history.records import Basis
-from .printing import capture
+from .printed_output import capture
 
 if TYPE_CHECKING:
     import asyncio  # as slow to import as pydantic, so it is loaded on first use

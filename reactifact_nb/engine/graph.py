@@ -12,7 +12,7 @@ from typing import Any, Final, Generic, TypeVar
 
 from ..errors import CycleError
 from ..history.commits import History
-from ..history.records import ABSENT, HOLD, VALUE, Hold, Key, Record, Records, is_awaited
+from ..history.records import ABSENT, HOLD, VALUE, Hold, Key, Record, Records, is_awaited, name_of
 
 SLOT_BITS: Final = 24
 SLOT_MASK: Final = (1 << SLOT_BITS) - 1
@@ -60,11 +60,6 @@ class GraphNode(Generic[R]):
     @property
     def height(self) -> int:
         return self.rank >> SLOT_BITS
-
-
-def name_of(key: Key) -> str:
-    """What users call a key: an artifact by its id, a run by its agent."""
-    return key if isinstance(key, str) else key[1]
 
 
 class Graph(Generic[R]):

@@ -17,7 +17,7 @@ class Jobs(dict[Key, Job]):
         self.starting: list[Job] = []
         self.asleep: dict[Key, None] = {}
         """The tasks that could run, and went stale instead."""
-        self.finishers = 0
+        self.awaited_by = 0
         """How many callers are waiting for all work to finish. Some tasks run only meanwhile."""
         self.thread_slots: dict[Any, asyncio.Semaphore] = {}
 
@@ -35,6 +35,13 @@ class Jobs(dict[Key, Job]):
         for job in self.starting:
             self.cancel(job.invocation.key)
         self.starting = []
+
+    def rouse(self, key: Key) -> bool:
+        """Take a task off the list of those asleep. Returns whether it was on it."""
+        was_asleep = key in self.asleep
+        if was_asleep:
+            del self.asleep[key]
+        return was_asleep
 
     def cancel_all(self) -> None:
         for key in list(self):

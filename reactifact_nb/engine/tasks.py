@@ -14,6 +14,7 @@ from contextlib import nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,7 @@ from .background import Job
 from .core import Engine, Node, Rule
 from .holds import PENDING, RUNNING, is_void
 from .options import DEFAULTS, Options
-from .printing import capture
+from .printed_output import capture
 
 if TYPE_CHECKING:
     import asyncio
@@ -42,6 +43,7 @@ THREADS_PER_RUN = 4
 """How many superseded threads of one formula may still be at work before the newest waits for one."""
 
 Work = Callable[[Caller], Coroutine[Any, Any, Any]]
+_is_awaited = attrgetter("awaited")
 _STARTED = 0.0
 """Marks the record in which a background run begins as an invocation."""
 
@@ -98,32 +100,30 @@ class Task(Rule):
         return self.options.lazy or engine.project.on_demand
 
     def update(self, engine: Engine, node: Node) -> None:
-        jobs = engine.jobs
-        was_asleep = jobs.asleep.pop(node.key, False) is None
-        if self.options.waits_for_all:
-            for parent in node.parents:
-                if parent.awaited:
-                    # Whatever else is amiss can be said once that parent is done.
-                    if was_asleep or not node.awaited or node.key in jobs:
-                        jobs.cancel(node.key)
-                        self.hold_back(engine, node, PENDING)
-                    return None
+        jobs, key = engine.jobs, node.key
+        was_asleep = jobs.rouse(key)
+        if self.options.waits_for_all and any(map(_is_awaited, node.parents)):
+            # Whatever else is amiss can be said once that parent is done.
+            already_pending = node.awaited and not was_asleep and key not in jobs
+            if not already_pending:
+                jobs.cancel(key)
+                self.hold_back(engine, node, PENDING)
+            return None
         plan = self._plan_or_hold(engine, node)
         if isinstance(plan, Hold):
-            engine.jobs.cancel(node.key)
+            jobs.cancel(key)
             if is_void(plan):
                 return self.clear(engine, node, plan)
             self.hold_back(engine, node, plan)
             return self.failed(engine, node) if plan.status is Status.FAILED else None
         self._look_around(engine, node, plan)
         if not node.forced:
-            job = jobs.get(node.key)
-            if job is not None and self.matches(engine, job.basis, plan.basis):
-                return None
+            if key in jobs and self.matches(engine, jobs[key].basis, plan.basis):
+                return None  # the very run is under way
             if self._recall(engine, node, plan):
                 node.wanted = False
-                return engine.jobs.cancel(node.key)
-        jobs.cancel(node.key)
+                return jobs.cancel(key)
+        jobs.cancel(key)
         return self.start(engine, node, plan)
 
     def _plan_or_hold(self, engine: Engine, node: Node) -> Plan | Hold:

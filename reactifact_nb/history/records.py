@@ -107,3 +107,8 @@ def is_awaited(hold: Hold | None) -> bool:
 
 def status_of(hold: Hold | None) -> Status:
     return Status.FRESH if hold is None else hold.status
+
+
+def name_of(key: Key) -> str:
+    """What users call a key: an artifact by its id, a run by its agent."""
+    return key if isinstance(key, str) else key[1]

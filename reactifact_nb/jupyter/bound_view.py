@@ -8,7 +8,7 @@ from typing import Any
 from ..agents.causes import trouble
 from ..engine.core import Engine
 from ..engine.holds import is_pending
-from ..engine.waiting import wake
+from ..engine.waits import wake
 from ..errors import UnknownArtifact
 from ..model.edits import address_of
 from ..values.formatting import format_value

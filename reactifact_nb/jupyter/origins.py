@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from ..branches.exchange import Key, Returning, exchange
+from ..branches.withdrawals import Key, Returning, exchange
 from ..engine.core import RULE, Engine, Rule
 from ..engine.project import Project
 from ..history.commits import DEFINE, DELETE

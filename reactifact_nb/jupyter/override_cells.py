@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..branches.scenario_exchange import exchange_overrides, prevail
+from ..branches.scenario_withdrawals import exchange_overrides, prevail
 from ..engine.core import Engine
 from ..history.calls import Key
 from ..history.commits import DEFINE

@@ -12,7 +12,7 @@ from ..branches.scenario_calls import OVERRIDES
 from ..engine.core import RULE, Engine
 from ..engine.project import Project
 from ..model import watched_values as watched
-from ..query.missing import missing_notices
+from ..query.missing_names import missing_notices
 from .handed import HandedFunctions
 from .mentions import mentions_in
 from .origins import Origins, Outcome, Place

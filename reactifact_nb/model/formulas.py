@@ -14,7 +14,7 @@ from ..engine.core import STAND_IN, Engine, Node, rule_at
 from ..engine.fast_path import offer, on_values, only_while
 from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import NO_FALLBACK, Options
-from ..engine.printing import capture
+from ..engine.printed_output import capture
 from ..engine.tasks import Plan, Task, Work, version_of
 from ..errors import ContractError, DefinitionError, InvalidValue, suggest
 from ..history.records import ABSENT, Basis, Hold, Key, RunLog, Status

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..engine.core import DEFINITIONS
-from ..engine.graph import name_of
 from ..errors import brief
 from ..history.commits import EDIT, FOLLOW, INHERIT, MERGE, REDO, RESULTS, ROLLBACK, UNDO, History
+from ..history.records import name_of
 from ..history.snapshots import Entry
 from ..model.pins import PINNED
 from ..values.sealed import Sealed

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..agents.facts import RUN_OF
 from ..code.traces import NO_TRACE, trace_key
 from ..engine.core import AGENT, RULE
-from ..engine.graph import name_of
 from ..errors import UnknownArtifact
 from ..history.commits import RERUN, History
-from ..history.records import Key, Status, status_of
+from ..history.records import Key, Status, name_of, status_of
 from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
 from ..model.pins import PINNED
 from ..redaction import redact
-from .missing import absent, existing_names, missing_name
+from .missing_names import absent, existing_names, missing_name
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -45,7 +45,7 @@ def of_type(engine: Engine, artifact_type: type | None) -> list[Artifact[Any]]:
             f"Expected a class, not {brief(artifact_type)}. For an id, use context.get(id)."
         )
     if artifact_type is None:
-        nodes = [engine.graph.nodes[name] for name in engine.state.artifact_names()]
+        nodes = list(filter(None, map(engine.node, engine.state.artifact_names())))
     else:
         nodes = list(catalogue_of(engine).members.get(type_name(artifact_type), ()))
     nodes.sort(
@@ -114,7 +114,7 @@ def _id_in_cell(engine: Engine, data: Any) -> str:
 
 def answer(engine: Engine, asked: Question | str, value: Any) -> None:
     id = asked if isinstance(asked, str) else asked.id
-    node = engine.graph.nodes.get(id)
+    node = engine.node(id)
     if node is None or not isinstance(node.rule, Output) or node.rule.question(engine, id) is None:
         known = [question.id for question in open_questions(engine)]
         raise UnknownArtifact(f"Nothing has asked {id!r}. The open questions are: {known}.")

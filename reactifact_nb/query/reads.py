@@ -9,7 +9,7 @@ from ..agents.causes import held_up_agent, trouble
 from ..code.current_run import current_run
 from ..engine.core import Engine, Node
 from ..engine.holds import LACKING, is_pending
-from ..engine.waiting import wait, wake
+from ..engine.waits import wait, wake
 from ..errors import MissingDependency, UnknownArtifact, brief
 from ..model.edits import address_of, existing
 from ..values.sealed import Sealed, opened
@@ -24,7 +24,7 @@ def read(engine: Engine, name: str) -> Any:
         if engine.lagging or project.writer is not None or current_run.get() is not None:
             engine.ready(name)
         try:
-            node = engine.graph.nodes.get(name)
+            node = engine.node(name)
         except TypeError:
             raise UnknownArtifact(f"Read one name at a time, not {brief(name)}.") from None
         if node is None or node.hold is not None:

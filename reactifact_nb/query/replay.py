@@ -12,14 +12,13 @@ from ..agents.completion import settle
 from ..agents.memory import Memory
 from ..agents.questions import Question
 from ..engine.core import AGENT, RULE, Engine, Rule
-from ..engine.graph import name_of
 from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, brief
 from ..history.merge import MISSING
-from ..history.records import Key, Status
+from ..history.records import Key, Status, name_of
 from ..history.snapshots import Entry
 from ..model.formulas import Formula
-from ..model.given import start
+from ..model.scratch_inputs import start
 from ..values.sealed import Stored, is_dropped, opened, peeked, same_stored
 from .past import Past
 from .provenance import reads_of
@@ -172,7 +171,7 @@ def _diverges(
         was, is_now = then.get(id, MISSING), now.get(id, MISSING)
         if not same_stored(was, is_now):
             with engine.reading():
-                children = engine.graph.nodes[id].children if id in engine.graph.nodes else {}
+                children = node.children if (node := engine.node(id)) else {}
                 consumers = list(dict.fromkeys(child.name for child in children))
             return Divergence(run.commit, run.name, id, consumers, opened(was), opened(is_now))
     return None

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from ..engine.core import Engine
-from ..engine.graph import name_of
 from ..errors import ArtifactError
 from ..history.merge import MISSING
+from ..history.records import name_of
 from ..history.snapshots import overlay
 from ..values.sealed import opened
 from .commit_titles import message

@@ -21,7 +21,7 @@ from ..model.claims import Claim
 from ..model.inputs import Input
 from ..model.pins import Pin
 from ..redaction import redact
-from ..values.growing import layers_of
+from ..values.append_only import layers_of
 from ..values.places import Kind
 from ..values.sealed import Sealed, seal
 from . import type_codec as hints

@@ -8,7 +8,7 @@ from typing import Any, Final
 from ..agents.questions import Question
 from ..engine.core import Rule
 from ..history.omitted import Omitted
-from ..values.growing import Extended
+from ..values.append_only import Extended
 from .classes import Unfit
 from .dormant import Declared
 from .forms import Tree

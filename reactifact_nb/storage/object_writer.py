@@ -11,7 +11,7 @@ from ..engine.core import Engine
 from ..history.omitted import Omitted
 from ..masking import SHORTEST, Masker
 from ..redaction import masker
-from ..values.growing import Extended
+from ..values.append_only import Extended
 from ..values.sealed import Sealed, Stored
 from . import classes
 from .forms import Secret, Tree, Unstorable

@@ -13,7 +13,7 @@ from ..agents.outputs import Imported
 from ..agents.questions import Question
 from ..engine.core import Engine, Node, Rule
 from ..engine.project import Project
-from ..engine.waiting import rouse
+from ..engine.waits import rouse
 from ..errors import ArtifactError, InvalidValue
 from ..history.commits import RESULTS
 from ..history.records import Hold, Status

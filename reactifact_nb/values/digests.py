@@ -10,8 +10,8 @@ from sys import stdlib_module_names
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .foreign import Unreadable, inside, is_database, known_name, location_of, places_behind
 from .libraries import is_third_party, package_of
+from .library_objects import Unreadable, inside, is_database, known_name, location_of, places_behind
 from .places import Place
 from .shapes import MAX_DEPTH, Shape, captured, is_users, parts, shape_of, type_name
 from .stored_names import stored_module

@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from ..errors import InvalidValue
 from .contents import code_in
 from .equality import same, same_class
-from .foreign import foreign_size, shared_state
 from .instances import classes_in, is_flat
+from .library_objects import foreign_size, shared_state
 from .shapes import (
     ATOMS,
     MAX_DEPTH,

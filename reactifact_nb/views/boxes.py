@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..engine.core import RULE, Engine, rule_at
-from ..engine.graph import name_of
-from ..history.records import Hold, Key, RunLog, Status, status_of
+from ..history.records import Hold, Key, RunLog, Status, name_of, status_of
 from ..history.snapshots import Entry, Lookup, exists, fact
 from ..model.claims import claim_on
 from ..model.mapped_formulas import MappedFormula
 from ..model.pins import PINNED
-from ..query.missing import missing_name
+from ..query.missing_names import missing_name
 from ..values.formatting import (
     CURRENCIES,
     as_decimal,

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
 
-from ..branches import forks as branches
-from ..branches import undo as undoing
+from ..branches import forks, undo
 from ..engine.core import RULE, action
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
 from ..history.commits import EDIT, PIN, REDO, UNDO
@@ -43,17 +42,17 @@ def edit(session: Session, name: Text, text: Text, gesture: Gesture | None = Non
 
 
 @handler("undo", writes=True)
-def undo(session: Session) -> None:
+def undo_step(session: Session) -> None:
     with session.looking():
         engine = session.detours.to_undo(session.engine)
-    engine.write(UNDO, undoing.undo)
+    engine.write(UNDO, undo.undo)
 
 
 @handler("redo", writes=True)
-def redo(session: Session) -> None:
+def redo_step(session: Session) -> None:
     with session.looking():
         engine = session.detours.to_redo(session.engine)
-    engine.write(REDO, undoing.redo)
+    engine.write(REDO, undo.redo)
 
 
 def pin_field(lookup: Lookup, name: str) -> Field:
@@ -81,13 +80,13 @@ def unpin(session: Session, name: Text) -> None:
 @handler("reset", writes=True)
 def reset(session: Session, name: Text, branch: Text) -> None:
     """Drop an override or a pin, on any branch."""
-    engine = branches.named(session.engine.project, branch)
+    engine = forks.named(session.engine.project, branch)
     key = (PINNED, name)
     is_own_pin = engine.lane.follows is not None and claim_on(engine, key) is not None
     if engine.fact(key) is not None and not is_own_pin:
         engine.write(PIN, pins.unpin, name)
     else:
-        engine.write(EDIT, branches.reset, name)
+        engine.write(EDIT, forks.reset, name)
 
 
 @handler("answer", writes=True)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..branches import branch_merge as merging
-from ..branches import forks as branches
+from ..branches import branch_merge, forks
 from ..engine.core import Engine
 from ..errors import DefinitionError
 from ..history.commits import MERGE
@@ -22,7 +21,7 @@ MOST_LISTED = 200
 
 
 def _branch(session: Session, name: str) -> Engine:
-    return branches.named(session.engine.project, name)
+    return forks.named(session.engine.project, name)
 
 
 def _up_to_date(session: Session, name: str) -> Engine:
@@ -41,22 +40,22 @@ def fork(session: Session, name: Text, follows: bool) -> None:
     """Make a scenario, or an isolated branch from the commit on show, and go there."""
     name = name.strip()
     with session.looking():
-        if branches.find(session.engine.project, name) is not None:
+        if forks.find(session.engine.project, name) is not None:
             raise DefinitionError(f"There is already a branch {name!r}. Choose another name.")
         if follows and session.past is None:
-            session.show(branches.scenario(session.engine, name, {}))
+            session.show(forks.scenario(session.engine, name, {}))
         else:
-            session.show(branches.fork(session.engine, name, session.engine.history.shown(session.commit)))
+            session.show(forks.fork(session.engine, name, session.engine.history.shown(session.commit)))
 
 
 @handler("rename")
 def rename(session: Session, name: Text) -> None:
-    branches.rename(session.engine, name.strip())
+    forks.rename(session.engine, name.strip())
 
 
 @handler("delete")
 def delete(session: Session, branch: Text) -> None:
-    branches.delete(_branch(session, branch))
+    forks.delete(_branch(session, branch))
 
 
 def _sides(choices: dict[str, Side]) -> dict[str, Any]:
@@ -69,9 +68,9 @@ def preview(session: Session, source: Text, target: Text, choices: dict[str, Sid
     with session.looking():
         ours, theirs = _up_to_date(session, target), _up_to_date(session, source)
         undecided = Resolver()
-        merging.plan_merge(ours, theirs, undecided)
+        branch_merge.plan_merge(ours, theirs, undecided)
         decided = Resolver(None, {each.id: OURS for each in undecided.conflicts} | _sides(choices or {}))
-        changes = merging.plan_merge(ours, theirs, decided)
+        changes = branch_merge.plan_merge(ours, theirs, decided)
         conflicts = {each.id: each for each in (*undecided.conflicts, *decided.conflicts)}
         lookup = ours.state.get
 
@@ -106,6 +105,8 @@ def merge(session: Session, source: Text, target: Text, choices: dict[str, Side]
             raise DefinitionError("A branch has changed since this preview. Check it, and merge again.")
         # A choice for a whole model makes those for its fields moot.
         trial = Resolver(None, _sides(choices))
-        merging.plan_merge(ours, theirs, trial)
-        ours.write(MERGE, merging.merge, theirs, Resolver(None, {id: trial.resolve[id] for id in trial.used}))
+        branch_merge.plan_merge(ours, theirs, trial)
+        ours.write(
+            MERGE, branch_merge.merge, theirs, Resolver(None, {id: trial.resolve[id] for id in trial.used})
+        )
         session.show(ours)

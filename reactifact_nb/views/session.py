@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..agents import completion as settling
+from ..agents import completion
 from ..branches import undo
 from ..code.current_run import Invocation
 from ..engine.core import Engine, Rule, action
@@ -128,7 +128,7 @@ class Session:
         with self._project.lock:
             if self.detours.note(self.engine, since):
                 self._pacer.request_later()  # Undo may have to be enabled
-            settling.run_agents(self.engine)
+            completion.run_agents(self.engine)
         return result
 
     def _on_progress(self, run: Invocation[Engine]) -> None:

@@ -34,8 +34,8 @@ def chain(option, where):
     return wb
 
 
-def edit(wb):
-    values, last = count(1.5), f"x{LENGTH}"
+def edit(wb, reading=LENGTH):
+    values, last = count(1.5), f"x{reading}"
 
     def run():
         wb["x0"] = next(values)
@@ -51,6 +51,8 @@ def main():
         edits = {option: edit(chain(option, where)) for option in OPTIONS}
         assert len({run() for run in edits.values()}) == 1, "an option changed the result"
         times[title] = measure(edits, rounds=15)
+    unread = {option: edit(chain(option, [1]), reading=0) for option in OPTIONS}
+    times["on the first, and no result is read"] = measure(unread, rounds=15)
     report("An edit of ten formulas, with an option", times)
 
 

@@ -3,6 +3,8 @@
 import asyncio
 import gzip
 import re
+import subprocess
+import sys
 from base64 import b64decode
 
 import pytest
@@ -73,3 +75,22 @@ def test_a_wrong_path_is_refused_and_nothing_is_replaced(tmp_path):
     assert notebook.read_text() == "{}"
     with pytest.raises(InvalidValue, match="no folder"):
         Workbench().export_html(tmp_path / "missing" / "plan.html")
+
+
+def test_a_script_exports_without_jupyter_and_keeps_its_streams(tmp_path):
+    script = """
+import sys
+from reactifact_nb import Workbench
+
+streams = sys.stdout, sys.stderr
+wb = Workbench()
+wb.input("hours", 10)
+wb.formula("days", lambda hours: print("ran") or hours / 8)
+wb["hours"] = 12
+wb.export_html("plan.html"), wb.to_dot(), wb.to_mermaid(), wb.to_svg()
+print([name for name in ("IPython", "ipywidgets", "anywidget", "traitlets") if name in sys.modules])
+print((sys.stdout, sys.stderr) == streams, repr(wb.last_run["days"].printed))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout.splitlines(), done.stderr) == (["ran", "ran", "[]", "True 'ran\\n'"], "")
+    assert "1.5" in everything_in(tmp_path / "plan.html")

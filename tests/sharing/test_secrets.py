@@ -246,6 +246,7 @@ def test_a_formula_may_read_from_an_address_with_a_secret(tmp_path, capsys):
 
 
 SERVICE_KEY = OWN_KEY
+SETTINGS = {"billing": {"api_key": TOKEN}}
 
 
 def test_a_key_in_a_global_is_hidden(tmp_path):
@@ -254,7 +255,7 @@ def test_a_key_in_a_global_is_hidden(tmp_path):
 
     @wb.formula
     def call(x):
-        raise ValueError(f"bad key {SERVICE_KEY}")
+        raise ValueError(f"bad key {SERVICE_KEY} or {SETTINGS['billing']['api_key']}")
 
     assert not leaks(wb.to_dot() + everything_in(wb.export_html(tmp_path / "page.html")))
     assert not leaks(stored(wb, tmp_path / "model.rfx"))

@@ -14,7 +14,7 @@ from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
 
-from ...agents import completion as settling
+from ...agents import completion
 from ...engine.core import Engine
 from ...engine.project import Project
 from ...errors import InvalidValue
@@ -60,7 +60,7 @@ def _await_results(project: Project[Engine]) -> None:
         with engine.reading():
             busy = engine.is_busy
         if busy:
-            settling.settle(engine)
+            completion.settle(engine)
 
 
 def _packed(content: bytes) -> str:

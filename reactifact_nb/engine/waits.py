@@ -28,7 +28,7 @@ def wake(engine: Engine, nodes: Iterable[Node]) -> bool:
 
 def rouse(engine: Engine, nodes: Iterable[Node]) -> None:
     for node in nodes:
-        engine.jobs.asleep.pop(node.key, None)
+        engine.jobs.rouse(node.key)
         engine.graph.queue(node)
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ..engine.core import AGENT, RULE
-from ..engine.graph import name_of
 from ..errors import suggest
-from ..history.records import Key, Status
+from ..history.records import Key, Status, name_of
 from ..history.snapshots import Lookup, Snapshot, exists, fact
 
 _TOLD = 5

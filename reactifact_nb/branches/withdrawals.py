@@ -98,5 +98,5 @@ def _is_idle(engine: Engine, key: Key) -> bool:
     node = engine.graph.nodes[name]
     is_used = node.children or node.parents or name in project.watched
     is_overridden = any(claim_on(other, name) for other in project.engines.values() if other is not engine)
-    is_data = getattr(engine.fact(key), "created", False)
+    is_data = isinstance(rule := engine.fact(key), Input) and rule.created
     return not (is_used or is_overridden or is_data or _is_edited(engine, key))
