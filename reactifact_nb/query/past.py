@@ -54,7 +54,9 @@ class Past:
             raise _unavailable("its code has changed since")
         if trace is not None and (changed := trace.changed_files()):
             raise _unavailable(f"{changed[0]} has changed since")
-        surroundings = run.engine.graph.nodes[run.key].surroundings
+        node = run.engine.node(run.key)
+        assert node is not None
+        surroundings = node.surroundings
         if surroundings.was_rerun if trace is None else not surroundings.vouch_for(trace):
             raise _unavailable("what it used besides its inputs may have changed since")
         yield
