@@ -11,7 +11,7 @@ import pyarrow as pa
 from ...errors import InvalidValue
 from ..frames.column_names import column_named, fold
 from . import assumptions, layout
-from .cells import Cells, Content, Kind
+from .cells import Cells, Kind
 from .column_types import is_text_as_key, typed_columns
 from .footers import footer_length
 from .read_options import MAX_BYTES, ReadOptions, check_limit
@@ -37,7 +37,7 @@ class Loaded:
         return f"{self.origin}, row {self.rows[position]}"
 
 
-def file_content(path: Path) -> Content:
+def file_content(path: Path) -> bytes:
     """Read a file once, so that its hash and its table are of the same content."""
     if path.suffix.lower() not in _DELIMITED | _WORKBOOKS | _PARQUET:
         raise InvalidValue(
@@ -48,15 +48,14 @@ def file_content(path: Path) -> Content:
         if not path.is_file():
             raise InvalidValue(f"There is no file {str(path)!r}.")
         check_limit(path.name, path.stat().st_size, MAX_BYTES, "bytes")
-        with pa.OSFile(str(path)) as file:
-            return file.read_buffer()
+        return path.read_bytes()
     except OSError as error:
         raise InvalidValue(f"Can't read {str(path)!r}: {error.strerror or error}.") from error
 
 
 def read_table(
     name: str,
-    data: Content,
+    data: bytes,
     options: ReadOptions,
     kinds: Mapping[str, Kind] | None = None,
     expected: Collection[str] = (),

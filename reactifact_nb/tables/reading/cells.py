@@ -13,7 +13,6 @@ from ...errors import InvalidValue
 from ..frames.column_names import shown
 
 Array: TypeAlias = Any  # a pyarrow array, chunked or not
-Content: TypeAlias = Any  # a file's bytes in a pyarrow buffer
 Kind = Literal["text", "number", "decimal", "date", "flag"]
 
 _SAMPLE_SIZE = 200

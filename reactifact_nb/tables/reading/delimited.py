@@ -14,7 +14,7 @@ from bs4.dammit import UnicodeDammit
 
 from ...errors import InvalidValue
 from .assumptions import tell_of_encoding
-from .cells import Array, Content, for_each_column
+from .cells import Array, for_each_column
 from .layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column, tidied
 from .read_options import MAX_BYTES, ReadOptions, check_shape
 
@@ -24,9 +24,9 @@ _SNIFFED_BYTES = 20_000
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-def read_delimited(origin: str, content: Content, options: ReadOptions, expected: Collection[str]) -> Sheet:
+def read_delimited(origin: str, content: bytes, options: ReadOptions, expected: Collection[str]) -> Sheet:
     """Split a text file into cells."""
-    data = _decoded(origin, bytes(content), options.encoding).removeprefix("\ufeff").encode()
+    data = _decoded(origin, content, options.encoding).removeprefix("\ufeff").encode()
     separator = options.separator or _separator(origin, data)
     rows = _rows(origin, data, separator)
     head = list(islice(rows, max(HEAD_ROWS, options.header or 0)))
@@ -36,7 +36,7 @@ def read_delimited(origin: str, content: Content, options: ReadOptions, expected
         raise InvalidValue(f'{origin} is not plain text. If it is UTF-16, pass encoding="utf-16-le".')
     check_shape(origin, 0, len(header))
 
-    columns = _rectangle(_below(data, head[:number]), separator, len(header))
+    columns = _rectangle(data, _length(data, head[:number]), separator, len(header))
     if columns is None:
         columns = _ragged(origin, [*head[number:], *rows], number, len(header))
     check_shape(origin, len(columns[0]), len(columns))
@@ -103,16 +103,17 @@ def _rows(origin: str, data: bytes, separator: str) -> Iterator[list[str]]:
         ) from None
 
 
-def _below(data: bytes, top: list[list[str]]) -> bytes:
-    """Return what follows these first rows, whose cells may span lines."""
+def _length(data: bytes, top: list[list[str]]) -> int:
+    """Return how many bytes these first rows take. Their cells may span lines."""
     lines = len(top) + sum(len(_LINE_END.findall(cell)) for row in top for cell in row)
-    return data[sum(len(line.encode()) for line in islice(_lines(data), lines)) :]
+    return sum(len(line.encode()) for line in islice(_lines(data), lines))
 
 
-def _rectangle(body: bytes, separator: str, width: int) -> list[Array] | None:
-    """Split the rows with Arrow. Return None if they differ in length, or have quotes that it misreads."""
+def _rectangle(data: bytes, start: int, separator: str, width: int) -> list[Array] | None:
+    """Split the rows from `start` with Arrow. None if they differ in length, or it misreads their quotes."""
+    body = memoryview(data)[start:]
     has_space_before_quote = re.search(re.escape(separator.encode()) + b' +"[^"]', body[:_SNIFFED_BYTES])
-    if not body or has_space_before_quote or body.count(b'"') % 2:
+    if not body or has_space_before_quote or data.count(b'"', start) % 2:
         return None
     names = [str(at) for at in range(width)]
     try:
@@ -132,7 +133,7 @@ def _rectangle(body: bytes, separator: str, width: int) -> list[Array] | None:
         return None
     # A mark such as that of 5" evens the count, and the cell with the open quote then runs on to the end.
     last = (table.column(-1)[-1].as_py() or "").replace('"', '""').encode()
-    if last.endswith((b"\n", b"\r")) and body.endswith(last):
+    if last.endswith((b"\n", b"\r")) and data.endswith(last, start):
         return None
     return for_each_column(tidied, table.columns)
 

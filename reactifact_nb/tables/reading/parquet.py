@@ -5,11 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ...errors import InvalidValue
-from .cells import Content
 from .read_options import MAX_BYTES, check_limit, check_shape
 
 
-def read_parquet(origin: str, data: Content) -> pd.DataFrame:
+def read_parquet(origin: str, data: bytes) -> pd.DataFrame:
     """Read a Parquet file, after checking the size that it says it has."""
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))

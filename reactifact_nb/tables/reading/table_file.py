@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from ...values.places import Kind, Place, Stamp, stamp_of
 from . import file_content
-from .cells import Content
 from .read_options import ReadOptions
 
 T = TypeVar("T")
@@ -32,7 +31,7 @@ class File:
         """The path from the working folder, if the file is in it. Exports then show no home folder."""
         return self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path
 
-    def read(self, parse: Callable[[Content], T]) -> "tuple[File, T]":
+    def read(self, parse: Callable[[bytes], T]) -> "tuple[File, T]":
         """Parse the file as it is now, and return the result with the file's new state."""
         stamp = stamp_of(self.place)
         content = file_content(self.path)
@@ -53,5 +52,5 @@ class File:
         return Kind.FILE, str(self.path)
 
 
-def _sha256(content: Content) -> str:
+def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

@@ -15,13 +15,12 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from ...errors import InvalidValue
 from ..frames.column_names import listed, matching
-from .cells import Content
 from .layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column
 from .read_options import MAX_UNPACKED_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape
 from .sheet_cells import Number, cell_text, with_currencies
 
 
-def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Collection[str]) -> Sheet:
+def read_workbook(origin: str, data: bytes, options: ReadOptions, expected: Collection[str]) -> Sheet:
     """Read one sheet's cells. A formula gives the result that was saved with it."""
     with _opened(origin, data, results=True) as book:
         sheet = _choose(origin, book, options.sheet)
@@ -52,7 +51,7 @@ def read_workbook(origin: str, data: Content, options: ReadOptions, expected: Co
 
 
 @contextmanager
-def _opened(origin: str, data: Content, results: bool) -> Iterator[Any]:
+def _opened(origin: str, data: bytes, results: bool) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(pa.BufferReader(data)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -141,14 +140,14 @@ def _put(row: list[str], at: int, text: str) -> None:
     row[at] = text
 
 
-def _awaits_calculation(data: Content) -> bool:
+def _awaits_calculation(data: bytes) -> bool:
     """Tell whether a program that can't calculate saved the file. XlsxWriter gives each formula a 0."""
     with zipfile.ZipFile(pa.BufferReader(data)) as archive:
         parts = [name for name in archive.namelist() if "workbook" in name and name.endswith(".xml")]
         return any(b'fullCalcOnLoad="1"' in archive.read(name) for name in parts)
 
 
-def _uncalculated(origin: str, data: Content, title: str, blanks: set[tuple[int, int]]) -> list[Any]:
+def _uncalculated(origin: str, data: bytes, title: str, blanks: set[tuple[int, int]]) -> list[Any]:
     """Return the cells whose formulas were saved without results, which would pass for empty ones."""
     with _opened(origin, data, results=False) as book:
         return [
