@@ -56,7 +56,7 @@ def _writer_of(fact: Any) -> Any:
 
 def _own_kind(out: ObjectWriter, key: Key, fact: Any) -> Tree:
     """A rule is also described like any other, for a kernel that does not have its class yet."""
-    is_described = isinstance(fact, Rule) and not getattr(fact, "always_importable", False)
+    is_described = isinstance(fact, Rule) and not vars(type(fact)).get("always_importable")
     return [*out.parts(fact), *([_writer_of(fact)(out, key, fact)] if is_described else [])]
 
 

@@ -18,11 +18,7 @@ from ..editing.editor import Editor
 from ..editing.row_type import RowType
 from ..frames.column_names import cell_id
 from ..frames.frame_diff import CellChange, cell, cell_changes, comparable, differs, held_at
-from ..frames.frame_merge import (
-    UNMATCHED,
-    Misfit,
-    merge_cells,
-)
+from ..frames.frame_merge import UNMATCHED, Misfit, merge_cells
 from ..frames.patch import Patch, composed, patched
 from ..frames.row_keys import Key, RowFinder, plain
 from ..frames.spellings import with_uniform_keys, written_like
