@@ -58,7 +58,7 @@ ROWS = [list(EXPECTED.columns), *EXPECTED.astype(object).to_numpy().tolist()]
 
 def read(content, name="prices.csv", **options):
     data = content.encode() if isinstance(content, str) else content
-    return read_table(name, pa.py_buffer(data), limits.read_options(options)).frame
+    return read_table(name, data, limits.read_options(options)).frame
 
 
 def column(*cells, **options):
