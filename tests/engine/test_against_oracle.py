@@ -1,234 +1,332 @@
 """Random operations on random models: every value, and the exact list of what ran, against `oracle`."""
 
 import tempfile
+from collections import defaultdict
 from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import dataclass, field
 from pathlib import Path
+from random import Random
 
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+import pytest
 
 from reactifact_nb import ArtifactError, MergeConflict, UnknownArtifact, Workbench
-from tests.engine.oracle import AGENTS, FORMULAS, INPUTS, NODES, declare, evaluate, reads, runner, specs
+from reactifact_nb.engine.invariants import broken_invariants
+from reactifact_nb.history.merge import OURS
+from tests.engine import oracle
+from tests.engine.oracle import AGENTS, FAILED, FORMULAS, INPUTS, NODES, has_value, random_spec
+from tests.harness.sizes import size
 
 DECLARED = {"a": 0, "b": 0, "c": 0, "items": [1, 2]}
-edits = st.fixed_dictionaries(
-    {},
-    optional={**dict.fromkeys(INPUTS, st.integers(0, 3)), "items": st.lists(st.integers(0, 2), max_size=3)},
-)
-picks = st.integers(0, 1000)
+# How often each step is taken. The first mix is there to bring about conflicts and criss-cross merges.
+MERGES = {"edit": 6, "pin": 2, "undo_or_redo": 3, "rollback": 1, "fork": 4, "look": 1, "merge": 6}
+EVERYTHING = MERGES | {"define": 3, "edit": 4, "assign": 4, "fork": 2, "merge": 2}
 
 
-def has_value(value):
-    return not isinstance(value, str | None)
+def random_steps(chance, mix):
+    """Each is a method of `Machine` and its arguments. Any of them may be left out."""
+
+    def number():
+        return chance.randint(0, 3)
+
+    def some(count):
+        return [number() for _ in range(count)]
+
+    def arguments(step):
+        node, at, heads = chance.choice(NODES), chance.randrange(12), chance.random() < 0.5
+        match step:
+            case "define":
+                kinds = ([*FORMULAS, "submodel"], AGENTS)
+                return (at, node, *(random_spec(chance, node, each) for each in kinds))
+            case "edit":
+                keys = chance.sample(list(DECLARED), chance.randint(0, 3))
+                return (at, {key: some(number()) if key == "items" else number() for key in keys})
+            case "assign":
+                return (at, chance.choice(INPUTS), some(chance.randint(1, 3)))
+            case "pin":
+                return (at, node, number() if heads else None)
+            case "undo_or_redo":
+                return (at, chance.random() < 0.7)
+            case "rollback":
+                return (chance.randrange(100),)
+            case "fork":
+                return (at, heads, chance.random() < 0.5)
+            case "look":
+                return (at,)
+            case "merge":
+                return (at, at + chance.randint(1, 3), chance.choice([None, "ours", "theirs", number()]))
+        return ()
+
+    kinds = [*FORMULAS, "submodel", *AGENTS]
+    model = [("redefine", name, random_spec(chance, name, kinds)) for name in chance.sample(NODES, 6)]
+    return model + [(step, *arguments(step)) for step in chance.choices(list(mix), mix.values(), k=30)]
 
 
-@dataclass
-class Expected:
-    """What a branch should hold. A scenario keeps only its overrides."""
+class Machine:
+    """Does each step to a workbench, and to what the oracle expects of it."""
 
-    follows: str | None = None
-    inputs: dict = field(default_factory=dict)
-    pins: dict = field(default_factory=dict)
-    nodes: dict = field(default_factory=dict)
-    """Only those that it defined itself."""
-    done: list = field(default_factory=list)
-    undone: list = field(default_factory=list)
-
-
-class Machine(RuleBasedStateMachine):
-    formulas = (*FORMULAS, "submodel")
-    stored = False
-
-    @initialize(data=st.data())
-    def build(self, data):
-        self.folder = tempfile.TemporaryDirectory()
-        self.path = Path(self.folder.name, "model.rfx") if self.stored else None
-        self.wb = Workbench(self.path)
-        self.wb.inputs(**DECLARED)
-        self.model = {"main": Expected(inputs=deepcopy(DECLARED))}
+    def __init__(self, path, fast_path):
+        self.path, self.fast_path = path, fast_path
+        self.model = {"main": oracle.Branch(dict(DECLARED))}
+        self.done, self.undone = defaultdict(list), defaultdict(list)
+        self.unread = set()  # branches that nobody looks at for now: they lag, and their lazy formulas sleep
         self.named, self.marks, self.definitions = {}, [], 0
-        for name in data.draw(st.permutations(NODES))[1:]:
-            self.redefine(name, data.draw(specs(name, [*self.formulas, *AGENTS])))
+        self.open()
 
-    def teardown(self):
-        if getattr(self, "path", None):
-            self.wb.close()
-            self.folder.cleanup()
+    def open(self):
+        self.wb = Workbench(self.path)
+        self.wb.engine.project.fast_path = self.fast_path
+        self.wb.inputs(**DECLARED)
 
     def pick(self, number):
         name = list(self.model)[number % len(self.model)]
         return name, self.wb.branches[name], self.model[name]
 
-    def sources(self, name):
-        own = self.model[name]
-        inputs, nodes, pins = self.sources(own.follows) if own.follows else ({}, self.model["main"].nodes, {})
-        return (
-            inputs | own.inputs,
-            nodes | own.nodes,
-            {k: v for k, v in (pins | own.pins).items() if v is not None},
-        )
+    @contextmanager
+    def acting(self):
+        """Hold back the results of background runs, so that the invariants are checked while they run."""
+        with self.wb.engine.project.lock:
+            yield
+            self.check_engines()
 
-    def values(self, name):
-        return evaluate(*self.sources(name))
+    def memento(self, name):
+        """What undo restores, and a mark of the code if every result is on record too."""
+        branch = self.model[name]
+        return dict(branch.own), branch.merged, None if name in self.unread else self.definitions
 
     @contextmanager
-    def step(self, wb, own):
+    def step(self, name):
         """An action that commits is an undo step. It may only renumber, or make an equal value its own."""
-        head, before = wb.head, deepcopy((own.inputs, own.pins))
-        yield
-        assert wb.head != head or before == (own.inputs, own.pins)
-        if wb.head != head:
-            own.done.append((*before, self.definitions))
-            own.undone.clear()
+        wb, before = self.wb.branches[name], self.memento(name)
+        with self.acting():
+            head = wb.head
+            yield
+            if wb.head == head:
+                assert self.model[name].own == before[0]
+                self.model[name].merged = before[1]  # a merge that brings no news leaves no mark
+            else:
+                self.done[name].append(before)
+                self.undone[name].clear()
 
     def redefine(self, name, spec, on="main"):
-        declare(self.wb.branches[on], name, spec)
+        with self.acting():
+            oracle.declare(self.wb.branches[on], name, spec)
         self.model[on].nodes[name] = spec
         self.definitions += 1
 
-    @rule(data=st.data(), name=st.sampled_from(NODES), at=picks)
-    def define(self, data, name, at):
+    def define(self, at, name, formula, agent):
         on, _, _ = self.pick(at)
         old = self.model["main"].nodes.get(name)
         is_agent = old is not None and old.kind in AGENTS
         if on == "main" or (old is not None and not is_agent):
-            self.redefine(name, data.draw(specs(name, AGENTS if is_agent else self.formulas)), on)
+            self.redefine(name, agent if is_agent else formula, on)
 
-    @rule(at=picks, values=edits)
     def edit(self, at, values):
-        name, wb, own = self.pick(at)
-        self.marks.append((name, wb.head, deepcopy((own.inputs, own.pins, self.sources(name)))))
-        before = self.values(name)
-        with self.step(wb, own):
+        with self.editing(at, values) as wb:
             wb.set(**values)
-            own.inputs.update(values)
-        self.check(name)
-        after, (_, nodes, pins) = self.values(name), self.sources(name)
-        runners = {runner(node, spec): node for node, spec in nodes.items()}
+
+    def assign(self, at, key, values):
+        """Several in a row, since it takes one run to make a shortcut and another to use it."""
+        with self.acting():  # where nobody reads in between, each supersedes the runs of the one before
+            for value in values:
+                with self.editing(at, {key: value}) as wb:
+                    wb[key] = value
+
+    @contextmanager
+    def editing(self, at, values):
+        name, wb, branch = self.pick(at)
+        self.marks.append((name, wb.head, dict(branch.own), branch.merged, branch.choices))
+        before = branch.values
+        with self.step(name):
+            yield wb
+            branch.own.update(values)
+        if name not in self.unread:
+            self.check(name)
+            self.check_what_ran(wb, branch, before)
+
+    def check_what_ran(self, wb, branch, before):
+        after, nodes, pins = branch.values, branch.all_nodes, branch.choices.keys() & NODES
+        runners = {oracle.runner(node, spec): node for node, spec in nodes.items()}
         invoked = [runners[run] for run in wb.last_run.invoked if run in runners]
         for node, spec in nodes.items():
-            runnable = [all(has_value(side.get(p)) for p in reads(spec)) for side in (before, after)]
-            skipped = [spec.kind == "when" and side["a"] == 1 for side in (before, after)]
-            changed = any(before.get(parent) != after.get(parent) for parent in reads(spec))
-            if (node in pins and spec.kind != "submodel") or skipped[1] or not runnable[1]:
+            changed = any(before.get(parent) != after.get(parent) for parent in oracle.reads(spec))
+            if (node in pins and spec.kind != "submodel") or oracle.obstacle(spec, after):
                 assert node not in invoked
-            elif runnable[0]:
-                assert invoked.count(node) == (changed or skipped[0]), (node, invoked)
+            elif oracle.obstacle(spec, before) is None:
+                assert invoked.count(node) == changed, (node, invoked)
+            elif oracle.condition(spec, before) is False:
+                assert invoked.count(node) == 1, (node, invoked)
             else:
                 assert invoked.count(node) <= 1
+            if node in invoked and spec.kind == "fragile" and spec.retries and not spec.annotated:
+                assert len(wb.last_run[node].attempts) == (spec.retries + 1) * (after[node] == FAILED)
         for position, node in enumerate(invoked):
-            assert not set(invoked[position + 1 :]) & (set(nodes[node].parents) - pins.keys())
+            assert not set(invoked[position + 1 :]) & (set(nodes[node].parents) - pins)
 
-    @rule(at=picks, node=st.sampled_from(NODES), value=st.none() | st.integers(0, 3))
     def pin(self, at, node, value):
-        name, wb, own = self.pick(at)
-        _, nodes, pins = self.sources(name)
-        if node not in nodes or nodes[node].kind in AGENTS or pins.get(node) == value:
+        name, wb, branch = self.pick(at)
+        nodes = branch.all_nodes
+        if node not in nodes or nodes[node].kind in AGENTS or branch.choices.get(node) == value:
             return
-        follows_again = value is None and not (own.follows and node in self.sources(own.follows)[2])
-        with self.step(wb, own):
+        follows_again = value is None and not (branch.follows and node in branch.follows.choices)
+        with self.step(name):
             wb.unpin(node) if value is None else wb.pin(node, value)
-            own.pins.pop(node) if follows_again else own.pins.update({node: value})
+            branch.own.pop(node) if follows_again else branch.own.update({node: value})
 
-    @rule(at=picks, backwards=st.booleans())
     def undo_or_redo(self, at, backwards):
-        name, wb, own = self.pick(at)
-        source, target = (own.done, own.undone) if backwards else (own.undone, own.done)
-        assert (wb.undo() if backwards else wb.redo()) == bool(source)
+        name, wb, branch = self.pick(at)
+        source, target = (self.done[name], self.undone[name])[:: 1 if backwards else -1]
+        with self.acting():
+            assert (wb.undo() if backwards else wb.redo()) == bool(source)
         if source:
-            target.append((own.inputs, own.pins, self.definitions))
-            own.inputs, own.pins, definitions = source.pop()
-            self.check(name)
-            if definitions == self.definitions and not own.follows:
+            target.append(self.memento(name))
+            branch.own, branch.merged, definitions = source.pop()
+            if definitions == self.definitions and not branch.follows and name not in self.unread:
+                self.check(name)
                 assert wb.last_run.invoked == []
 
-    @precondition(lambda self: self.marks)
-    @rule(mark=picks)
     def rollback(self, mark):
-        name, commit, (inputs, pins, shown) = self.marks[mark % len(self.marks)]
-        wb, own = self.wb.branches[name], self.model[name]
-        with self.step(wb, own):
-            wb.rollback(commit)
-            own.inputs, own.pins = deepcopy((inputs, pins))
-            if own.follows:  # what the parent has changed since becomes an override
-                now = self.sources(name)
-                own.inputs |= {key: value for key, value in shown[0].items() if now[0][key] != value}
-                own.pins |= {key: shown[2].get(key) for key in NODES if shown[2].get(key) != now[2].get(key)}
-
-    @precondition(lambda self: len(self.model) < 4)
-    @rule(at=picks, follows=st.booleans())
-    def fork(self, at, follows):
-        name, wb, own = self.pick(at)
-        new = f"branch {len(self.model)}"
-        if follows:
-            wb.scenario(new)
-            self.model[new] = Expected(follows=name)
-        elif not own.follows:
-            wb.branch(new)
-            self.model[new] = Expected(
-                None, *deepcopy((own.inputs, own.pins, {} if name == "main" else own.nodes))
-            )
-
-    @rule(at=picks, other=picks, prefer=st.sampled_from([None, "ours", "theirs"]))
-    def merge(self, at, other, prefer):
-        (name, wb, own), (other_name, theirs, _) = self.pick(at), self.pick(other)
-        if own.follows or any(expected.nodes for key, expected in self.model.items() if key != "main"):
+        if not self.marks:
             return
-        head, sides = wb.head, (self.sources(name), self.sources(other_name))
-        with self.step(wb, own):
-            try:
-                wb.merge(theirs, prefer=prefer)
-            except MergeConflict:
-                assert (prefer, wb.head) == (None, head)
-                return
-            own.inputs = {key: wb[key] for key in DECLARED}
-            own.pins = {node: wb[node] for node in NODES if node in wb and wb.why(node).made_by == "pin"}
-        assert all(value in [side[0][key] for side in sides] for key, value in own.inputs.items())
-        assert all(own.pins.get(node) in [side[2].get(node) for side in sides] for node in NODES)
+        name, commit, own, merged, shown = self.marks[mark % len(self.marks)]
+        branch = self.model[name]
+        with self.step(name):
+            self.wb.branches[name].rollback(commit)
+            branch.own, branch.merged = dict(own), merged
+            if branch.follows:  # what the parent has changed since becomes an override
+                now = branch.choices
+                branch.own |= {key: shown.get(key) for key in shown | now if shown.get(key) != now.get(key)}
 
-    @precondition(lambda self: self.stored)
-    @rule()
+    def fork(self, at, follows, unread):
+        _, wb, branch = self.pick(at)
+        new = f"branch {len(self.model)}"
+        if len(self.model) < 4 and (follows or not branch.follows):
+            wb.scenario(new) if follows else wb.branch(new)
+            self.model[new] = branch.fork(follows)
+            self.unread |= {new} if unread else set()
+
+    def look(self, at):
+        """Away from a branch, or back at it."""
+        self.unread ^= {self.pick(at)[0]}
+
+    def merge(self, at, other, decision):
+        """Conflicts are left open, go to a side, or are resolved with a number."""
+        (name, wb, ours), (other_name, _, theirs) = self.pick(at), self.pick(other)
+        if ours.all_nodes != theirs.all_nodes:
+            return  # the oracle merges no code
+        changes, conflicts, seen = ours.plan_merge(theirs)
+        if conflicts:
+            with self.step(name):
+                head = wb.head
+                with pytest.raises(MergeConflict) as raised:
+                    wb.merge(other_name)
+                assert wb.head == head
+            assert {
+                each.id: (each.base, each.ours, each.theirs) for each in raised.value.conflicts
+            } == conflicts
+            if decision is None:
+                return
+        options = {"prefer": decision}
+        if isinstance(decision, int):
+            chosen = {key: [decision] if key == "items" else decision for key in conflicts}
+            changes |= {key: value for key, value in chosen.items() if value != conflicts[key][1]}
+            options = {"resolve": {key: changes.get(key, OURS) for key in conflicts}}
+        elif decision == "theirs":
+            changes |= {key: sides[2] for key, sides in conflicts.items()}
+        with self.step(name):
+            wb.merge(other_name, **options)
+            ours.own |= changes
+            ours.merged |= seen
+
     def reopen(self):
         self.wb.close()
-        self.wb = Workbench(self.path)
-        self.wb.inputs(**DECLARED)
-        for on, own in self.model.items():
-            for name, spec in own.nodes.items():
+        self.open()
+        for on, branch in self.model.items():
+            for name, spec in branch.nodes.items():
                 self.redefine(name, spec, on)
 
     def check(self, name):
-        wb = self.wb.branches[name]
-        for id, expected in self.values(name).items():
+        wb, values = self.wb.branches[name], self.model[name].values
+        for id, expected in reversed(values.items()):  # so that one read wakes a chain of lazy formulas
             try:
                 value = wb[id]
             except (ArtifactError, UnknownArtifact):
                 assert not has_value(expected), (name, id)
-                assert id not in wb or wb.artifact(id).status != "fresh"
             else:
                 assert value == expected, (name, id)
                 assert self.named.setdefault((id, wb.artifact(id).version), value) == value
         wb.wait()
+        for id, spec in self.model[name].all_nodes.items():
+            if not has_value(values[id]) and id in wb:
+                status, is_off = wb.artifact(id).status, oracle.condition(spec, values) is False
+                own_trouble = ["skipped"] if is_off else [] if oracle.obstacle(spec, values) else ["failed"]
+                assert status in (own_trouble or ["blocked", "waiting", "skipped"]), (name, id)
 
-    @invariant()
-    def every_branch_equals_evaluating_from_scratch(self):
+    def check_engines(self):
+        for engine in self.wb.engine.project.engines.values():
+            assert not (broken := broken_invariants(engine)), (engine.lane.name, broken)
+
+    def check_all(self):
         for name in self.model:
-            self.check(name)
+            if name not in self.unread:
+                self.check(name)
+        # No run outlasts its step, or its result would arrive at another moment each time.
+        while busy := [wb for wb in self.wb.branches.values() if wb.engine.jobs]:
+            busy[0].wait()
+        self.check_engines()
 
 
-class StoredMachine(Machine):
-    stored = True
+def play(steps, stored=False, fast_path=True):
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder, "model.rfx") if stored else None, fast_path)
+        try:
+            for step, *arguments in steps:
+                getattr(machine, step)(*arguments)
+                machine.check_all()
+        finally:
+            machine.wb.close()
 
 
-seeded = settings(
-    phases=[Phase.generate],
-    derandomize=True,
-    deadline=None,
-    stateful_step_count=30,
-    suppress_health_check=list(HealthCheck),
+def shortened(steps, **settings):
+    """Steps that fail, without those that they fail without."""
+    for at in reversed(range(len(steps))):
+        try:
+            play(fewer := steps[:at] + steps[at + 1 :], **settings)
+        except (Exception, pytest.fail.Exception):
+            steps = fewer
+    return steps
+
+
+@pytest.mark.parametrize(
+    ("mix", "settings", "seeds"),
+    [
+        pytest.param(EVERYTHING, {}, 80, id="everything"),
+        pytest.param(EVERYTHING, {"fast_path": False}, 30, id="without the fast path"),
+        pytest.param(EVERYTHING | {"reopen": 2}, {"stored": True}, 25, id="stored"),
+        pytest.param(MERGES, {}, 50, id="merges"),
+        pytest.param(MERGES | {"reopen": 2}, {"stored": True}, 10, id="stored merges"),
+    ],
 )
-TestInMemory, TestStored = Machine.TestCase, StoredMachine.TestCase
-TestInMemory.settings = settings(seeded, max_examples=100)
-TestStored.settings = settings(seeded, max_examples=25)
+def test_the_engine_agrees_with_the_oracle(mix, settings, seeds):
+    for seed in range(size(seeds, 20 * seeds)):
+        steps = random_steps(Random(seed), mix)
+        try:
+            play(steps, **settings)
+        except (Exception, pytest.fail.Exception) as error:
+            error.add_note("\n".join([f"Seed {seed} fails with:", *map(repr, shortened(steps, **settings))]))
+            raise
+
+
+SCENARIO, BRANCH = ("fork", 0, True, False), ("fork", 0, False, False)
+
+
+def test_rolling_back_an_override_that_equals_the_old_value_keeps_that_value():
+    play([SCENARIO, ("edit", 1, {"c": 0}), ("edit", 0, {"c": 1}), ("rollback", 0)])
+
+
+def test_redo_brings_back_an_override_that_equalled_the_parents_value():
+    undo, redo = ("undo_or_redo", 1, True), ("undo_or_redo", 1, False)
+    play([SCENARIO, ("edit", 1, {"c": 0}), undo, ("edit", 0, {"c": 1}), redo])
+
+
+def test_a_scenario_forgets_a_merge_that_its_parent_undid():
+    merged_and_undone = [("edit", 2, {"a": 3}), ("merge", 0, 2, None), ("undo_or_redo", 0, True)]
+    play([SCENARIO, BRANCH, *merged_and_undone, ("merge", 1, 2, None)])

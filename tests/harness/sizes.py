@@ -1,0 +1,7 @@
+"""Tests that repeat something at random are small in `make test`, and of full size in `make torture`."""
+
+import os
+
+
+def size(usual, torture):
+    return torture if os.environ.get("TORTURE") else usual
