@@ -12,5 +12,5 @@ def adopt(project: Project[Engine], root: object) -> None:
     from .cell_hooks import current_notebook
 
     if notebook := current_notebook():
-        notebook.resident(project).open(root)
+        notebook.link(project).open(root)
         sidebar.announce()

@@ -185,7 +185,7 @@ class Binding(PathView):
                 self.show(refusal)
                 self._editing = False
                 if notebook := current_notebook():
-                    notebook.acknowledge_widget()
+                    notebook.cells.acknowledge_widget()
 
     def _limited(self, change: Any) -> None:
         """Show the model's value again, which new bounds or options may have pushed aside."""

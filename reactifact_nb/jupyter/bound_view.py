@@ -28,10 +28,10 @@ class View:
         self._shown: list[Any] | None = None
         self._stop = engine.subscribe(self._committed)
         notebook = current_notebook()
-        self._peers = notebook.resident(engine.project).views if notebook else {}
+        self._peers = notebook.link(engine.project).views if notebook else {}
         self._peers[self] = None
         if notebook and ends_with_cell:
-            notebook.on_rerun(self.end_with_cell)
+            notebook.cells.on_rerun(self.end_with_cell)
         self._committed(engine, engine.head)
 
     @property
@@ -64,19 +64,19 @@ class View:
 
     def obstacle(self) -> str | None:
         """Why there is no fresh value to show, if there is none."""
-        nodes = self.engine.graph.nodes
+        is_updating = False
         for name in self.needed:
-            if name not in nodes or nodes[name].rule is None:
+            if (node := self.engine.node(name)) is None or node.rule is None:
                 return str(UnknownArtifact.among(name, self.engine.state.artifact_names()))
-            if nodes[name].hold is not None and not is_pending(nodes[name].hold):
-                return str(trouble(self.engine, nodes[name]))
-        return UPDATING if any(nodes[name].hold is not None for name in self.needed) else None
+            if node.hold is not None and not is_pending(node.hold):
+                return str(trouble(self.engine, node))
+            is_updating |= node.hold is not None
+        return UPDATING if is_updating else None
 
     def _committed(self, engine: Engine, commit: int) -> None:
         if engine is self.engine and not self.released and self.stamp() != self._shown:
             engine.ready()
-            nodes = engine.graph.nodes
-            wake(engine, [nodes[name] for name in self.names if name in nodes])  # showing is reading
+            wake(engine, [node for node in map(engine.node, self.names) if node])  # showing is reading
             self._shown = self.stamp()
             self.show()
 

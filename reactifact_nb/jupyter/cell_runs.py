@@ -62,9 +62,25 @@ class Runs:
         names = self.names(self.current)
         if name not in names.needed | names.prepared:
             return name not in names.assigned  # a helper or another name for it may do anything
-        nodes = list(ast.walk(ast.parse(self._as_python(self.current.source))))
+        nodes = self._nodes()
         written = {_base(target) for node in nodes if isinstance(node, ast.Assign) for target in node.targets}
         return any(isinstance(node, ast.Name) and node.id == name and node not in written for node in nodes)
+
+    def declares(self, name: str) -> bool:
+        """Whether the current cell declares an input of this name, as `wb.input("a", a)` does."""
+        return any(name in _declared_by(node) for node in self._nodes() if isinstance(node, ast.Call))
+
+    def _nodes(self) -> list[ast.AST]:
+        return list(ast.walk(ast.parse(self._as_python(self.current.source))))
+
+
+def _declared_by(call: ast.Call) -> list[object]:
+    match call:
+        case ast.Call(ast.Attribute(attr="input" | "table"), [ast.Constant(name), *more], keywords):
+            return [name] if more or keywords else []
+        case ast.Call(ast.Attribute(attr="inputs"), _, keywords):
+            return [keyword.arg for keyword in keywords]
+    return []
 
 
 def _base(target: ast.expr) -> ast.expr:

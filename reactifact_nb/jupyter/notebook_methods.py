@@ -9,7 +9,7 @@ from ..engine.core import Engine
 from ..errors import DefinitionError
 
 if TYPE_CHECKING:
-    from .watcher import Watcher
+    from .workbench_link import WorkbenchLink
 
 F = TypeVar("F", bound=Callable[..., Any])
 W = TypeVar("W")
@@ -28,20 +28,20 @@ class NotebookMethods:
             wb.watch("tax_rate")
             tax_rate = 0.12  # an edit, in this cell or any other
         """
-        self._watcher().watch(self.inputs, names)
+        self._link().watch(self.engine, self.inputs, names)
 
     def unwatch(self, *names: str) -> None:
         """Make watched variables plain ones again, as in `wb.unwatch("tax_rate")`. Their inputs stay."""
         self.engine.project.sync()
-        self._watcher().unwatch(names)
+        self._link().watches.unwatch(names, self.engine)
 
-    def _watcher(self) -> Watcher:
+    def _link(self) -> WorkbenchLink:
         from .cell_hooks import current_notebook
 
         notebook = current_notebook()
         if notebook is None:
             raise DefinitionError("Only a notebook's variables can be watched. Here, use wb[name] = value.")
-        return notebook.resident(self.engine.project).watcher(self.engine)
+        return notebook.link(self.engine.project)
 
     def bind(self, name: str, widget: W, trait: str = "value") -> W:
         """Tie a widget to an artifact or to `"name.field"`, both ways for an input. Returns the widget.

@@ -12,29 +12,29 @@ from uuid import uuid4
 from ..engine.core import action
 from ..history.calls import cell_statements
 from ..history.commits import DEFINE, DELETE
-from .origins import Outcome
+from .cell_declarations import Outcome
 from .pages import Listing, Pages
-from .roster import CellRun, Passage, Roster
+from .present_cells import CellRun, PresentCells, Statement
 from .statements import checksums
 
-Follower = Callable[[list[Passage], str, Outcome], None]
-"""Brings one workbench in line with the passages that moved, in a write of some kind."""
+Follower = Callable[[list[Statement], str, Outcome], None]
+"""Brings one workbench in line with the statements that moved, in a write of some kind."""
 
 
 class Reconciler:
     def __init__(self, shell: Any, followers: Callable[[], Iterable[Follower]]) -> None:
         self._as_python = shell.transform_cell
-        self.roster = Roster(self._as_python)
+        self.present = PresentCells(self._as_python)
         self.pages = Pages()
         self.run: CellRun | None = None
         """The latest run, unless the front end does not tell cells apart."""
         self._shell = shell
         self._followers = followers
-        self._cleanups: dict[Passage, list[Callable[[], None]]] = {}
+        self._cleanups: dict[Statement, list[Callable[[], None]]] = {}
 
-    def passage(self) -> Passage | None:
+    def statement(self) -> Statement | None:
         """The statement of the running cell that the calling code was reached from."""
-        return self.roster.passage(self.run, self._line()) if self.run else None
+        return self.present.statement(self.run, self._line()) if self.run else None
 
     def calling(self) -> str:
         return checksums(self._as_python, self.run.source).get(self._line(), "") if self.run else ""
@@ -43,7 +43,7 @@ class Reconciler:
         def is_in(source: str) -> bool:
             return statement in checksums(self._as_python, source).values()
 
-        return bool(self.run and is_in(self.run.source)) and not is_in(self.roster.sources.get(cell, ""))
+        return bool(self.run and is_in(self.run.source)) and not is_in(self.present.sources.get(cell, ""))
 
     def _line(self) -> int:
         namespace = self._shell.user_global_ns
@@ -52,11 +52,11 @@ class Reconciler:
 
     def on_rerun(self, cleanup: Callable[[], None]) -> None:
         """Call `cleanup` when the calling statement's cell runs again, or any does after it has gone."""
-        if passage := self.passage():
-            self._cleanups.setdefault(passage, []).append(cleanup)
+        if statement := self.statement():
+            self._cleanups.setdefault(statement, []).append(cleanup)
 
     def take_listing(self, page: object, listing: Listing) -> Outcome:
-        self.roster.update(self.pages.changes(page, listing))
+        self.present.update(self.pages.changes(page, listing))
         return self._follow_deletions()
 
     def begin(self, cell: str | None, source: str, deleted: Iterable[str] = ()) -> None:
@@ -64,10 +64,10 @@ class Reconciler:
         self.run = CellRun(cell, source) if cell else None
         cell_statements.set(self)
         gone = dict.fromkeys(id for id in deleted if id != cell)
-        self.roster.update({**gone, cell: source} if cell else gone)
+        self.present.update({**gone, cell: source} if cell else gone)
         # Not before now, so that a cell which is cut and pasted keeps its widgets and live outputs.
-        for passage in [p for p in self._cleanups if p.cell == cell or not self.roster.stands(p)]:
-            for cleanup in self._cleanups.pop(passage):
+        for statement in [p for p in self._cleanups if p.cell == cell or not self.present.stands(p)]:
+            for cleanup in self._cleanups.pop(statement):
                 cleanup()
         if gone:
             _announce(self._follow_deletions(), " with a deleted cell. Undo takes that back.")
@@ -75,8 +75,8 @@ class Reconciler:
     def end(self, succeeded: bool) -> None:
         if succeeded and self.run is not None:
             if not self.pages.open:
-                self.roster.infer_origin(self.run)
-            self.roster.complete(self.run)
+                self.present.infer_origin(self.run)
+            self.present.complete(self.run)
         _announce(self._follow(DEFINE), ", which this cell no longer defines.")
 
     def _follow_deletions(self) -> Outcome:
@@ -88,7 +88,7 @@ class Reconciler:
 
     def _follow(self, kind: str) -> Outcome:
         outcome = Outcome()
-        if moved := self.roster.take_moved():
+        if moved := self.present.take_moved():
             with ExitStack() as all_of_them:  # one that refuses the change does not hold up the others
                 for follow in self._followers():
                     all_of_them.callback(follow, moved, kind, outcome)

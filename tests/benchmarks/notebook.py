@@ -1,5 +1,6 @@
 """What the notebook layer adds, in a real kernel: to a widget's message, an assignment and any cell."""
 
+from functools import partial
 from itertools import count
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -23,7 +24,8 @@ import numpy as np, pandas as pd
 rows = np.arange(1_000_000)
 bill = pd.DataFrame({"cost": rows / 7, "units": rows, "sku": rows.astype(str)})
 globals().update({f"x{number}": float(number) for number in range(99)})
-wb.watch("bill", *(f"x{number}" for number in range(99)))
+wide = pd.DataFrame(np.zeros((100, 2_000)))
+wb.watch("bill", "wide", *(f"x{number}" for number in range(99)))
 """
 
 # Wraps the hooks of the package, so that their time is known apart from the round trip's noise.
@@ -38,7 +40,7 @@ def timed(event, hook):
     return call
 for event in spent:
     hooks = get_ipython().events.callbacks[event]
-    hooks[:] = [timed(event, h) if h.__self__.__module__.endswith("notebook.cells") else h for h in hooks]
+    hooks[:] = [timed(event, h) if h.__self__.__module__.startswith("reactifact_nb") else h for h in hooks]
 """
 
 
@@ -67,11 +69,17 @@ def edits(ours, bare):
 def hooks(ours, bare):
     ours.run(WATCH_MUCH)
     ours.run(TIME_HOOKS)
-    trips = measure({OURS: lambda: ours.run("pass"), "bare": lambda: bare.run("pass")}, rounds=15, batch=0.1)
-    spent = sum(map(median, ours.value("spent").values()))
-    row = [duration(spent), duration(trips["bare"]), f"{spent / trips['bare']:.3f}"]
-    header = ["Hooks", "An empty cell's round trip, without them", "Ratio"]
-    table("An unrelated cell, with 100 watched variables and a million-row frame", header, [row])
+    bare.run("import numpy as np; x1 = 1.0")
+    rows = []
+    for cell in ("pass", "n = int(np.sqrt(x1 + 2))"):
+        ours.run("for each in spent.values(): each.clear()")
+        trips = measure(
+            {OURS: partial(ours.run, cell), "bare": partial(bare.run, cell)}, rounds=15, batch=0.1
+        )
+        spent = sum(map(median, ours.value("spent").values()))
+        rows.append([f"`{cell}`", duration(spent), duration(trips["bare"]), f"{spent / trips['bare']:.3f}"])
+    header = ["Cell", "Hooks", "Its round trip, without them", "Ratio"]
+    table("An unrelated cell, with 99 watched numbers, a million rows and 2,000 columns", header, rows)
 
 
 def main():

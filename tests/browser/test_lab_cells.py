@@ -89,7 +89,7 @@ def test_deleting_a_cell_removes_its_formulas_until_that_is_undone(lab):
     nb.evaluate("wb.scenario('exempt', tax=0).head")
 
     nb.delete(3)
-    expect(page.get_by_text("The override of 'tax' no longer applies in 'exempt'.")).to_be_visible()
+    expect(page.get_by_text("The pin of 'tax' no longer applies in 'exempt'.")).to_be_visible()
     notice = page.get_by_role("alert").filter(has_text="Removed tax and discount")
     expect(notice).to_be_visible()
     expect(node(sidebar, "tax")).to_have_count(0)

@@ -46,8 +46,8 @@ class Shell:
         self.__init__()
 
     def close(self):
-        for resident in current_notebook().residents:
-            close_project(resident.project)
+        for link in current_notebook().links:
+            close_project(link.project)
         # Nothing may keep the old workbenches alive, or each later read would still check their globals.
         Widget.close_all()
         _notebook_of.cache_clear()

@@ -69,7 +69,7 @@ def test_a_rename_names_the_scenarios_whose_override_no_longer_applies(ledger):
     ledger.run("wb.formula('lab', lambda hours: hours)", cell="f")
     ledger.run("wb.scenario('free', lab=0); wb.branch('flat').pin('lab', 9); wb.scenario('other', tax=0)")
     reply = ledger.run("wb.formula('labor', lambda hours: hours)", cell="f")
-    assert "The override of 'lab' no longer applies in 'free', 'flat'." in reply.stderr
+    assert "The pin of 'lab' no longer applies in 'free', 'flat'." in reply.stderr
     assert "other" not in reply.stderr
     assert ledger.run("wb.formula('work', lambda hours: hours)", cell="f").stderr == ""
 

@@ -134,6 +134,56 @@ def test_running_only_the_declaring_cell_declares(shell, layout):
     assert page.settles_at(BOTH) == (20, 20)
 
 
+@pytest.mark.parametrize("edit", ["by_hand", "scratch"])
+@pytest.mark.parametrize(
+    ("first", "alone", "edited", "value"),
+    [
+        ("1", "a += 1; wb.watch('a'); seen = a", "10", 11),
+        ("[1]", "a.append(2); wb.watch('a'); seen = list(a)", "[10]", [10, 2]),
+        ("[1]", "a = a + [2]; wb.watch('a'); seen = wb['a']", "[10]", [10, 2]),
+    ],
+)
+def test_a_watch_that_runs_alone_and_builds_on_an_edit_makes_an_edit(
+    shell, edit, first, alone, edited, value
+):
+    page = Page(shell)
+    page.write(open=page.open, a=f"a = {first}", alone=alone)
+    page.by_hand(f"wb.set(a={edited})") if edit == "by_hand" else page.scratch(f"a = {edited}")
+    page.run("alone")
+    assert page.settles_at("a, wb['a'], seen") == (value, value, value)
+
+
+@pytest.mark.parametrize(
+    ("first", "alone", "later", "edit"),
+    [
+        ("[1]", "wb.input('a', a)", "pass", "wb.set(a=[10])"),
+        ("[1]", "wb.input('a', a)", "a.append(2)", "wb.set(a=[10])"),
+        ("1", "wb.input('a', a, ge=0)", "a += 1", "wb.set(a=10)"),
+        (
+            "pd.DataFrame({'k': [7], 'n': [1]})",
+            "wb.table('a', a, key='k')",
+            "print(a)",
+            "wb.table('a').update({7: {'n': 10}})",
+        ),
+    ],
+)
+def test_an_input_that_is_declared_alone_from_its_variable_keeps_its_edit(page, first, alone, later, edit):
+    page.write(a=f"a = {first}", alone=alone, later=later, w="wb.watch('a')")
+    page.by_hand(edit)
+    edited, heads = page.value("repr(a), repr(wb['a'])"), page.heads
+    assert (page.run("alone"), page.heads) == ("", heads)
+    assert page.settles_at("repr(a), repr(wb['a'])") == edited
+
+
+def test_a_cell_that_builds_on_a_variable_and_declares_it_says_that_the_edit_went(page):
+    page.write(a="a = 1", alone="a += 1; wb.input('a', a, ge=0); wb.watch('a')")
+    page.by_hand("wb.set(a=10)")
+    assert "a 10 → 3. Undo" in page.run("alone")
+    page.scratch("wb.undo()")
+    assert page.value(BOTH) == (10, 10)
+    assert "a 10 → 2. Undo" in page.run_all()
+
+
 @pytest.mark.parametrize(
     ("cells", "notice", "value"),
     [

@@ -78,7 +78,7 @@ def test_each_deletion_names_the_overrides_that_it_strands(kernel, order):
     for _ in range(2):
         (removal,) = (news for news in order("cells", cells={}) if news["type"] == "reconciled")
         (warning,) = removal["warnings"]
-        assert warning.startswith("The override of 'y' no longer applies in 'rush'.")
+        assert warning.startswith("The pin of 'y' no longer applies in 'rush'.")
         order("cells", cells=cells)
         assert kernel.value("wb.branches['rush']['y']") == 5
 

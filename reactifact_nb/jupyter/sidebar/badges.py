@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ...agents.outputs import Output
 from ...engine.core import RULE, Engine
@@ -16,9 +15,7 @@ from ...views.commit_feed import changes_between, follow
 from ...views.outline import Outline, agent_id
 from ...views.requests import Json
 from ...views.update_pacer import Pacer
-
-if TYPE_CHECKING:
-    from ..resident import Resident
+from ..workbench_link import WorkbenchLink
 
 
 class _Drawing:
@@ -61,8 +58,8 @@ class _Drawing:
 class Badges:
     """An edit sends only the badges that it changed, and a cell only the cells that it changed."""
 
-    def __init__(self, resident: Resident, send: Callable[[Json], None]) -> None:
-        self._origins, self._project = resident.origins, resident.project
+    def __init__(self, link: WorkbenchLink, send: Callable[[Json], None]) -> None:
+        self._declarations, self._project = link.declarations, link.project
         self._send = send
         self.engine = self._project.main
         """The branch that the sidebar shows."""
@@ -71,7 +68,7 @@ class Badges:
         self._sent: dict[str, Json] = {}
         self._current = False
         """Whether `_sent` still has the right badges on each cell, whatever they say."""
-        self._revision = self._origins.revision
+        self._revision = self._declarations.revision
         self._pacer = Pacer(self._update, self._project.lock)
         # Later, so that the panel's own reply to a key press never queues behind the badges.
         self._unfollow = follow(self._project, self._pacer.request_later, self._on_branches)
@@ -90,8 +87,8 @@ class Badges:
     def refresh(self) -> None:
         """Send what has changed now, after cells ran, went or came back."""
         with self._project.lock:
-            if self._revision != self._origins.revision:
-                self._revision, self._current = self._origins.revision, False
+            if self._revision != self._declarations.revision:
+                self._revision, self._current = self._declarations.revision, False
             self._pacer.flush(force=True)
 
     def _on_branches(self) -> None:
@@ -152,13 +149,15 @@ class Badges:
     def _badged(self) -> Iterator[tuple[str, str, _Drawing, str]]:
         """Each cell's id and source, with each node that it defined and the branch to show that on."""
         self._drawings = {}
-        for (declared_on, key), passage in self._origins.in_cells().items():
+        for (declared_on, key), statement in self._declarations.in_cells().items():
             engine = declared_on if declared_on.lane.id else self.engine
             if engine not in self._drawings:
                 engine.ready()
                 self._drawings[engine] = _Drawing(engine)
             drawing = self._drawings[engine]
-            yield from ((str(passage.cell), passage.run.source, drawing, n) for n in drawing.nodes_of(key))
+            yield from (
+                (str(statement.cell), statement.run.source, drawing, n) for n in drawing.nodes_of(key)
+            )
 
 
 def _key(engine: Engine, node: str) -> str:

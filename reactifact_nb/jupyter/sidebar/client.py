@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel
@@ -20,12 +20,10 @@ from ...views import assets
 from ...views.export.page import export
 from ...views.requests import Json, checked, refusal
 from ...views.router import Views
+from ..cell_hooks import Notebook
 from ..pages import Listing
+from ..workbench_link import WorkbenchLink
 from .badges import Badges
-
-if TYPE_CHECKING:
-    from ..cell_hooks import Notebook
-    from ..resident import Resident
 
 Send = Callable[[Json, list[bytes]], None]
 
@@ -44,12 +42,12 @@ class _Order(BaseModel):
 class _Served:
     """One workbench, as one page has it."""
 
-    def __init__(self, resident: Resident, send: Send) -> None:
+    def __init__(self, link: WorkbenchLink, send: Send) -> None:
         self.id = next(_ids)
         self._send = send
-        self.project = resident.project
+        self.project = link.project
         self.views = Views(self.project.main, self._send_envelope)
-        self.badges = Badges(resident, partial(self.send, buffers=[]))
+        self.badges = Badges(link, partial(self.send, buffers=[]))
 
     def send(self, news: Json, buffers: list[bytes]) -> None:
         self._send({"workbench": self.id, **news}, buffers)
@@ -72,7 +70,7 @@ class Client:
     def __init__(self, notebook: Notebook, send: Send) -> None:
         self._notebook = notebook
         self._send = send
-        self._served: dict[Resident, _Served] = {}
+        self._served: dict[WorkbenchLink, _Served] = {}
         self._listed: list[Json] = []
         notebook.shell.events.register("post_run_cell", self._after_cell)
         self.refresh()
@@ -119,13 +117,13 @@ class Client:
     def refresh(self) -> None:
         """Send the workbenches and the badges that have changed."""
         # One that no variable holds may be a function's scratch work, so it shows only for want of another.
-        residents = self._notebook.residents
-        shown = [resident for resident in residents if resident.names] or residents[-1:]
-        for resident in [resident for resident in self._served if resident not in shown]:
-            self._served.pop(resident).close()
-        for resident in shown:
-            if resident not in self._served:
-                self._served[resident] = _Served(resident, self._send)
+        links = self._notebook.links
+        shown = [link for link in links if link.names] or links[-1:]
+        for link in [link for link in self._served if link not in shown]:
+            self._served.pop(link).close()
+        for link in shown:
+            if link not in self._served:
+                self._served[link] = _Served(link, self._send)
         listed = [{"id": self._served[each].id, "name": (each.names or ["workbench"])[0]} for each in shown]
         if listed != self._listed:
             self._listed = listed

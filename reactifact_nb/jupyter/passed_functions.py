@@ -1,4 +1,4 @@
-"""Functions that one cell defines and another hands to `wb.formula`. Editing the first cell is an edit."""
+"""Functions that one cell defines and another passes to `wb.formula`. Editing the first cell is an edit."""
 
 from __future__ import annotations
 
@@ -7,22 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..branches.refresh import replace_rules
 from ..engine.core import Engine, Rule
 from ..engine.project import Project
 from ..model.formulas import Formula
-
-if TYPE_CHECKING:
-    from .cell_hooks import Notebook
-    from .origins import Origins
+from .cell_declarations import CellDeclarations
+from .running_cell import Cells
 
 Function = Callable[..., Any]
 
 
 @dataclass
-class Handed:
+class Passed:
     function: Function
     """What the formulas use."""
     seen: object
@@ -31,16 +29,16 @@ class Handed:
     """The cell that set the variable, if it has run since the first workbench was made."""
 
 
-class HandedFunctions:
-    def __init__(self, notebook: Notebook, project: Project[Engine], origins: Origins) -> None:
-        self._notebook = notebook
+class PassedFunctions:
+    def __init__(self, cells: Cells, project: Project[Engine], declarations: CellDeclarations) -> None:
+        self._cells = cells
         self._project = project
-        self._origins = origins
-        self._by_variable: dict[str, Handed] = {}
+        self._declarations = declarations
+        self._by_variable: dict[str, Passed] = {}
         self._declared: dict[int, Function] = {}
 
     def note(self, rule: Rule | None) -> None:
-        if isinstance(rule, Formula) and (cell := self._notebook.cell) and cell.id:
+        if isinstance(rule, Formula) and (cell := self._cells.calling) and cell.id:
             given = rule.function
             for function in filter(callable, (given, getattr(given, "func", given), *_defaults(given))):
                 self._declared[id(function)] = function
@@ -48,33 +46,33 @@ class HandedFunctions:
     def find_variables(self, cell: str | None) -> None:
         """Look for the variables that hold what `cell` has just declared, and that it did not set itself."""
         declared, self._declared = self._declared, {}
-        shell = self._notebook.shell
+        shell = self._cells.shell
         for name, value in list(shell.user_ns.items()) if declared else ():
             if id(value) in declared and name not in shell.user_ns_hidden:
-                home = self._notebook.last_to_set(name)
+                home = self._cells.last_to_set(name)
                 if home != cell:
-                    self._by_variable[name] = Handed(value, value, home)
+                    self._by_variable[name] = Passed(value, value, home)
 
     def follow(self) -> None:
         """Give formulas the functions that their variables now hold."""
-        notebook = self._notebook
-        for name, handed in list(self._by_variable.items()):
-            new = notebook.shell.user_ns.get(name)
-            if new is handed.seen or not callable(new) or notebook.cell is None:
+        cells = self._cells
+        for name, passed in list(self._by_variable.items()):
+            new = cells.shell.user_ns.get(name)
+            if new is passed.seen or not callable(new) or cells.calling is None:
                 continue
-            handed.seen = new
-            if handed.home != notebook.cell.id and notebook.sets(handed.home, name):
+            passed.seen = new
+            if passed.home != cells.calling.id and cells.sets(passed.home, name):
                 print(
                     f"Two cells define {name!r}. Formulas that were given the other cell's keep it, "
                     "until their own cell runs again.",
                     file=sys.stderr,
                 )
                 continue
-            successor_of = partial(_with_new_function, handed.function, new)
+            successor_of = partial(_with_new_function, passed.function, new)
             with self._project.lock:
                 replace_rules(self._project, successor_of)
-                self._origins.replace_rules(successor_of)
-            handed.function, handed.home = new, notebook.cell.id
+                self._declarations.replace_rules(successor_of)
+            passed.function, passed.home = new, cells.calling.id
 
 
 def _with_new_function(old: Function, new: Function, rule: Rule) -> Rule:

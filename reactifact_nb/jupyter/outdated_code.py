@@ -22,7 +22,7 @@ from ..values.shapes import redefined
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-def find_outgrown(project: Project[Engine], shell: Any, just_run: str, present: Iterable[str]) -> None:
+def find_outdated_code(project: Project[Engine], shell: Any, just_run: str, present: Iterable[str]) -> None:
     """Look at what the cell `just_run` defines. `present` has the text of each code cell."""
     names = {each.name for each in _cell_definitions(shell.transform_cell, just_run)}
     if not names:

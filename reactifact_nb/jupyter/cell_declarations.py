@@ -12,7 +12,7 @@ from ..engine.core import RULE, Engine, Rule
 from ..engine.project import Project
 from ..history.commits import DEFINE, DELETE
 from ..model.pins import PINNED
-from .roster import CellRun, Passage, Roster
+from .present_cells import CellRun, PresentCells, Statement
 
 
 class Place(NamedTuple):
@@ -25,7 +25,7 @@ class Declaration:
     place: Place
     rule: Rule | None
     """None for a member that a sub-model lost when it was placed again."""
-    passage: Passage | None
+    statement: Statement | None
     last_held: int = -1
     """The last commit in which it was in force, once another declaration or none has taken its place."""
     removal: int | None = None
@@ -40,31 +40,31 @@ class Outcome:
     reverted: list[str] = field(default_factory=list)
     """The names that are again as an earlier cell declared them."""
     warnings: list[str] = field(default_factory=list)
-    """One for each name that went from under an override."""
+    """One for each name that went from under a pin."""
 
 
-class Origins:
+class CellDeclarations:
     """Of all declarations of a name, the latest one that a cell still holds is in force."""
 
-    def __init__(self, roster: Roster, project: Project[Engine]) -> None:
+    def __init__(self, present: PresentCells, project: Project[Engine]) -> None:
         self.revision = 0
         """Grows whenever a declaration may have come, gone or moved to another cell."""
-        self._roster = roster
+        self._present = present
         self._project = project
         self._declarations: dict[Place, list[Declaration]] = {}
         self._in_force: dict[Place, Declaration] = {}
-        self._places: WeakKeyDictionary[Passage, dict[Place, None]] = WeakKeyDictionary()
+        self._places: WeakKeyDictionary[Statement, dict[Place, None]] = WeakKeyDictionary()
         self._overdue: dict[Place, None] = {}
         """Where data has outlived its declaration, for as long as it is edited or used."""
-        self._last_placed: tuple[Passage | None, str] | None = None
+        self._last_placed: tuple[Statement | None, str] | None = None
 
-    def note(self, engine: Engine, key: Key, passage: Passage | None) -> None:
+    def note(self, engine: Engine, key: Key, statement: Statement | None) -> None:
         """Take note of a declaration that has just been made."""
-        self._add(Place(engine, key), passage)
-        if (group := engine.fact(key).group) and self._last_placed != (passage, group):
-            self._last_placed = (passage, group)
+        self._add(Place(engine, key), statement)
+        if (group := engine.fact(key).group) and self._last_placed != (statement, group):
+            self._last_placed = (statement, group)
             for place in self._lost_members(engine, group):
-                self._add(place, passage)
+                self._add(place, statement)
 
     def _lost_members(self, engine: Engine, group: str) -> list[Place]:
         """What a sub-model had when it was placed before, and has no longer."""
@@ -75,23 +75,23 @@ class Origins:
             if any(f"{each.rule.group}.".startswith(f"{group}.") for each in declarations if each.rule)
         ]
 
-    def _add(self, place: Place, passage: Passage | None) -> None:
+    def _add(self, place: Place, statement: Statement | None) -> None:
         engine, key = place
         if earlier := self._in_force.pop(place, None):
             earlier.last_held, earlier.removal = engine.head, None
         self.revision += 1
-        self._in_force[place] = new = Declaration(place, engine.fact(key), passage)
-        others = (each for each in self._declarations.get(place, ()) if each.passage is not passage)
+        self._in_force[place] = new = Declaration(place, engine.fact(key), statement)
+        others = (each for each in self._declarations.get(place, ()) if each.statement is not statement)
         self._declarations[place] = [*others, new]
-        if passage is not None:
-            self._places.setdefault(passage, {})[place] = None
+        if statement is not None:
+            self._places.setdefault(statement, {})[place] = None
 
-    def in_cells(self) -> dict[Place, Passage]:
+    def in_cells(self) -> dict[Place, Statement]:
         """Each declaration in force that a cell holds, with the statement that made it."""
         return {
-            place: each.passage
+            place: each.statement
             for place, each in self._in_force.items()
-            if each.rule and each.passage and self._stands(each) and not place.engine.lane.deleted
+            if each.rule and each.statement and self._stands(each) and not place.engine.lane.deleted
         }
 
     def amend(self, engine: Engine, key: Key) -> None:
@@ -101,8 +101,10 @@ class Origins:
 
     def spare(self, run: CellRun) -> None:
         """Keep what a cell has declared whatever becomes of it, unless this run of it declared more."""
-        held = {place: passage for place, passage in self.in_cells().items() if passage.cell == run.cell}
-        if not any(passage.run is run for passage in held.values()):
+        held = {
+            place: statement for place, statement in self.in_cells().items() if statement.cell == run.cell
+        }
+        if not any(statement.run is run for statement in held.values()):
             for place in held:
                 self._add(place, None)
 
@@ -112,32 +114,32 @@ class Origins:
             for each in declarations:
                 each.rule = each.rule and successor_of(each.rule)
 
-    def reconcile(self, moved: Iterable[Passage], kind: str, outcome: Outcome) -> None:
-        """Follow passages that came or went. A write that withdraws something is of this `kind`."""
+    def reconcile(self, moved: Iterable[Statement], kind: str, outcome: Outcome) -> None:
+        """Follow statements that came or went. A write that withdraws something is of this `kind`."""
         with self._project.lock:
-            places = [place for passage in moved for place in self._places.get(passage, ())]
+            places = [place for statement in moved for place in self._places.get(statement, ())]
             self.revision += bool(places)
             if not (due := self._due(places)):
                 return
             due |= self._due(self._overdue)
-            stranded = self._stranded()
+            unused = self._unused_pins()
             try:
                 for engine in dict.fromkeys(place.engine for place in due):
                     here = {place: new for place, new in due.items() if place.engine is engine}
                     self._put_in_force(engine, here, kind, outcome)
             finally:
                 self._overdue = dict.fromkeys(self._due(due))
-            outcome.warnings += _warnings(each for each in self._stranded() if each not in stranded)
+            outcome.warnings += _warnings(each for each in self._unused_pins() if each not in unused)
 
     def _stands(self, declaration: Declaration) -> bool:
-        return self._roster.stands(declaration.passage)
+        return self._present.stands(declaration.statement)
 
     def _due(self, places: Iterable[Place]) -> dict[Place, Declaration | None]:
         """The declaration that should be in force, for each place where another one is."""
         due = {}
         for place in dict.fromkeys(places):
             declarations = self._declarations.get(place, [])
-            declarations[:] = [d for d in declarations if not self._roster.is_over(d.passage)]
+            declarations[:] = [d for d in declarations if not self._present.is_over(d.statement)]
             old, new = self._in_force.get(place), next(filter(self._stands, reversed(declarations)), None)
             if new is old:
                 continue
@@ -176,8 +178,8 @@ class Origins:
             if place in gone and engine.fact(place.key) is not before[place]:
                 (outcome.reverted if new and new.rule else outcome.removed).append(place.key[1])
 
-    def _stranded(self) -> list[tuple[str, str]]:
-        """Each overridden name that nothing declares, with the branch that overrides it."""
+    def _unused_pins(self) -> list[tuple[str, str]]:
+        """Each pinned name that nothing declares, with the branch that pins it."""
         engines = list(self._project.engines.values())
         return [(name, engine.lane.name) for engine in engines for name in _pins_on_nothing(engine)]
 
@@ -189,11 +191,11 @@ def _pins_on_nothing(engine: Engine) -> list[str]:
     return [key[1] for key in pins if engine.fact(key) is not None and engine.fact((RULE, key[1])) is None]
 
 
-def _warnings(stranded: Iterable[tuple[str, str]]) -> list[str]:
+def _warnings(pins: Iterable[tuple[str, str]]) -> list[str]:
     branches: dict[str, list[str]] = {}
-    for name, branch in stranded:
+    for name, branch in pins:
         branches.setdefault(name, []).append(repr(branch))
     return [
-        f"The override of {name!r} no longer applies in {', '.join(where)}. It will if that name comes back."
+        f"The pin of {name!r} no longer applies in {', '.join(where)}. It will if that name comes back."
         for name, where in branches.items()
     ]

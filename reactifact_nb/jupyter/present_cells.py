@@ -15,13 +15,13 @@ from .statements import AsPython, holds, nearest, statements
 
 
 @dataclass(eq=False)
-class Passage:
+class Statement:
     """One statement of one run of a cell."""
 
     run: CellRun
-    statement: str
+    as_run: str
     text: str
-    """The statement as it reads now, if it has been edited and not run."""
+    """How it reads now, if it has been edited and not run."""
     cell: str | None
     """The cell that held it last. None once that cell has run again."""
 
@@ -29,40 +29,40 @@ class Passage:
 class CellRun:
     def __init__(self, cell: str, source: str) -> None:
         self.cell, self.source = cell, source
-        self.passages: dict[str, Passage] = {}
+        self.statements: dict[str, Statement] = {}
 
 
-class Roster:
+class PresentCells:
     def __init__(self, as_python: AsPython) -> None:
         self.sources: dict[str, str] = {}
         """The text of each code cell that has run or that a page has listed, until it goes."""
         self._as_python = as_python
-        self._held: defaultdict[str | None, dict[Passage, None]] = defaultdict(dict)
+        self._held: defaultdict[str | None, dict[Statement, None]] = defaultdict(dict)
         self._completed: dict[str, CellRun] = {}
         """Each cell's last run that raised nothing."""
-        self._moved: dict[Passage, None] = {}
+        self._moved: dict[Statement, None] = {}
 
-    def passage(self, run: CellRun, line: int) -> Passage:
+    def statement(self, run: CellRun, line: int) -> Statement:
         """The statement at a line of a cell that is running."""
-        statement = statements(self._as_python, run.source).get(line) or run.source.strip()
-        if statement not in run.passages:
-            run.passages[statement] = passage = Passage(run, statement, statement, run.cell)
-            self._move(passage, run.cell)
-        return run.passages[statement]
+        text = statements(self._as_python, run.source).get(line) or run.source.strip()
+        if text not in run.statements:
+            run.statements[text] = Statement(run, text, text, run.cell)
+            self._move(run.statements[text], run.cell)
+        return run.statements[text]
 
-    def stands(self, passage: Passage | None) -> bool:
+    def stands(self, statement: Statement | None) -> bool:
         """Whether a cell holds it. None is for code outside any cell, such as a widget's callback."""
-        return passage is None or passage.cell in self.sources
+        return statement is None or statement.cell in self.sources
 
-    def is_over(self, passage: Passage | None) -> bool:
+    def is_over(self, statement: Statement | None) -> bool:
         """Whether a later run of its own cell has replaced it for good."""
-        return passage is not None and passage not in self._held[passage.cell]
+        return statement is not None and statement not in self._held[statement.cell]
 
-    def _held_by(self, cell: str) -> list[Passage]:
+    def _held_by(self, cell: str) -> list[Statement]:
         return list(self._held.get(cell, ())) if cell in self.sources else []
 
-    def take_moved(self) -> list[Passage]:
-        """The passages that came, went or changed cells since the last call."""
+    def take_moved(self) -> list[Statement]:
+        """The statements that came, went or changed cells since the last call."""
         moved, self._moved = self._moved, {}
         return list(moved)
 
@@ -77,32 +77,32 @@ class Roster:
         for id in changed.keys() - written.keys():
             del self.sources[id]
         self.sources |= written
-        for passage in unsettled:
+        for statement in unsettled:
             # A copy that has not run takes over from a deleted cell, but not from one that was edited.
-            self._follow(passage, written if self.stands(passage) else chain(written, cells))
-        for passage in homeless:
-            self._follow(passage, written)
+            self._follow(statement, written if self.stands(statement) else chain(written, cells))
+        for statement in homeless:
+            self._follow(statement, written)
 
-    def _follow(self, passage: Passage, candidates: Iterable[str]) -> None:
-        """Find the cell that holds a passage now. Its own cell keeps one that was only edited."""
-        likely_first = chain([passage.cell, passage.run.cell], candidates)
-        heir = next((id for id in likely_first if id and self._can_hold(id, passage)), None)
-        if heir is None and passage.cell is not None and self.stands(passage):
-            passage.text = nearest(self._as_python, self.sources[passage.cell], passage.text)
-        self._move(passage, heir or passage.cell)
+    def _follow(self, statement: Statement, candidates: Iterable[str]) -> None:
+        """Find the cell that holds a statement now. Its own cell keeps one that was only edited."""
+        likely_first = chain([statement.cell, statement.run.cell], candidates)
+        heir = next((id for id in likely_first if id and self._can_hold(id, statement)), None)
+        if heir is None and statement.cell is not None and self.stands(statement):
+            statement.text = nearest(self._as_python, self.sources[statement.cell], statement.text)
+        self._move(statement, heir or statement.cell)
 
-    def _can_hold(self, cell: str, passage: Passage) -> bool:
-        """A cell that has itself run the same statement has a passage of its own for it."""
-        if not holds(self.sources.get(cell, ""), passage.text):
+    def _can_hold(self, cell: str, statement: Statement) -> bool:
+        """A cell that has itself run the same statement keeps that as its own."""
+        if not holds(self.sources.get(cell, ""), statement.text):
             return False
         last = self._completed.get(cell)
-        is_its_own = cell == passage.cell or last is passage.run
-        return is_its_own or last is None or not holds(last.source, passage.statement)
+        is_its_own = cell == statement.cell or last is statement.run
+        return is_its_own or last is None or not holds(last.source, statement.as_run)
 
-    def _move(self, passage: Passage, cell: str | None) -> None:
-        self._held[passage.cell].pop(passage, None)
-        passage.cell = cell
-        self._held[cell][passage] = self._moved[passage] = None
+    def _move(self, statement: Statement, cell: str | None) -> None:
+        self._held[statement.cell].pop(statement, None)
+        statement.cell = cell
+        self._held[cell][statement] = self._moved[statement] = None
 
     def complete(self, run: CellRun) -> None:
         """A run that raised nothing replaces all that its cell held.
@@ -110,15 +110,15 @@ class Roster:
         What the cell had taken over from another still waits for that one, which an undo may bring back.
         """
         self._completed[run.cell] = run
-        for passage in [each for each in self._held.get(run.cell, ()) if each.run is not run]:
-            passage.text = passage.statement
-            self._move(passage, None)
-            if passage.run.cell == run.cell:
-                del self._held[None][passage]
+        for statement in [each for each in self._held.get(run.cell, ()) if each.run is not run]:
+            statement.text = statement.as_run
+            self._move(statement, None)
+            if statement.run.cell == run.cell:
+                del self._held[None][statement]
 
     def infer_origin(self, run: CellRun) -> None:
         """Where no page lists the cells, tell by a cell's first run whether a split or a merge made it."""
-        if run.cell in self._completed or not run.passages:
+        if run.cell in self._completed or not run.statements:
             return
         source = run.source.strip()
         others = {id: text.strip() for id, text in self.sources.items() if id != run.cell}

@@ -1,16 +1,16 @@
-"""The cells that lead up to a `watch`. What they assign is the variable's declaration, and no edit."""
+"""The cells that prepare a variable for its `watch`. What they assign is declared, and is no edit."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..values.mutations import Imprint
-from .cell_runs import Run, Runs
+from ...values.mutations import Imprint
+from ..cell_runs import Run, Runs
 
 
 @dataclass
-class LeadIn:
+class Preparation:
     """How one variable gets the value that its `watch` finds."""
 
     watch: Run
@@ -18,25 +18,25 @@ class LeadIn:
     """In order, from the first that assigns it to the one that watches it. Empty if `watch` made it."""
 
 
-class LeadIns:
+class PreparingCells:
     """It outlives a workbench, since Run All may replace that and leave the variables."""
 
     def __init__(self, runs: Runs, still_sets: Callable[[str | None, str], bool]) -> None:
         self.runs = runs
         self._still_sets = still_sets
-        self._by_variable: dict[str, LeadIn] = {}
+        self._by_variable: dict[str, Preparation] = {}
         self._by_cell: dict[str, set[str]] | None = None
-        """The variables that a cell may lead up to, by its id and by its text."""
+        """The variables that a cell may prepare, by its id and by its text."""
         self._left: dict[str, tuple[Imprint, int]] = {}
         """What a workbench left in each variable that it let go of, and in which run."""
 
     def begin(self, id: str | None, source: str) -> list[str]:
-        """Take note of a run. Returns the variables whose `watch` its cell leads up to."""
+        """Take note of a run. Returns the variables that its cell prepares."""
         self.runs.begin(id, source)
         if self._by_cell is None:
             self._by_cell = {}
-            for name, lead_in in self._by_variable.items():
-                for cell in lead_in.cells:
+            for name, preparation in self._by_variable.items():
+                for cell in preparation.cells:
                     for mark in (cell.id or "", cell.source):
                         self._by_cell.setdefault(mark, set()).add(name)
         run = self.runs.current
@@ -55,10 +55,21 @@ class LeadIns:
     def is_watch_cell(self, name: str) -> bool:
         return self.runs.current.is_of_cell(self._by_variable[name].watch)
 
-    def sees_declared(self, name: str, mutable: bool) -> bool:
-        """Whether the current cell, in a run from the top, finds the variable at its declared value."""
-        may_change = self.is_assigned(name, self.runs.current) or (mutable and not self.is_watch_cell(name))
-        return not (may_change or self.is_unfinished(name, mutable))
+    def has_begun(self, name: str) -> bool:
+        """Whether a cell above the current one has assigned the variable since the last `watch`."""
+        return any(self.is_assigned(name, cell) and self._has_run(name, cell) for cell in self._above(name))
+
+    def was_skipped(self, name: str) -> bool:
+        """Whether a cell further up, which still assigns it, has not run since the last `watch`."""
+        skipped = (cell for cell in self._above(name) if not self._has_run(name, cell))
+        return any(cell.id and self._still_sets(cell.id, name) for cell in skipped)
+
+    def _above(self, name: str) -> list[Run]:
+        cells = self._by_variable[name].cells
+        return cells[: self._position(cells)]
+
+    def _has_run(self, name: str, cell: Run) -> bool:
+        return any(map(cell.is_of_cell, self.runs.since(self._by_variable[name].watch.number + 1)))
 
     def extend(self, name: str, first: Run) -> None:
         """Take in the cells that ran from `first` up to the current one, which is known already."""
@@ -72,15 +83,12 @@ class LeadIns:
 
     def leads_here(self, name: str) -> bool:
         """Whether the cells that last ran lead up to this `watch`, rather than follow an earlier one."""
-        lead_in, run = self._by_variable[name], self.runs.current
-        if not lead_in.cells or not (run.is_of_cell(lead_in.watch) or run.source == lead_in.watch.source):
+        preparation, run = self._by_variable[name], self.runs.current
+        if not preparation.cells or not (
+            run.is_of_cell(preparation.watch) or run.source == preparation.watch.source
+        ):
             return False
-        skipped = (cell for cell in lead_in.cells[:-1] if not self._has_run(cell, lead_in.watch))
-        runs_alone = any(cell.id and self._still_sets(cell.id, name) for cell in skipped)
-        return not (runs_alone and run.id == lead_in.watch.id)
-
-    def _has_run(self, cell: Run, after: Run) -> bool:
-        return any(map(cell.is_of_cell, self.runs.since(after.number + 1)))
+        return not (run.id and run.id == preparation.watch.id and self.was_skipped(name))
 
     def learn(self, name: str, found: bool, assigned_in: Run | None = None) -> None:
         """Take note of a `watch` in the current cell, and of the cells that gave it what it `found`."""
@@ -91,7 +99,7 @@ class LeadIns:
             runs = self.runs.since(0 if known is None else known.watch.number + 1) or [self.runs.current]
             first = next((at for at, run in enumerate(runs) if self.is_assigned(name, run)), 0)
             cells = runs[first:] if known is None or name in self._left else runs[-1:]
-        self._by_variable[name], self._by_cell = LeadIn(self.runs.current, cells), None
+        self._by_variable[name], self._by_cell = Preparation(self.runs.current, cells), None
         self._left.pop(name, None)
 
     def _revised(self, name: str, assigned_in: Run) -> list[Run]:

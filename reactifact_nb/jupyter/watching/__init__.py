@@ -1,0 +1,1 @@
+"""Keeps notebook variables and inputs of the same names in step."""
