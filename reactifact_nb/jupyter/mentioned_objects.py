@@ -111,10 +111,8 @@ def _access_of(statements: set[CodeType], namespace: dict[str, Any]) -> Access:
     for item in reached:
         shape = shape_of(type(item))
         has_data |= shape in DATA
-        is_partial |= _is_not_searched(item)
-        is_raw |= (
-            shape is Shape.OPAQUE and package_of(type(item)) == "pandas" and hasattr(type(item), "dtype")
-        )
+        is_partial |= _is_not_searched(item) and package_of(type(item)) != package_of(__name__)
+        is_raw |= shape is Shape.OPAQUE and _is_pandas_array(item)
         if shape is Shape.ARRAY:
             objects.add(id(owner_of(item)))
         elif isinstance(item, FunctionType) and is_users(item):
@@ -122,6 +120,11 @@ def _access_of(statements: set[CodeType], namespace: dict[str, Any]) -> Access:
     is_partial |= not names.isdisjoint(("globals", "locals", "vars"))
     is_raw |= (has_data or is_partial) and not names.isdisjoint(RAW_ACCESS)
     return Access(objects, is_partial, is_raw)
+
+
+def _is_pandas_array(item: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(item, pandas.api.extensions.ExtensionArray)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -25,7 +25,7 @@ def model(shell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["pass", "x = double(np.sqrt(2))", "numbers[0] = 1", "other.loc[0, 'n'] = 5"]
+    "cell", ["pass", "x = double(np.sqrt(2))", "numbers[0] = 1", "same = wb", "other.loc[0, 'n'] = 5"]
 )
 def test_an_unrelated_cell_looks_at_no_column(model, monkeypatch, cell):
     looked, items = [], pd.DataFrame.items
