@@ -45,7 +45,7 @@ def rebased(current: Version, rule: TableInput) -> tuple[Version, list[TableConf
         return rule.default, _all_edits(current, new, None, KEYLESS)
 
     renames = _Renames(current, base, edited, new, key)
-    frame, conflicts = merge_cells(base, new, renames.standing, key, renames.in_base)
+    frame, conflicts = merge_cells(base, new, renames.standing, key)
     frame = with_uniform_keys(renames.in_place(frame), new, key)
     try:
         merged = rule.check(
@@ -106,8 +106,6 @@ class _Renames:
         self._kept = np.flatnonzero(~changed & (self._in_new >= 0))
         self.standing = patched(edited, Patch(dropped=tuple(renamed[changed].tolist())))
         """The edited table without its overruled rows."""
-        self.in_base = np.delete(in_base, renamed[changed])
-        """Where each row of that is in `base`, or -1."""
 
     def conflicts(self, of_merge: list[TableConflict]) -> list[TableConflict]:
         """Report each overruled row's edits, in place of the deletion that the merge saw."""

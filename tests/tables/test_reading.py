@@ -10,7 +10,6 @@ import zipfile
 
 import openpyxl
 import pandas as pd
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -390,7 +389,7 @@ def test_a_first_row_of_data_is_not_taken_for_the_header():
 def test_codes_that_could_be_floats_stay_text():
     assert column("1E5", "2E3", "17") == ["1E5", "2E3", "17"]
     assert column("1E5", "2.5") == column("1E+05", "2.5") == [1e5, 2.5]
-    content = pa.py_buffer(b"Account,x\n4000.10,1.10\n4000.1,2.20\n")
+    content = b"Account,x\n4000.10,1.10\n4000.1,2.20\n"
     frame = read_table("a.csv", content, limits.ReadOptions(), key=["account"]).frame
     assert frame.to_dict("list") == {"Account": ["4000.10", "4000.1"], "x": [1.1, 2.2]}
 
@@ -532,7 +531,7 @@ def test_the_odd_unit_is_blamed_and_not_the_rest_of_its_column():
 
 @pytest.mark.parametrize("keys", [["10", "20", "A2"], ["CAD100", "CAD200"]])
 def test_a_key_with_letters_is_text(keys):
-    data = pa.py_buffer("\n".join(["sku,n", *(f"{key},1" for key in keys)]).encode())
+    data = "\n".join(["sku,n", *(f"{key},1" for key in keys)]).encode()
     assert read_table("a.csv", data, limits.ReadOptions(), key=["sku"]).frame["sku"].tolist() == keys
 
 

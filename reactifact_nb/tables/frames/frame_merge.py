@@ -39,18 +39,9 @@ class Merged(NamedTuple):
     conflicts: list[CellConflict]
 
 
-def merge_cells(
-    base: pd.DataFrame,
-    ours: pd.DataFrame,
-    theirs: pd.DataFrame,
-    key: Key = (),
-    theirs_in_base: Positions | None = None,
-) -> Merged:
-    """Bring their changes into our frame, which keeps its order. Rows match on `key`.
-
-    `theirs_in_base` spares a caller who has matched their rows with the base a second search.
-    """
-    mine, other = _Side(base, ours, key), _Side(base, theirs, key, theirs_in_base)
+def merge_cells(base: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, key: Key = ()) -> Merged:
+    """Bring their changes into our frame, which keeps its order. Rows match on `key`."""
+    mine, other = _Side(base, ours, key), _Side(base, theirs, key)
     in_ours = positions_in(ours, theirs, key)
     conflicts = [
         CellConflict(row_id(base, key, at), None, row_values(base, at), mine.row(at), other.row(at))
@@ -129,11 +120,9 @@ def _names_moved(before: pd.Series, new: pd.Series) -> bool:
 class _Side:
     """What one side did to the base."""
 
-    def __init__(
-        self, base: pd.DataFrame, frame: pd.DataFrame, key: Key, in_base: Positions | None = None
-    ) -> None:
+    def __init__(self, base: pd.DataFrame, frame: pd.DataFrame, key: Key) -> None:
         self.frame = frame
-        self.in_base = positions_in(base, frame, key) if in_base is None else in_base
+        self.in_base = positions_in(base, frame, key)
         self._changed = changed_cells(base, frame, self.in_base)
         self.deleted: Mask = np.zeros(len(base), bool)
         self.deleted[absent_from(self.in_base, base)] = True
