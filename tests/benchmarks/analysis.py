@@ -1,18 +1,21 @@
-"""Sweeps and simulations beside hand-written loops, reaktiv and NumPy, and on two workers."""
+"""Sweeps and simulations beside hand-written loops, reaktiv and NumPy, with options, and on two workers."""
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from time import process_time
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import reaktiv
 from distributed import Client, LocalCluster
+from pydantic import Field
 from scipy import stats
 
-from reactifact_nb import Workbench
-from tests.benchmarks.harness import OURS, measure, report
+from reactifact_nb import Consume, Workbench, create_agent, produce
+from tests.benchmarks.harness import OURS, duration, measure, report, table
 
 TAX_RATE, DISCOUNT_RATE = 0.08, 0.05
 
@@ -75,6 +78,106 @@ def sweeps():
     report("Sweeping the ledger", {"100,000 points": measure(contenders, rounds=3)})
 
 
+def step(value):
+    return value + 1.5
+
+
+def with_parameter(value: float):
+    return value + 1.5
+
+
+def with_return(value) -> float:
+    return value + 1.5
+
+
+def with_bounds(value: Annotated[float, Field(ge=0)]) -> Annotated[float, Field(ge=0)]:
+    return value + 1.5
+
+
+OPTIONS = {
+    "`when`": {"when": lambda x: x >= 0},
+    "`when`, false at half of the points": {"when": lambda x: x >= 0.5},
+    "`retries`": {"retries": 2},
+    "`lazy`": {"lazy": True},
+    "Parameter annotation": {"function": with_parameter},
+    "Return annotation": {"function": with_return},
+    "Annotations with bounds": {"function": with_bounds},
+    "`fallback`": {"fallback": 0.0},
+    "`cache`": {"cache": True},
+    "`timeout`": {"timeout": 5},
+    "`thread`": {"thread": True},
+    "`debounce`": {"debounce": 0.01},
+    '`wait="any"`': {"wait": "any"},
+}
+
+
+def chain(declare=None, at=(), length=10):
+    """Formulas from `x` to `end`. `declare` makes those at the positions `at`."""
+    wb, names = Workbench(), ["x", *(f"f{position}" for position in range(1, length)), "end"]
+    wb.input("x", 1.0)
+    for position in range(length):
+        (declare if position in at else as_formula)(wb, names[position + 1], names[position])
+    wb.wait()
+    return wb
+
+
+def as_formula(wb, name, parent, function=step, **options):
+    wb.formula(name, function, consumes=[parent], **options)
+
+
+def as_pinned_term(wb, name, parent):
+    as_formula(wb, f"{name}_term", parent)
+    wb.pin(f"{name}_term", 1.5)
+    wb.formula(name, lambda value, term: value + term, consumes=[parent, f"{name}_term"])
+
+
+def as_agent(wb, name, parent):
+    write = produce()(lambda inputs, effects: effects.upsert(step(inputs[0].data), id=name) and None)
+    wb.add(create_agent(f"{name}_writer", [Consume(id=parent)], [write]))
+
+
+def as_map(wb, name, parent):
+    wb.input("items", [1.5])
+    wb.formula("terms", lambda items, value: value + items, consumes=["items", parent], map="items")
+    wb.formula(name, lambda terms: terms[0])
+
+
+def as_loop(wb, name, parent):
+    @wb.loop(start={name: 0.0})
+    def rounds(loop):
+        loop.formula(name, step, consumes=[parent])
+
+
+def time_sweeps(models, points):
+    grid = {"x": np.linspace(0, 1, points)}
+    return measure({name: partial(wb.sweep, grid, "end") for name, wb in models.items()}, rounds=5)
+
+
+def options():
+    declarers = {name: partial(as_formula, **given) for name, given in OPTIONS.items()}
+    sizes, rows = (100, 100_000), []
+    for name, declare in (declarers | {"A pin": as_pinned_term}).items():
+        models = {"plain": chain(), "one": chain(declare, [5]), "all": chain(declare, range(10))}
+        times = [time_sweeps(models, points) for points in sizes]
+        rows.append([name, *(f"{t[on] / t['plain']:.1f}×" for t in times for on in ("one", "all"))])
+    plain = ["None", *(duration(t["plain"]) for t in times for _ in range(2))]
+    header = ["Option", *(f"{points:,} points, on {on}" for points in sizes for on in ("one", "all"))]
+    table("Sweeping ten formulas with an option", header, [plain, *rows])
+
+
+def engine_nodes():
+    cases = {
+        name: time_sweeps({f"among {n}": chain(declare, at(n), n) for n in (10, 100)}, 1_000)
+        for name, declare, at in (
+            ("An agent", as_agent, lambda n: [n // 2]),
+            ("An agent at each end", as_agent, lambda n: [0, n - 1]),
+            ("A loop", as_loop, lambda n: [n // 2]),
+            ("A mapped formula", as_map, lambda n: [n // 2]),
+        )
+    }
+    report("1,000 points through a node that needs the engine, among 10 or 100 formulas", cases)
+
+
 def draws():
     wb, n = ledger(vectorized=True), 1_000_000
     uncertain = {"hours": (5, 10, 20), "rate": stats.norm(50, 5)}
@@ -118,5 +221,7 @@ def workers():
 
 if __name__ == "__main__":
     sweeps()
+    options()
+    engine_nodes()
     draws()
     workers()
