@@ -19,7 +19,7 @@ from ..values.equality import same
 from ..values.formatting import format_value
 from ..values.sealed import Sealed, peeked, same_stored
 from ..values.validation import with_fields
-from .sandboxed import Take
+from .sandbox import Take
 
 
 class Difference(NamedTuple):

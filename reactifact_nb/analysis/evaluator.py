@@ -17,10 +17,10 @@ from ..model.inputs import Input
 from ..model.pins import Pin
 from ..values.sealed import peeked
 from ..values.validation import field_of
-from .compiled import Compiled
 from .cone import Cone, artifacts_of, is_question
+from .pipeline import Pipeline
 from .point_columns import Batch, Cells
-from .sandboxed import Sandboxed, discarded, stored_at
+from .sandbox import WholeModel, discarded, stored_at
 
 
 class Evaluator(Protocol):
@@ -70,9 +70,9 @@ def evaluator_for(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) ->
                 stored_at(copy, node.key)
         cone = cone_of(copy, paths, outputs)
     with copy.reading():
-        if cone.plain:
-            return Compiled(cone, paths, outputs)
-        return Sandboxed([cone], paths, outputs, copy.project.allow_costly)
+        if cone.varies_only_inputs:
+            return Pipeline(cone, paths, outputs, copy.project.allow_costly)
+        return WholeModel([cone], paths, outputs, copy.project.allow_costly)
 
 
 def cone_of(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Cone:

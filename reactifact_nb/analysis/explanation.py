@@ -24,7 +24,7 @@ from .evaluator import Evaluator, cone_of, current, evaluator_for, units_of
 from .point_columns import KEEP, Batch, Cells, as_list
 from .progress import check_size, run
 from .results import Result
-from .sandboxed import Sandboxed, Take, discarded, guard_old_code, outdated_rules
+from .sandbox import Take, WholeModel, discarded, guard_old_code, outdated_rules
 from .shapley import EXACT_UP_TO, Game
 from .tornado import require_numbers
 
@@ -250,5 +250,5 @@ def _mixer(
         for cone in () if allow_costly else cones:
             cone.refuse_costly()
         # From the state on record, since what each copy has computed since is numbered by that copy alone.
-        evaluator = Sandboxed(cones, labels, [output], allow_costly, (ours.state, theirs.state), reached)
+        evaluator = WholeModel(cones, labels, [output], allow_costly, (ours.state, theirs.state), reached)
     return Mixer(evaluator, [each.change for each in players], [each.change for each in added])

@@ -20,13 +20,14 @@ from ..history.snapshots import Lookup, Snapshot, fact
 from ..model.formulas import Formula
 from ..model.pins import PINNED, Pin
 from ..values.digests import digest
-from .compiled import Compiled
-from .cone import Cone, artifacts_of
+from .cone import Cone, artifacts_of, nodes_of
 from .domains import domain_of
 from .evaluator import Evaluator, units_of
+from .formula_stage import never_waits
 from .goal import Goal, GoalSeek
+from .pipeline import Pipeline
 from .progress import listener
-from .sandboxed import Sandboxed
+from .sandbox import WholeModel
 
 SOUGHT: Final = "sought"  # (SOUGHT, id): the basis of a live goal's value
 
@@ -83,8 +84,10 @@ class LiveGoal(Formula):
 
     def _run(self, engine: Engine, node: Node, plan: Plan) -> None:
         # A sandbox waits for its runs, which the thread that holds the model's lock must not.
-        rule = copy(self)
-        rule.background = not plan.detail.plain
+        rule, cone = copy(self), plan.detail
+        rule.background = bool(cone.unwritten) or not (
+            cone.varies_only_inputs and all(map(never_waits, cone.steps))
+        )
         Task._run(rule, engine, node, plan)
 
     def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
@@ -109,11 +112,13 @@ class LiveGoal(Formula):
             ) from None
         domain, units = domain_of(engine, goal.by), units_of(engine, [goal.by, goal.output])
         evaluator: Evaluator
-        if cone.plain:
-            evaluator = Compiled(cone, [goal.by], [goal.output])
+        if cone.varies_only_inputs:
+            evaluator = Pipeline(
+                cone, [goal.by], [goal.output], False, left_out=nodes_of(engine, [self.name])
+            )
         else:
             without_itself = engine.state.without_past(lambda key: key != (RULE, self.name))
-            evaluator = Sandboxed([cone], [goal.by], [goal.output], False, (without_itself, Snapshot()))
+            evaluator = WholeModel([cone], [goal.by], [goal.output], False, (without_itself, Snapshot()))
 
         def search() -> Any:
             listener.set(lambda done, total: None)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
-from typing import Any, Final, NoReturn
+from operator import methodcaller
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..errors import ArtifactError
-from ..values.sealed import Sealed, isolate
+from ..errors import ArtifactError, described
+from ..history.records import ABSENT, Hold, Status
+from ..values.sealed import Stored, isolate, opened
 from ..values.shapes import ATOMS
 
 Cells = Any
@@ -31,39 +33,75 @@ KEEP: Final = Keep.KEEP
 """In place of a value: this point leaves the input as it is."""
 
 
-class Failure(Sealed):
-    """In place of a value that could not be had. Opening it raises, which blocks whatever reads it."""
+@dataclass(frozen=True, eq=False, slots=True)
+class Failure:
+    """In place of a value that could not be had. It stands for the formulas downstream too."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(None)
-        self.message = message
-
-    @classmethod
-    def of(cls, name: str, error: BaseException) -> Failure:
-        if isinstance(error, Blocked):
-            return cls(str(error))
-        return cls(f"{name!r} failed: {type(error).__name__}: {error}")
+    message: str
+    hold: Hold | None = None
+    """What an edit would record. None for a value that an input refuses."""
+    subject: str | None = None
+    """The artifact that the message begins with, if it can be said of its dependents as well."""
 
     @classmethod
-    def reading(cls, error: Exception) -> Failure:
+    def raised(cls, name: str, error: BaseException | None) -> Failure:
+        return cls(f"{name!r} failed: {described(error)}", Hold(Status.FAILED, name, error))
+
+    @classmethod
+    def reading(cls, error: Exception, hold: Hold | None = None, subject: str | None = None) -> Failure:
         """From the error that reading an artifact raised."""
         if isinstance(error, ArtifactError) and error.__cause__ is not None:
-            return cls.of(error.origin, error.__cause__)
-        return cls(str(error))
+            return cls(cls.raised(error.origin, error.__cause__).message, hold)
+        return cls(str(error), hold, subject)
 
-    def open(self) -> NoReturn:
-        raise Blocked(self.message)
+    def said_of(self, name: str) -> str:
+        if self.hold is ABSENT:
+            return f"There is no artifact {name!r}."
+        return (
+            self.message if self.subject is None else self.message.replace(repr(self.subject), repr(name), 1)
+        )
 
 
-class Blocked(Exception):
-    """An argument is a `Failure`."""
+@dataclass(eq=False)
+class Gaps:
+    """Where a column has no value, and why. Both arrays have an item for each point."""
+
+    mask: Any
+    failures: Any
+
+    @classmethod
+    def of(cls, failures: Iterable[Failure | None]) -> Gaps | None:
+        array = np.fromiter(failures, object)
+        return cls(mask, array) if (mask := array.astype(bool)).any() else None
+
+    @cached_property
+    def has_absent(self) -> bool:
+        return any(failure.hold is ABSENT for failure in set(self.failures[self.mask]))
+
+    def before(self, other: Gaps | None) -> Gaps:
+        """Both, with this one's failure where each has one."""
+        if other is None:
+            return self
+        return Gaps(self.mask | other.mask, np.where(self.mask, self.failures, other.failures))
 
 
 class Column:
-    """The stored values of one artifact at some points, in whichever form is asked for."""
+    """One artifact at some points. `cells` leaves out the `gaps`, so a formula can run on it as it is."""
 
-    def __init__(self, cells: Cells) -> None:
-        self.cells = cells
+    def __init__(self, cells: Cells, gaps: Gaps | None = None) -> None:
+        self.cells, self.gaps = cells, gaps
+
+    @classmethod
+    def of(cls, stored: list[Any]) -> Column:
+        """From a stored value or a `Failure` for each point."""
+        column = cls(stored)
+        if Failure not in column.types:
+            return column
+        gaps = Gaps.of([each if type(each) is Failure else None for each in stored])
+        return cls([each for each in stored if type(each) is not Failure], gaps)
+
+    def __len__(self) -> int:
+        return len(self.cells if self.gaps is None else self.gaps.mask)
 
     @cached_property
     def values(self) -> list[Any]:
@@ -87,8 +125,68 @@ class Column:
         """The rows of the least and the greatest number."""
         return int(self.array.argmin()), int(self.array.argmax())
 
+    @property
+    def ends(self) -> list[Any] | None:
+        """The least and the greatest, if all are numbers. Bounds that admit these admit those in between."""
+        if self.array is None or not len(self.array):
+            return None
+        low, high = map(self.at, self.extremes)
+        return [low, high] if low <= high else None  # NaN is neither
+
     def at(self, row: int) -> Any:
         return self.cells[row] if isinstance(self.cells, list) else self.cells.item(row)
+
+    def spread(self, filler: Any = KEEP) -> list[Any]:
+        """An item for each point: its value, or else its `Failure` or `filler`."""
+        if self.gaps is None:
+            return self.values
+        items = self.gaps.failures.copy()
+        if filler is not KEEP:
+            items.fill(filler)
+        items[~self.gaps.mask] = np.fromiter(self.values, object, len(self.values))
+        return as_list(items)
+
+    def head(self, count: int) -> Column:
+        return self if len(self) == count else Column.of(self.spread()[:count])
+
+    def outside(self, gaps: Gaps | None, filler: Any = None) -> Column:
+        """The points that are not in `gaps`, with `filler` where this column has no value."""
+        if gaps is None:
+            return self if self.gaps is None else Column(self.spread(filler))
+        if self.gaps is None:
+            return Column(taken(self.cells, np.flatnonzero(~gaps.mask)))
+        if np.array_equal(gaps.mask, self.gaps.mask):
+            return Column(self.cells)
+        return Column(self.spread(filler)).outside(gaps)
+
+    def around(self, gaps: Gaps | None) -> Column:
+        """The reverse of `outside`. A column that an interrupt has cut short stays so."""
+        if gaps is None:
+            return self
+        rows = np.flatnonzero(~gaps.mask)
+        if self.gaps is not None or len(self) < len(rows):
+            end = rows[len(self)] if len(self) < len(rows) else len(gaps.mask)
+            gaps = Gaps(gaps.mask[:end].copy(), gaps.failures[:end].copy())
+            if self.gaps is not None:
+                gaps.mask[rows[: len(self)]] = self.gaps.mask
+                gaps.failures[rows[: len(self)]] = self.gaps.failures
+        return Column(self.cells, gaps)
+
+
+class Constant(NamedTuple):
+    """In place of a column: the one value that all points share."""
+
+    stored: Stored
+    gaps: None = None
+
+    def head(self, count: int) -> Constant:
+        return self
+
+    def outside(self, gaps: Gaps | None, filler: Any = None) -> Constant:
+        return self
+
+
+Source = Column | Constant
 
 
 @dataclass
@@ -96,29 +194,29 @@ class Batch:
     """The outputs at some points. A failed output is None, and its point has an entry in `errors`."""
 
     outputs: list[Cells]
-    errors: dict[int, str] = field(default_factory=dict)
-    interrupted: bool = False
+    errors: dict[int, str]
+    interrupted: bool
 
     def __len__(self) -> int:
         return len(self.outputs[0])
 
     @classmethod
-    def of(cls, columns: Sequence[Column], count: int, interrupted: bool = False) -> Batch:
-        batch = cls([], {}, interrupted)
-        for column in columns:
-            cells = column.cells[:count]
-            batch.outputs.append(
-                cells if column.atomic else [batch._open(*each) for each in enumerate(cells)]
-            )
-        return batch
+    def of(cls, names: Sequence[str], columns: Sequence[Column], wanted: int) -> Batch:
+        outputs, errors = [], dict[int, str]()
+        for name, column in zip(names, columns, strict=True):
+            if not column.atomic:
+                column = Column(list(map(_for_user, column.cells)), column.gaps)
+            outputs.append(column.cells if column.gaps is None else column.spread(None))
+            if (gaps := column.gaps) is not None:
+                messages = map(cache(methodcaller("said_of", name)), gaps.failures[gaps.mask])
+                errors = dict(zip(np.flatnonzero(gaps.mask).tolist(), messages, strict=True)) | errors
+        return cls(outputs, errors, interrupted=len(columns[0]) < wanted)
 
-    def _open(self, row: int, stored: Any) -> Any:
-        if isinstance(stored, Failure):
-            self.errors.setdefault(row, stored.message)
-            return None
-        value = stored.open() if isinstance(stored, Sealed) else stored
-        # `np.where` makes a zero-dimensional array of plain numbers.
-        return value.item() if isinstance(value, np.ndarray) and not value.ndim else value
+
+def _for_user(stored: Stored) -> Any:
+    value = opened(stored)
+    # `np.where` makes a zero-dimensional array of plain numbers.
+    return value.item() if isinstance(value, np.ndarray) and not value.ndim else value
 
 
 def as_list(cells: Cells) -> list[Any]:

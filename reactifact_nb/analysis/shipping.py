@@ -15,7 +15,6 @@ from ..errors import DefinitionError
 from ..history.records import ABSENT
 from ..values.library_objects import shared_state
 from ..values.sealed import Sealed
-from .point_columns import Failure
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -24,7 +23,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return Code, (thing.subject, thing.settings)  # its variables would bring the whole notebook
         if isinstance(thing, Variable):
             return type(None), ()  # nothing is defined anew in a worker
-        if isinstance(thing, Sealed) and not isinstance(thing, Failure) and not thing.dropped:
+        if isinstance(thing, Sealed) and not thing.dropped:
             return Sealed, (thing.peek(),)  # a table's version would bring all those before it
         if isinstance(thing, BaseException) and not _survives(thing):
             return RuntimeError, (repr(thing),)

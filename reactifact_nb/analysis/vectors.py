@@ -11,7 +11,7 @@ import numpy as np
 
 from ..model.formulas import Formula
 from ..values.sealed import opened
-from .point_columns import Column, Failure
+from .point_columns import Column, Source
 
 _RANDOM_CHECKS = 4
 _TOLERANCE = 1e-9
@@ -26,14 +26,11 @@ def refute(name: str, reason: str) -> NotVectorized:
 
 
 def on_arrays(
-    name: str, rule: Formula, arguments: Sequence[Any], count: int
+    name: str, rule: Formula, arguments: Sequence[Source], count: int
 ) -> tuple[Column | None, str | None]:
-    """The results, or None if these points need single runs; and the exception, if arrays raised one.
-
-    Each argument is a `Column`, or the one stored value that all points share.
-    """
+    """The results, or None if these points need single runs; and the exception, if arrays raised one."""
     columns = [each for each in arguments if isinstance(each, Column)]
-    if any(column.array is None for column in columns) or any(type(each) is Failure for each in arguments):
+    if not columns or any(column.array is None for column in columns):
         return None, None
     try:
         result = _call(rule, arguments)
@@ -52,7 +49,7 @@ def on_arrays(
     # The extremes also put the bounds in its annotations to the test, which arrays skip.
     rows = {row for column in (*columns, made) for row in column.extremes}
     for row in sorted(rows.union(Random(count).choices(range(count), k=_RANDOM_CHECKS))):
-        point = [each.at(row) if isinstance(each, Column) else opened(each) for each in arguments]
+        point = [each.at(row) if isinstance(each, Column) else opened(each.stored) for each in arguments]
         try:
             single = rule.call(*point)
             agrees = _close(single, made.at(row))
@@ -63,10 +60,10 @@ def on_arrays(
     return made, None
 
 
-def _call(rule: Formula, arguments: Sequence[Any], as_floats: bool = False) -> Any:
-    def given(each: Any, writable: bool) -> Any:
+def _call(rule: Formula, arguments: Sequence[Source], as_floats: bool = False) -> Any:
+    def given(each: Source, writable: bool) -> Any:
         if not isinstance(each, Column):
-            return opened(each)
+            return opened(each.stored)
         dtype = np.float64 if as_floats and each.array.dtype == np.int64 else each.array.dtype
         array = each.array.astype(dtype, copy=writable).view()
         array.flags.writeable = writable
@@ -80,7 +77,7 @@ def _call(rule: Formula, arguments: Sequence[Any], as_floats: bool = False) -> A
             return np.asarray(rule.function(*(given(each, True) for each in arguments)))
 
 
-def _overflows(rule: Formula, arguments: Sequence[Any], result: Any) -> bool:
+def _overflows(rule: Formula, arguments: Sequence[Source], result: Any) -> bool:
     """NumPy's integers wrap round in silence, and floats do not."""
     try:
         return not np.allclose(result, _call(rule, arguments, as_floats=True), _TOLERANCE, 0, equal_nan=True)

@@ -3,11 +3,13 @@ import os
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from pydantic import Field
 from scipy import stats
 
 from reactifact_nb import DefinitionError, InvalidValue, Workbench
@@ -94,6 +96,21 @@ def test_a_notebooks_formulas_classes_and_agents_reach_other_processes(kernel):
     assert kernel.value(
         "agents['bill'][0] == Bill(amount=5) and effects.equals(wb.explain('total', other).table)"
     )
+
+
+def test_options_and_maps_reach_other_processes():
+    def half(x: float) -> Annotated[float, Field(le=2)]:
+        return x / 2
+
+    wb = Workbench()
+    wb.inputs(x=1, items=[1, 2])
+    wb.formula(half, when=lambda x: x > 0, fallback=2)
+    wb.formula("parts", lambda items, half: items * half, map="items")
+    wb.formula("total", lambda parts, extra=1: sum(parts) + extra, timeout=60)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        table = wb.sweep({"x": [2, 0, 9]}, "total", executor=pool).table
+    assert table["total"].dropna().tolist() == [4, 7]
+    pd.testing.assert_frame_equal(table, wb.sweep({"x": [2, 0, 9]}, "total").table)
 
 
 def test_something_else_is_no_executor():

@@ -17,11 +17,15 @@ from reactifact_nb import (
     create_agent,
     produce,
 )
+from reactifact_nb.analysis import pipeline
 from tests.analysis.models import bookstore, fingerprint, of_x
 
-both_ways = pytest.mark.parametrize(
-    "options", [{}, {"retries": 1, "backoff": 0}], ids=["compiled", "sandboxed"]
-)
+
+@pytest.fixture(params=["plain", "retries", "sandboxed"])
+def options(request, monkeypatch):
+    if request.param == "sandboxed":
+        monkeypatch.setattr(pipeline, "runs_directly", lambda node: False)
+    return {"retries": 1, "backoff": 0} if request.param == "retries" else {}
 
 
 class Plan(BaseModel):
@@ -77,7 +81,6 @@ def test_a_scenario_is_swept_with_its_overrides():
     assert cheap.sweep({"order": [100]}).table["profit"].tolist() == [500]
 
 
-@both_ways
 def test_a_failing_point_is_recorded_and_the_rest_go_on(options):
     wb = Workbench()
     wb.input("x", 1, le=5)
@@ -116,7 +119,6 @@ def test_values_are_converted_as_an_edit_converts_them():
     )
 
 
-@both_ways
 def test_a_formula_that_mutates_its_arguments_changes_no_other_point(options):
     wb = Workbench()
     wb.inputs(x=0, items=[1])
@@ -126,7 +128,6 @@ def test_a_formula_that_mutates_its_arguments_changes_no_other_point(options):
     assert (table["longer"].tolist(), table["size"].tolist(), wb["items"]) == ([[1, 5], [1, 6]], [6, 7], [1])
 
 
-@both_ways
 def test_fields_of_one_model_are_validated_together(options):
     wb = Workbench()
     wb.input("plan", Plan(seats=2))
@@ -136,7 +137,6 @@ def test_fields_of_one_model_are_validated_together(options):
     assert "too many seats" in result.errors[1]
 
 
-@both_ways
 def test_a_formula_cannot_reach_the_live_model(options):
     wb = Workbench()
     wb.inputs(x=1, other=0)
@@ -231,7 +231,6 @@ def test_a_question_is_not_run_through_unless_asked_for():
     assert wb.questions == []
 
 
-@both_ways
 @pytest.mark.parametrize("last", [0, 1, 40])
 def test_an_interrupt_keeps_the_points_done(options, last):
     def stubborn(x):
