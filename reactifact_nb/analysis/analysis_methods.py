@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from .explanation import Explanation
-    from .goal import GoalSeek
+    from .goal_seek import GoalSeek
     from .simulation import Simulation
     from .sweep import Sweep
     from .tornado import Tornado
@@ -81,7 +81,7 @@ class Analyses:
         >>> wb.goal_seek("cost", 600, by="hours", within=(0, 200)).roots
         [12.0]
         """
-        from .goal import goal_seek
+        from .goal_seek import goal_seek
 
         return goal_seek(self.engine, output, target, by, within, executor, allow_costly)
 

@@ -17,7 +17,7 @@ from ..model.inputs import Input
 from ..model.pins import Pin
 from ..values.sealed import peeked
 from ..values.validation import field_of
-from .cone import Cone, artifacts_of, is_question
+from .cone import Cone, artifacts_of, is_question, nodes_of
 from .pipeline import Pipeline
 from .point_columns import Batch, Cells
 from .sandbox import WholeModel, discarded, stored_at
@@ -82,7 +82,7 @@ def cone_of(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Cone:
     with copy.reading():
         ends = artifacts_of(copy, outputs)
         for output, name in zip(outputs, ends, strict=True):
-            if output != name and copy.graph.nodes[name].hold is None:
+            if output != name and existing(copy, name).hold is None:
                 value_of(copy, output)
         return Cone(copy, artifacts_of(copy, paths), ends)
 
@@ -109,14 +109,14 @@ def check_settable(engine: Engine, path: str) -> None:
 def value_of(engine: Engine, path: str) -> Any:
     """The last good value of an artifact or a field, not to be mutated."""
     name, field = address_of(engine, path)
-    value = peeked(engine.graph.nodes[name].value)
+    value = peeked(existing(engine, name).value)
     return field_of(value, field, name) if field else value
 
 
 def chosen_outputs(engine: Engine, paths: Sequence[str], outputs: str | Sequence[str] | None) -> list[str]:
     """The outputs asked for or, by default, the last artifacts that the varied inputs reach."""
     if outputs is None:
-        starts = [engine.graph.nodes[name] for name in artifacts_of(engine, paths)]
+        starts = nodes_of(engine, artifacts_of(engine, paths))
         reached = reach(starts, lambda node: node.children)[len(set(starts)) :]
         ends = {
             node.key

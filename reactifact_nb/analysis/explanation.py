@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from ..branches.forks import named
-from ..engine.core import Engine, Node
+from ..engine.core import Engine
 from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, InvalidValue, brief
 from ..history.snapshots import Snapshot
+from ..model.edits import existing
 from ..query.past import Past
 from ..query.reads import read
 from ..values.formatting import is_number
@@ -23,10 +24,9 @@ from .cone import Cone, artifacts_of, parents_of
 from .evaluator import Evaluator, cone_of, current, evaluator_for, units_of
 from .point_columns import KEEP, Batch, Cells, as_list
 from .progress import check_size, run
-from .results import Result
+from .results import Result, require_numbers
 from .sandbox import Take, WholeModel, discarded, guard_old_code, outdated_rules
 from .shapley import EXACT_UP_TO, Game
-from .tornado import require_numbers
 
 if TYPE_CHECKING:
     from .canvas import Canvas
@@ -81,7 +81,7 @@ class Explanation(Result):
     def _draw(self, canvas: Canvas, output: str | None) -> None:
         from .charts import draw_waterfall
 
-        draw_waterfall(canvas, self)
+        draw_waterfall(canvas, self.table, self.output, self.labels, (self.start, self.end), self.signed)
 
 
 class Side(NamedTuple):
@@ -208,11 +208,10 @@ def _effects(
 
 def _upstream(sides: Sequence[Side], output: str) -> set[str]:
     """The names that the output can depend on, in any mix of the two sides' code."""
-    graphs = [side.copy.graph.nodes for side in sides]
     keys: list[Any] = artifacts_of(sides[0].copy, [output])
     seen, names = set(keys), set()
     for key in keys:
-        nodes: list[Node] = [graph[key] for graph in graphs if key in graph]
+        nodes = [node for side in sides if (node := side.copy.node(key))]
         names.add(nodes[0].name)
         parents = {parent.key for node in nodes for parent in parents_of(node)}
         keys += parents - seen
@@ -225,7 +224,7 @@ def _only_serves_new_code(sides: Sequence[Side], difference: Difference, output:
     if not difference.one_sided:
         return False
     having, lacking = (side.copy for side in (sides[::-1] if difference.wording == "added" else sides))
-    is_collected = any(isinstance(child.key, tuple) for child in having.graph.nodes[difference.name].children)
+    is_collected = any(isinstance(child.key, tuple) for child in existing(having, difference.name).children)
     return not is_collected and all(
         node.key != difference.name for node in cone_of(lacking, [], [output]).nodes
     )

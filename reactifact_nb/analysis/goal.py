@@ -1,4 +1,4 @@
-"""Goal seeking: which value of one input brings an output to a target."""
+"""A goal, and the search for the values of one input that meet it."""
 
 from __future__ import annotations
 
@@ -10,19 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from ..engine.core import RULE, Engine
-from ..errors import InvalidValue, brief
-from ..history.commits import DEFINE, EDIT
-from ..model import edits
-from ..model.naming import checked_name
+from ..errors import InvalidValue
 from ..values.formatting import as_decimal, format_number, is_number
-from .domains import Domain, domain_of, finite_numbers
-from .evaluator import Evaluator, check_settable, evaluator_for, frozen, units_of
+from .domains import Domain
+from .evaluator import Evaluator
 from .point_columns import as_cells, as_list, for_table
 from .progress import run
-from .results import Result, as_floats
+from .results import Result, as_floats, require_numbers
 from .roots import Search, rounding_noise
-from .tornado import require_numbers
 
 if TYPE_CHECKING:
     from .canvas import Canvas
@@ -53,30 +48,18 @@ class Goal(NamedTuple):
         return (low, high) if domain.step is not None else (float(low), float(high))
 
 
-class GoalSeek(Result):
-    """The values of an input at which an output meets its target. `table` has a row for each.
-
-    >>> wb = Workbench()
-    >>> wb.input("x", 3.0)
-    >>> _ = wb.formula("square", lambda x: x * x)
-    >>> found = wb.goal_seek("square", 4, by="x", within=(-10, 10))
-    >>> found.roots, found.value
-    ([-2.0, 2.0], 2.0)
-    >>> found.apply()
-    >>> wb["square"]
-    4.0
-    """
+class Solutions(Result):
+    """Searches for the values of an input at which an output meets its target."""
 
     def __init__(
         self,
-        engine: Engine,
         goal: Goal,
         domain: Domain,
         evaluator: Evaluator,
         units: Mapping[str, str | None],
         executor: Any = None,
     ) -> None:
-        self._engine, self.goal, self.units, self.current = engine, goal, units, domain.current
+        self.goal, self.units, self.current = goal, units, domain.current
         self._evaluator, self._executor = evaluator, executor
         self._tried: dict[Any, Any] = {}
         self._failures: dict[Any, str] = {}
@@ -182,31 +165,14 @@ class GoalSeek(Result):
             raise InvalidValue(self.summary)
         return self.value
 
-    def apply(self) -> None:
-        """Set the input to `value`, as an edit that can be undone."""
-        self._engine.write(EDIT, edits.assign, self.goal.by, self.require())
-
-    def keep(self, name: str) -> None:
-        """Declare `value` as an artifact, which is sought again after each edit that could move it.
-
-        >>> wb = Workbench()
-        >>> wb.inputs(price=10, units=50, costs=400)
-        >>> _ = wb.formula("profit", lambda price, units, costs: price * units - costs)
-        >>> wb.goal_seek("profit", 0, by="price").keep("break_even")
-        >>> wb["costs"] = 450
-        >>> wb["break_even"]
-        9.0
-        """
-        from .live_goal import LiveGoal
-
-        with self._engine.reading() as engine:
-            rule = LiveGoal(engine, checked_name(name), self.goal, self.units[self.goal.by])
-        self._engine.write(DEFINE, edits.declare, {(RULE, name): rule})
-
     def _draw(self, canvas: Canvas, output: str | None) -> None:
         from .charts import draw_goal
 
-        draw_goal(canvas, self)
+        output, target, by, within = self.goal
+        draw_goal(
+            canvas, self.curve, by, output, target,
+            roots=self.roots, jumps=self.jumps, nearest=self.value, current=self.current, zoom=within is None,
+        )  # fmt: skip
 
 
 def _told_apart(numbers: Sequence[Any], unit: str | None) -> list[str]:
@@ -226,25 +192,3 @@ def _difference(result: Any, target: Any) -> float:
         return float(Fraction(result) - Fraction(target)) if is_number(result) else nan
     except (ValueError, OverflowError):
         return nan
-
-
-def goal_seek(
-    engine: Engine,
-    output: str,
-    target: Any,
-    by: str,
-    within: Sequence[Any] | None,
-    executor: Any,
-    allow_costly: bool,
-) -> GoalSeek:
-    [target] = finite_numbers([target], (1,), "The target must be a finite number")
-    if within is not None:
-        low, high = sorted(finite_numbers(within, (2,), "within= takes two finite numbers, as in (0, 200)"))
-        if not isfinite(float(high) - float(low)):
-            raise InvalidValue(f"within= is too wide: {brief(within)}.")
-    with frozen(engine, allow_costly) as copy:
-        check_settable(copy, by)
-        domain, units = domain_of(copy, by), units_of(copy, [by, output])
-        evaluator = evaluator_for(copy, [by], [output])
-    goal = Goal(output, target, by, None if within is None else (low, high))
-    return GoalSeek(engine, goal, domain, evaluator, units, executor)

@@ -24,7 +24,7 @@ from .cone import Cone, artifacts_of, nodes_of
 from .domains import domain_of
 from .evaluator import Evaluator, units_of
 from .formula_stage import never_waits
-from .goal import Goal, GoalSeek
+from .goal import Goal, Solutions
 from .pipeline import Pipeline
 from .progress import listener
 from .sandbox import WholeModel
@@ -122,7 +122,7 @@ class LiveGoal(Formula):
 
         def search() -> Any:
             listener.set(lambda done, total: None)
-            return GoalSeek(engine, goal, domain, evaluator, units).require()
+            return Solutions(goal, domain, evaluator, units).require()
 
         return search
 

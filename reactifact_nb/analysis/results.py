@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..errors import UnknownArtifact
-from ..values.formatting import format_value
+from ..errors import ArtifactError, InvalidValue, UnknownArtifact, brief
+from ..values.formatting import format_value, is_number
 from .point_columns import Cells, for_table, taken
 from .progress import Outcome, warn
 
@@ -122,6 +122,19 @@ class Points(Result):
     def _numbers(self, name: str) -> Any:
         """A column as floats, with NaN wherever it has no number."""
         return as_floats(self.table[name])
+
+
+def require_numbers(output: str, values: Sequence[Any], errors: Mapping[int, str]) -> None:
+    """Raise unless `output` was a number at some point."""
+    if values and not any(map(is_number, values)):
+        if len(errors) == len(values):
+            raise ArtifactError(
+                f"{output!r} has no value at any point. {next(iter(errors.values()))}", output
+            )
+        sample = next(value for row, value in enumerate(values) if row not in errors)
+        raise InvalidValue(
+            f"{output!r} is {brief(sample)}, and this takes a number. For a field, write '{output}.field'."
+        )
 
 
 def add_errors(table: pd.DataFrame, errors: pd.Series[str]) -> None:

@@ -162,8 +162,26 @@ class Simulation(Points):
         from .canvas import Canvas
         from .simulation_chart import draw_simulation
 
-        canvas = Canvas(self.units, dark, width)
-        draw_simulation(canvas, self, self._output(output), above, below)
+        canvas, output = Canvas(self.units, dark, width), self._output(output)
+        numbers = self._numbers(output)
+        sample = numbers[~np.isnan(numbers)]
+        title = f"{output} in {len(sample):,} draws"
+        if not np.isfinite(sample).any():
+            canvas.nothing(title, self.describe(output, above=above, below=below))
+            return canvas.figure
+        if len(sample) < self.planned:
+            title = f"{output} in {len(sample):,} of {self.planned:,} draws"
+        limits = {side: float(x) for side, x in (("above", above), ("below", below)) if x is not None}
+        if limits:
+            chance, sides = self._worded_chance(output, above, below)
+            title = f"{output}: {chance} chance {sides}"
+        gaps = len(numbers) - len(sample)
+        left_out = [
+            self._worded_infinities(output),
+            f"no number in {gaps:,} of {len(numbers):,}" * bool(gaps),
+        ]
+        note = "; ".join(filter(None, left_out))
+        draw_simulation(canvas, title, note, output, sample, limits, self._drivers(output))
         return canvas.figure
 
 

@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from ..values.formatting import clip
 from .canvas import SIZE, Canvas
-from .results import as_floats, quantiles
-
-if TYPE_CHECKING:
-    from .simulation import Simulation
+from .results import quantiles
 
 
-def draw_simulation(canvas: Canvas, simulation: Simulation, output: str, above: Any, below: Any) -> None:
-    numbers = as_floats(simulation.table[output])
-    sample, finite, colours = numbers[~np.isnan(numbers)], numbers[np.isfinite(numbers)], canvas.colours
-    title = f"{output} in {len(sample):,} draws"
-    if not len(finite):
-        return canvas.nothing(title, simulation.describe(output, above=above, below=below))
-    if len(sample) < simulation.planned:
-        title = f"{output} in {len(sample):,} of {simulation.planned:,} draws"
-    limits = {side: float(x) for side, x in (("above", above), ("below", below)) if x is not None}
-    if limits:
-        chance, sides = simulation._worded_chance(output, above, below)
-        title = f"{output}: {chance} chance {sides}"
-    drivers = simulation._drivers(output).head(8)
+def draw_simulation(
+    canvas: Canvas, title: str, note: str, output: str, sample: Any, limits: Mapping[str, float], drivers: Any
+) -> None:
+    """`limits` are the thresholds "above" and "below", and `note` says which draws cannot be shown."""
+    finite, colours, drivers = sample[np.isfinite(sample)], canvas.colours, drivers.head(8)
     if len(drivers) < 2:
         ax = canvas.axes(title)
     else:
@@ -35,11 +25,8 @@ def draw_simulation(canvas: Canvas, simulation: Simulation, output: str, above: 
         beside: dict[str, Any] = {"ncols": 2, "width_ratios": [3.2, 1]}
         ax, side = canvas.axes(title, **(stacked if canvas.narrow else beside))
         _drivers(canvas, side, drivers)
-    if len(finite) < len(numbers):
-        gaps = len(numbers) - len(sample)
-        rest = [simulation._worded_infinities(output), gaps and f"no number in {gaps:,} of {len(numbers):,}"]
-        note = f"Not drawn: {'; '.join(map(str, filter(None, rest)))}"
-        ax.set_title(note, loc="left", size=SIZE, color=colours.text, wrap=True)
+    if note:
+        ax.set_title(f"Not drawn: {note}", loc="left", size=SIZE, color=colours.text, wrap=True)
     edges = _bin_edges(finite, list(limits.values()))
     counts = np.histogram(np.clip(finite, edges[0], edges[-1]), edges)[0]
     middles = (edges[:-1] + edges[1:]) / 2

@@ -54,7 +54,7 @@ class Sweep(Points):
 
         chosen = self._output(output)
         alike = [name for name in self.outputs if output is None and self.units[name] == self.units[chosen]]
-        draw_sweep(canvas, self, alike or [chosen])
+        draw_sweep(canvas, self, self.shape or (), alike or [chosen])
         if caveats := self._caveats():
             canvas.footnote(caveats)
 

@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
 from ..values.formatting import clip
 from .canvas import SIZE, Canvas, Span, Ticks, plain
-from .results import as_floats
-
-if TYPE_CHECKING:
-    from .sweep import Sweep
+from .results import Points, as_floats
 
 _MOST_LINES = 6
 _MOST_BARS = 20
 _MOST_DOTS = 20_000
 
 
-def draw_sweep(canvas: Canvas, sweep: Sweep, outputs: Sequence[str]) -> None:
+def draw_sweep(canvas: Canvas, sweep: Points, shape: tuple[int, ...], outputs: Sequence[str]) -> None:
     table = sweep.table
     outputs = [name for name in outputs if not np.isnan(as_floats(table[name])).all()][:_MOST_LINES]
     if not outputs:
         return canvas.nothing(sweep.outputs[0], f"There are no numbers to draw: see .table. {sweep.summary}")
-    sizes = dict(zip(sweep.inputs, sweep.shape or (), strict=False))
+    sizes = dict(zip(sweep.inputs, shape, strict=False))
     # The input with the most values goes across, and a number before a category.
     moving = [name for name in sweep.inputs if sizes.get(name) != 1] or sweep.inputs[:1]
     x, *others = sorted(moving, key=lambda name: (not _is_numeric(table[name]), -sizes.get(name, 0)))
@@ -39,7 +36,7 @@ def draw_sweep(canvas: Canvas, sweep: Sweep, outputs: Sequence[str]) -> None:
     if not sizes or sweep.interrupted:
         return _dots(canvas, table, title, x, others[0], output)
     # The row of each point, by its place along the second input, all the rest, and the first.
-    grid = np.arange(len(table)).reshape(sweep.shape or ())
+    grid = np.arange(len(table)).reshape(shape)
     order = [sweep.inputs.index(name) for name in (*others, x)]
     grid = np.moveaxis(grid, order, range(len(order))).reshape(sizes[others[0]], -1, sizes[x])
     if len(others) == 1 and sizes[others[0]] <= _MOST_LINES and sizes[x] > _MOST_LINES:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..engine.core import Engine
-from ..errors import ArtifactError, InvalidValue, brief
+from ..errors import InvalidValue, brief
 from ..model.inputs import Input
 from ..model.pins import Pin
 from ..values.equality import same
@@ -19,7 +19,7 @@ from .domains import domain_of, numbers_in
 from .evaluator import check_settable, cone_of, evaluator_for, frozen, units_of
 from .point_columns import KEEP, as_list, for_table
 from .progress import Outcome, check_size, run, warn
-from .results import Result, add_errors
+from .results import Result, add_errors, require_numbers
 
 if TYPE_CHECKING:
     from .canvas import Canvas
@@ -112,7 +112,7 @@ class Tornado(Result):
     def _draw(self, canvas: Canvas, output: str | None) -> None:
         from .charts import draw_tornado
 
-        draw_tornado(canvas, self)
+        draw_tornado(canvas, self, self.output, self.base, self.ranges, self.unvaried)
 
 
 def _is_ordered(value: Any) -> bool:
@@ -166,22 +166,9 @@ def tornado(
 
 def numeric_inputs(copy: Engine, output: str) -> list[str]:
     """The numbers that `output` depends on, and that can be set."""
-    inputs = {node.key for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Input)}
-    in_order = [copy.graph.nodes[key] for key in copy.state if key in inputs]
+    inputs = {node.key: node for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Input)}
+    in_order = [inputs[key] for key in copy.state if key in inputs]
     return [path for node in in_order for path in numbers_in(node.name, peeked(node.value))]
-
-
-def require_numbers(output: str, values: Sequence[Any], errors: Mapping[int, str]) -> None:
-    """Raise unless `output` was a number at some point."""
-    if values and not any(map(is_number, values)):
-        if len(errors) == len(values):
-            raise ArtifactError(
-                f"{output!r} has no value at any point. {next(iter(errors.values()))}", output
-            )
-        sample = next(value for row, value in enumerate(values) if row not in errors)
-        raise InvalidValue(
-            f"{output!r} is {brief(sample)}, and this takes a number. For a field, write '{output}.field'."
-        )
 
 
 def _range(copy: Engine, path: str, ends: Any) -> tuple[Any, Any]:

@@ -6,10 +6,10 @@ import logging
 import os
 import tempfile
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any, Final, Self
+from typing import IO, Any, Final, Literal, Protocol, Self
 from urllib.parse import quote, urlsplit
 
 from fastmcp.client.auth.client_credentials import ClientCredentialsOAuthProvider
@@ -24,7 +24,6 @@ from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 
 from ..redaction import conceal, public_url, redact
 from .failures import ModelError, cause_of
-from .servers import ClientCredentials
 
 LOG_TAIL: Final = 600
 
@@ -32,8 +31,16 @@ LOG_TAIL: Final = 600
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
+class OAuthClient(Protocol):
+    client_id: str
+    secret: Callable[[], str]
+    issuer: str | None
+    scopes: list[str]
+    method: Literal["client_secret_basic", "client_secret_post"]
+
+
 def connection(
-    name: str, target: str | list[str], given: dict[str, str], auth: ClientCredentials | None, timeout: float
+    name: str, target: str | list[str], given: dict[str, str], auth: OAuthClient | None, timeout: float
 ) -> Connection:
     """`given` is the headers for an address, and the environment for a command."""
     log = None
@@ -107,7 +114,7 @@ class _ConcealingProvider(ClientCredentialsOAuthProvider):
         await super()._store_tokens(tokens)
 
 
-def _provider(url: str, auth: ClientCredentials) -> ClientCredentialsOAuthProvider:
+def _provider(url: str, auth: OAuthClient) -> ClientCredentialsOAuthProvider:
     secret, address = auth.secret(), urlsplit(public_url(url))
     conceal(b64encode(f"{quote(auth.client_id, safe='')}:{quote(secret, safe='')}".encode()).decode())
     return _ConcealingProvider(

@@ -12,7 +12,7 @@ from pydantic_ai.models import Model
 from ..errors import DefinitionError
 from ..redaction import conceal_within, public_part, public_url, revealed
 
-_PATIENCE = ("timeout", "request_timeout", "first_event_timeout", "max_retries")
+_WAITING_SETTINGS = ("timeout", "request_timeout", "first_event_timeout", "max_retries")
 
 
 def chosen_model(model: Model | str, base_url: str | None, api_key: str | SecretStr | None) -> Model | str:
@@ -56,7 +56,9 @@ def identity(model: Any) -> Any:
 def answer_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that can change an answer."""
     extras = {name: public_part(settings.get(name) or {}) for name in ("extra_headers", "extra_body")}
-    return {name: value for name, value in sorted({**settings, **extras}.items()) if name not in _PATIENCE}
+    return {
+        name: value for name, value in sorted({**settings, **extras}.items()) if name not in _WAITING_SETTINGS
+    }
 
 
 def can_stream(model: Model) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Final, cast
+from typing import Any, Final, Protocol, cast
 
 from opentelemetry.context import Context
-from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
+from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
 from ..code.current_run import Invocation
 from ..engine.core import RULE, Engine
@@ -19,13 +19,17 @@ from ..history.commits import RESULTS
 from ..history.snapshots import Entry
 from ..values.sealed import peeked
 
-if TYPE_CHECKING:
-    from .tracer import OTLPTracer
-
 MAX_FORMULA_SPANS: Final = 500
 """For one edit. A span takes many times as long as a quick formula."""
 LISTED_INPUTS: Final = 100
 LONGEST_CONTENT: Final = 100_000
+
+
+class SpanSink(Protocol):
+    """What the user gave as `tracer=`. It goes on exporting for as long as a recorder holds it."""
+
+    spans: Tracer
+    capture_content: bool
 
 
 @dataclass
@@ -41,7 +45,7 @@ class Cause:
 class Recorder:
     stop: Callable[[], None]
 
-    def __init__(self, tracer: OTLPTracer, project: Project[Engine]) -> None:
+    def __init__(self, tracer: SpanSink, project: Project[Engine]) -> None:
         self._tracer = tracer
         self._latest: dict[int, Cause] = {}
         """The last edit of each lane. Its span is open until it is committed."""

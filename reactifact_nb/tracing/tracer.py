@@ -24,7 +24,7 @@ from .spans import Recorder
 
 TRACES_PATH: Final = "/v1/traces"
 MAX_QUEUED_SPANS: Final = 16_384
-PATIENCE_AT_EXIT: Final = 2.0
+SECONDS_TO_FLUSH_AT_EXIT: Final = 2.0
 
 # With no handler, each retry would be printed under whichever cell is running.
 logging.getLogger("opentelemetry").addHandler(logging.NullHandler())
@@ -134,4 +134,4 @@ def _within(seconds: float, work: Callable[[], object]) -> bool:
 
 def _close(provider: TracerProvider) -> None:
     """Called when the tracer is collected, in the midst of any code, or as the interpreter exits."""
-    _within(0 if threading.main_thread().is_alive() else PATIENCE_AT_EXIT, provider.shutdown)
+    _within(0 if threading.main_thread().is_alive() else SECONDS_TO_FLUSH_AT_EXIT, provider.shutdown)
