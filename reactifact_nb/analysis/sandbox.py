@@ -16,7 +16,7 @@ from ..engine.core import AGENT, RULE, Engine
 from ..engine.holds import PENDING
 from ..engine.project import Project
 from ..engine.scratch import scratch_model
-from ..engine.waiting import rouse
+from ..engine.waits import rouse
 from ..errors import ArtifactError, ReactifactError
 from ..history.commits import EDIT, RESULTS, ROLLBACK
 from ..history.records import Hold, Key, Status

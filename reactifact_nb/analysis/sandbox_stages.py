@@ -14,7 +14,7 @@ from ..code.traces import trace_key
 from ..engine.core import RULE, STAND_IN, Engine, Node, Rule
 from ..engine.graph import reach
 from ..engine.holds import LACKING, PENDING, consequence
-from ..engine.waiting import rouse
+from ..engine.waits import rouse
 from ..errors import ReactifactError
 from ..history.records import ABSENT, Key
 from ..history.snapshots import Entry, Snapshot
