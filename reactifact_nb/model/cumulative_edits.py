@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from ..engine.core import RULE, Engine
 from ..errors import InvalidValue
 from ..history.authors import Author, author_of
-from ..history.commits import REDO, ROLLBACK, UNDO
+from ..history.commits import EDIT, REDO, ROLLBACK, UNDO
 from ..history.snapshots import Entry
 from ..values.sealed import Stored, is_dropped, same_stored
 from .inputs import input_at
@@ -51,6 +51,8 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
         if commit.kind in (UNDO, REDO, ROLLBACK) and (source := commit.source) is not None:
             restored = source if commit.kind == ROLLBACK else commits[source].parent
             earlier = record.as_of(restored)
+        elif earlier is not None and _takes_back(engine, record, earlier):
+            earlier = earlier.previous
         elif earlier is not None and earlier.version != record.version:
             maker = author_of(commit.step)
             written = {each.key[0]: each.value for each in commit.changes if _is_about(each, name)}
@@ -73,6 +75,15 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
         return Repeat(build.found, rule.conform(found), None if compounded else rule.conform(left))
     except InvalidValue:
         return None
+
+
+def _takes_back(engine: Engine, record: Entry, earlier: Entry) -> bool:
+    """Whether a cell restored what another had replaced, as a `watch` does with a half-prepared value."""
+    commits = [engine.history.commits[each.commit] for each in (record, earlier)]
+    if earlier.previous is None or not all(each.kind == EDIT and author_of(each.step) for each in commits):
+        return False
+    declares = any(entry.key[0] in (RULE, WATCHED) for each in commits for entry in each.changes)
+    return not declares and same_stored(record.value, earlier.previous.value)
 
 
 def _last_build(engine: Engine, name: str, caller: Author, ran: Collection[str]) -> Build | None:

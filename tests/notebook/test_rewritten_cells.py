@@ -28,6 +28,15 @@ def test_cells_that_build_on_a_variable_count_once(page):
         assert page.settles_at(both)[0] == 150
 
 
+@pytest.mark.parametrize("watch", ["wb.input('a', a); wb.watch('a')", "a.append(5); wb.watch('a')"])
+def test_a_cell_still_counts_once_after_a_half_prepared_value_was_taken_back(page, watch):
+    page.write(a="a = [1]", watch=watch, more="a.append(2)")
+    page.by_hand("wb.set(a=[7])")
+    page.run("a")
+    page.run_all()
+    assert page.settles_at("a, wb['a']") == ([7], [7])
+
+
 def test_a_new_declaration_keeps_an_edit_or_says_that_it_went(page):
     page.write(model="rate, costs = 50, {'a': 1}; wb.watch('rate', 'costs')")
     page.by_hand("wb.set(rate=60, costs={'a': 5})")

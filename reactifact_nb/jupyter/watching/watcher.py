@@ -125,10 +125,11 @@ class Watcher:
         variables = self.variables
         versions: dict[str, int | None] = {}
         assignments = {name: self._next_assignment(name) for name in changed}
+        repeatable = [name for name in changed if self._may_be_repeated(name)]
         self.declared.half_prepared.difference_update(changed)
 
         def assign(engine: Engine) -> None:
-            found = {name: variables.version(name) or 0 for name in changed if self._may_be_repeated(name)}
+            found = {name: variables.version(name) or 0 for name in repeatable}
             edits.assign_many(engine, changed)
             self.repeats.note_edits(found)
             versions.update((name, variables.version(name)) for name in changed)
@@ -147,7 +148,8 @@ class Watcher:
 
     def _may_be_repeated(self, name: str) -> bool:
         """Whether Run All would make this very edit again."""
-        return name not in self.declared.edited_alone and not self.repeats.is_on_own_result(name)
+        is_above_watch = name in self.declared.edited_alone or name in self.declared.half_prepared
+        return not (is_above_watch or self.repeats.is_on_own_result(name))
 
     def _next_assignment(self, name: str) -> Assignment:
         run, last = self._preparing.runs.current, self.variables.assignment(name)
