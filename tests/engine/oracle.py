@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
 
 from reactifact_nb import Consume, create_agent, produce, submodel
 
@@ -12,6 +14,7 @@ FAILED, SKIPPED, LACKING = "<failed>", "<skipped>", "<lacking>"
 FORMULAS = ["sum", "parity", "fragile", "fickle", "map", "async"]
 AGENTS = ["agent", "loop"]
 UNLESS_A_IS_1 = "a != 1"
+ANNOTATIONS = {"int": int, "below 7": Annotated[int, Field(lt=7)]}
 
 
 class Spec(NamedTuple):
@@ -22,7 +25,7 @@ class Spec(NamedTuple):
     """`UNLESS_A_IS_1`, or the name of an artifact."""
     lazy: bool = False
     retries: int = 0
-    annotated: bool = False
+    annotation: str | None = None
 
 
 def random_spec(chance, name, kinds):
@@ -34,7 +37,8 @@ def random_spec(chance, name, kinds):
         return spec
     has_when, lazy, retries, annotated = (chance.random() < 0.25 for _ in range(4))
     when = chance.choice([UNLESS_A_IS_1, chance.choice(earlier)]) if has_when else None
-    return spec._replace(when=when, lazy=lazy, retries=int(retries), annotated=annotated)
+    annotation = chance.choice(list(ANNOTATIONS)) if annotated else None
+    return spec._replace(when=when, lazy=lazy, retries=int(retries), annotation=annotation)
 
 
 def flat_sum(values):
@@ -84,8 +88,8 @@ def declare(wb, name, spec):
             wb.formula(name, lambda out: out, consumes=[f"{name} group.out"])
         case _:
             chosen = later if kind == "async" else function
-            if spec.annotated:
-                chosen.__annotations__ = {"values": int, "return": int}
+            if spec.annotation:
+                chosen.__annotations__ = dict.fromkeys(["values", "return"], ANNOTATIONS[spec.annotation])
             wb.formula(
                 name,
                 chosen,
@@ -139,9 +143,12 @@ def obstacle(spec, values):
 
 
 def _run(spec, values):
+    def fits(value):
+        return isinstance(value, int) and (spec.annotation == "int" or value < 7)
+
     def call(*arguments):
         result = compute(spec, arguments)
-        if spec.annotated and not all(isinstance(each, int) for each in (*arguments, result)):
+        if spec.annotation and not all(map(fits, (*arguments, result))):
             raise TypeError
         return result
 

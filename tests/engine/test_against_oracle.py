@@ -18,7 +18,7 @@ from tests.harness.sizes import size
 DECLARED = {"a": 0, "b": 0, "c": 0, "items": [1, 2]}
 # How often each step is taken. The first mix is there to bring about conflicts and criss-cross merges.
 MERGES = {"edit": 6, "pin": 2, "undo_or_redo": 3, "rollback": 1, "fork": 4, "look": 1, "merge": 6}
-EVERYTHING = MERGES | {"define": 3, "edit": 4, "assign": 4, "fork": 2, "merge": 2}
+EVERYTHING = MERGES | {"define": 3, "edit": 4, "assign": 4, "pin_meanwhile": 1, "fork": 2, "merge": 2}
 
 
 def random_steps(chance, mix):
@@ -43,6 +43,8 @@ def random_steps(chance, mix):
                 return (at, chance.choice(INPUTS), some(chance.randint(1, 3)))
             case "pin":
                 return (at, node, number() if heads else None)
+            case "pin_meanwhile":
+                return (at, dict(zip(INPUTS, some(3), strict=True)), number())
             case "undo_or_redo":
                 return (at, chance.random() < 0.7)
             case "rollback":
@@ -156,7 +158,7 @@ class Machine:
                 assert invoked.count(node) == 1, (node, invoked)
             else:
                 assert invoked.count(node) <= 1
-            if node in invoked and spec.kind == "fragile" and spec.retries and not spec.annotated:
+            if node in invoked and spec.kind == "fragile" and spec.retries and not spec.annotation:
                 assert len(wb.last_run[node].attempts) == (spec.retries + 1) * (after[node] == FAILED)
         for position, node in enumerate(invoked):
             assert not set(invoked[position + 1 :]) & (set(nodes[node].parents) - pins)
@@ -170,6 +172,17 @@ class Machine:
         with self.step(name):
             wb.unpin(node) if value is None else wb.pin(node, value)
             branch.own.pop(node) if follows_again else branch.own.update({node: value})
+
+    def pin_meanwhile(self, at, values, value):
+        """Edit, and pin each background formula before its result is in."""
+        name, _, branch = self.pick(at)
+        unread, self.unread = self.unread, {name}
+        with self.acting():
+            self.edit(at, values)
+            for node, spec in branch.all_nodes.items():
+                if spec.kind == "async":
+                    self.pin(at, node, value)
+        self.unread = unread
 
     def undo_or_redo(self, at, backwards):
         name, wb, branch = self.pick(at)
