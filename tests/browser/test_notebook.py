@@ -33,14 +33,14 @@ def test_a_variable_and_a_slider_edit_the_ledger_even_while_a_cell_runs(lab, sub
     ]
     nb = lab.open(cells, subshells=subshells)
     expect_versions(nb, labor_cost=0, tax=0, discount=0, total=0)
-    nb.run(1, "tax_rate = 0.12")
+    nb.add("tax_rate = 0.12")
     expect_versions(nb, tax=1, total=1, labor_cost=0, discount=0)
     handle = nb.output(2).get_by_role("slider")
     handle.press("ArrowRight")
     expect_versions(nb, total=2, labor_cost=1, tax=2, discount=1)
 
-    nb.run(1, "import time\ntax_rate = 0.5\nprint('begun', flush=True)\ntime.sleep(1)", wait=False)
-    expect(nb.output(1)).to_contain_text("begun")
+    output = nb.add("import time\ntax_rate = 0.5\nprint('begun', flush=True)\ntime.sleep(1)", wait=False)
+    expect(output).to_contain_text("begun")
     handle.press("ArrowRight")
     expect_versions(nb, total=4, labor_cost=2)
     assert nb.evaluate("wb['total']") == "870.0"
