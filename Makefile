@@ -10,14 +10,17 @@ BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ tests/benchmarks/*.py
 # The tests start some hundred kernels, and each would compile pandas and IPython anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test lint bench wheel test-install test-oldest browser
+.PHONY: lab test torture lint bench wheel test-install test-oldest browser
 
 lab: $(VENV)/.package  ## Open JupyterLab on the tour
 	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) --LabApp.default_url=/lab/tree/notebooks/tour.ipynb
 
 test: lint browser  ## Lint, then run every test
 	cd labextension && npm test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2
+
+torture: browser  ## Run the random and the large tests at their full size
+	TORTURE=1 $(BIN)/pytest --numprocesses 2 --timeout 1800 $(shell grep -rl --include='test_*.py' harness.sizes tests)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
@@ -40,7 +43,7 @@ test-oldest: $(VENV)/.dev browser  ## Run the tests on the oldest dependencies t
 	$(OLDEST) --resolution lowest-direct --requirements pyproject.toml --all-extras
 	$(BIN)/uv pip freeze --python $(VENV)/oldest/bin/python > $(VENV)/oldest/floors.txt
 	$(OLDEST) --group dev --editable . --constraints $(VENV)/oldest/floors.txt
-	$(VENV)/oldest/bin/pytest --numprocesses 2 --dist loadfile
+	$(VENV)/oldest/bin/pytest --numprocesses 2
 
 browser: $(VENV)/.dev
 	command -v chromium || $(BIN)/playwright install --with-deps --only-shell chromium

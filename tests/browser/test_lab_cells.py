@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.extension import LEDGER, badge, expect_badges, open_sidebar
 from tests.browser.gestures import enter, node, press
+from tests.harness.sizes import size
 
 NOTE_FLASHES = """() => {
     const animate = Element.prototype.animate;
@@ -61,8 +62,9 @@ def test_badges_keep_names_as_text_and_keep_up_with_a_flood(lab):
     nb = lab.open([LEDGER[0], f"for name in {[*names, 'x']!r}: wb.input(name, 0)", many])
     expect_badges(nb.cell(1), *(f"{name} v0" for name in [*names, "x"]))
     expect(nb.cell(2).get_by_role("button", name="293 more, 1 not fresh")).to_be_visible()
-    nb.add("for n in range(1, 4001): wb['x'] = n")
-    expect(badge(nb.page, "f0")).to_have_text("f0 v4000")
+    edits = size(1000, 4000)
+    nb.add(f"for n in range({edits}): wb['x'] = n + 1")
+    expect(badge(nb.page, "f0")).to_have_text(f"f0 v{edits}")
 
 
 def test_a_node_jumps_to_its_cell_and_a_cell_highlights_its_nodes(lab):

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.gestures import enter, node, open_tab, press
+from tests.harness.sizes import size
 
 LEDGER = """
 from reactifact_nb import Workbench
@@ -297,9 +298,11 @@ def test_large_graphs_stay_legible_searchable_and_in_place(lab):
     expect(slider).to_be_focused()
     assert node(panel, "r9c9").bounding_box() == place
 
-    chain = notebook.add(GRID.format(rows=1, columns=2000))
-    expect(chain.locator("[data-artifact]")).to_have_count(2000)
+    length = size(1000, 2000)
+    chain = notebook.add(GRID.format(rows=1, columns=length))
+    expect(chain.locator("[data-artifact]")).to_have_count(length)
     chain.locator('input[type="range"]').press("ArrowRight")
     expect(node(chain, "r0c1")).to_have_attribute("data-version", "1")
-    expect(node(chain, "r0c1999")).not_to_be_in_viewport()
-    expect(node(chain, "r0c1999").locator(".rfx-value")).to_have_text("2,009")
+    last = node(chain, f"r0c{length - 1}")
+    expect(last).not_to_be_in_viewport()
+    expect(last.locator(".rfx-value")).to_have_text(f"{length + 9:,}")

@@ -1,4 +1,4 @@
-"""Tests that repeat something at random are small in `make test`, and of full size in `make torture`."""
+"""Tests with many seeds or large models are small in `make test`, and of full size in `make torture`."""
 
 import os
 
