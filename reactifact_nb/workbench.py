@@ -9,7 +9,7 @@ from .agents import completion
 from .agents.declarations import Declarer, Rules
 from .agents.memory import Memory
 from .agents.questions import Question
-from .analysis.analysis_methods import Analyses
+from .analysis.analyses import Analyses
 from .branch import Branch
 from .branches import forks, refresh, reruns, undo
 from .context import Context

@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from itertools import repeat
+from math import inf
 from typing import Any, Final, cast
 
 import numpy as np
@@ -18,17 +19,17 @@ import numpy as np
 from ..code.current_run import Invocation, current_run
 from ..engine.core import Engine, Node
 from ..engine.holds import obstacle, obstacle_to_any
-from ..engine.options import NO_FALLBACK
+from ..engine.options import NO_FALLBACK, Options
 from ..history.records import ABSENT, Hold, RunLog, Status
 from ..model.formulas import Formula
 from .calls_in_bulk import UNDECIDED, Calls, ColumnContract, truths
 from .cone import cell_of, node_with
 from .point_columns import Column, Constant, Failure, Gaps, Source
-from .sandbox_stages import LoneFormula
-from .vectors import on_arrays, refute
+from .sandbox_stages import LoneFormula, seconds_of
+from .vectorized import on_arrays, refute
 
-_WORTH_CACHING: Final = 2e-4
-"""Seconds. A quicker call is over before an engine has found its result in the cache."""
+_QUICKER_THAN_THE_CACHE: Final = 2e-4
+_SLOW: Final = 0.05
 
 
 def runs_directly(node: Node) -> bool:
@@ -45,10 +46,20 @@ def runs_directly(node: Node) -> bool:
     return not (is_slow or recovers_in_background or must_cache)
 
 
-def never_waits(node: Node) -> bool:
+def never_waits(engine: Engine, node: Node) -> bool:
     """Whether it runs on the caller's thread, and without a sandbox, at every point."""
     rule = node.rule
-    return isinstance(rule, Formula) and runs_directly(node) and not (rule.background or rule.options.cache)
+    if not isinstance(rule, Formula) or not runs_directly(node) or rule.background or rule.options.cache:
+        return False
+    may_be_spared = rule.options.persistent or rule.options.when is not None
+    return not (may_be_spared and _is_worth_sparing(rule.options, seconds_of(engine, node.name)))
+
+
+def _is_worth_sparing(options: Options, seconds: float) -> bool:
+    """Whether a run takes so long that a sandbox pays, by finding results that are on record."""
+    if options.cache:
+        return seconds > _QUICKER_THAN_THE_CACHE
+    return options.debounce + _SLOW < seconds < inf and not options.vectorized
 
 
 class FormulaStage:
@@ -63,7 +74,9 @@ class FormulaStage:
         }
         hints = self.rule.wiring.hints
         self.contracts = {name: ColumnContract(hint) for name, hint in hints.items() if hint is not Any}
-        self.sandbox = None if never_waits(node) else LoneFormula(engine, node, known, allow_costly=False)
+        self.sandbox = (
+            None if never_waits(engine, node) else LoneFormula(engine, node, known, allow_costly=False)
+        )
         if self.rule.options.when is not None:
             self.skipped = cell_of(engine, node_with(self.name, Hold(Status.SKIPPED, self.name)))
 
@@ -74,7 +87,7 @@ class FormulaStage:
         self, columns: Mapping[str, Source], count: int, no_arrays: Collection[str] = ()
     ) -> dict[str, Column]:
         rule, sandbox = self.rule, self.sandbox
-        if sandbox and rule.options.cache and sandbox.seconds > _WORTH_CACHING:
+        if sandbox and _is_worth_sparing(rule.options, sandbox.seconds):
             return sandbox(columns, count)
         # As in an edit, a formula that reaches for the workbench fails.
         run = Invocation(self.engine, self.name, self.name, RunLog(), lambda run: None)

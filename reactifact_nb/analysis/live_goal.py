@@ -45,10 +45,6 @@ class LiveGoal(Formula):
         super().__init__(name, partial(goal_seek, goal), reads, Options(unit=unit))
 
     @property
-    def plain(self) -> bool:
-        return False
-
-    @property
     def source(self) -> str:
         output, target, by, within = self.goal
         return f"goal_seek({output!r}, {target!r}, by={by!r}, within={within!r}).keep({self.name!r})"
@@ -85,9 +81,8 @@ class LiveGoal(Formula):
     def _run(self, engine: Engine, node: Node, plan: Plan) -> None:
         # A sandbox waits for its runs, which the thread that holds the model's lock must not.
         rule, cone = copy(self), plan.detail
-        rule.background = bool(cone.unwritten) or not (
-            cone.varies_only_inputs and all(map(never_waits, cone.steps))
-        )
+        all_direct = all(never_waits(engine, each) for each in cone.steps)
+        rule.background = bool(cone.unwritten) or not (cone.varies_only_inputs and all_direct)
         Task._run(rule, engine, node, plan)
 
     def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:

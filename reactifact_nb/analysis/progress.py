@@ -14,10 +14,10 @@ import numpy as np
 
 from ..errors import InvalidValue
 from ..redaction import redact
-from .batching import Pace
 from .evaluator import Evaluator
+from .pace import Pace
 from .point_columns import Batch, Cells, joined
-from .vectors import NotVectorized
+from .vectorized import NotVectorized
 
 MAX_POINTS: Final = 10_000_000
 MAX_CELLS: Final = 100_000_000
@@ -71,7 +71,7 @@ def _batches(
     evaluator: Evaluator, columns: Sequence[Cells], no_arrays: frozenset[str], executor: Any
 ) -> Iterator[tuple[int, Batch]]:
     if executor is not None:
-        from .remote import batches_on
+        from .executors import batches_on
 
         yield from batches_on(executor, evaluator, columns, no_arrays)
         return

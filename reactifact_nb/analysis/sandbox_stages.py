@@ -94,7 +94,7 @@ class LoneFormula(SandboxStage):
         """The `known` nodes have a column by the time that it runs."""
         self.fed = [parent.name for parent in node.parents if parent in known or parent.hold is not None]
         self.made = [node.name]
-        self.seconds = _seconds_of(engine, node.name)
+        self.seconds = seconds_of(engine, node.name)
         """How long its quickest run so far took."""
         keys = [key for each in (node, *node.parents) for key in (each.key, (RULE, each.name))]
         entries = filter(None, map(engine.state.get, [*keys, trace_key(node.key)]))
@@ -103,11 +103,12 @@ class LoneFormula(SandboxStage):
 
     def _read(self, engine: Engine, name: str) -> Any:
         cell = super()._read(engine, name)
-        self.seconds = min(self.seconds, _seconds_of(engine, name))
+        self.seconds = min(self.seconds, seconds_of(engine, name))
         return cell
 
 
-def _seconds_of(engine: Engine, name: str) -> float:
+def seconds_of(engine: Engine, name: str) -> float:
+    """How long its last run took, or infinity if that is not on record."""
     entry = engine.state.get(name)
     return inf if entry is None or entry.run is None else entry.run.seconds
 

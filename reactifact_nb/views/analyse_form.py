@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from ..analysis.analysis_methods import Analyses
+from ..analysis.analyses import Analyses
 from ..engine.core import Engine
 from ..errors import InvalidValue
 from ..model.inputs import Input

@@ -146,7 +146,9 @@ def test_a_dask_worker_killed_midway_loses_nothing(tmp_path):
     finished = threading.Event()
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": folder}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        client.run(lambda: bool(__import__("reactifact_nb.analysis.remote")))  # so that both start together
+        client.run(
+            lambda: bool(__import__("reactifact_nb.analysis.executors"))
+        )  # so that both start together
         killer = threading.Thread(target=kill_one_midway, args=[list(client.run(os.getpid).values())])
         killer.start()
         try:

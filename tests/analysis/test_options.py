@@ -4,6 +4,7 @@ import asyncio
 import re
 import threading
 import time
+from math import inf
 from random import Random
 from types import SimpleNamespace
 from typing import Annotated
@@ -13,6 +14,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from reactifact_nb import Consume, ReactifactError, Workbench, create_agent, produce
+from reactifact_nb.analysis import formula_stage
 from reactifact_nb.analysis.sandbox import Sandbox
 from tests.analysis.models import fingerprint, of_x
 
@@ -200,6 +202,7 @@ def test_an_option_needs_no_engine(function, options, monkeypatch):
     wb = Workbench()
     wb.inputs(x=3, y=0)
     wb.formula("z", function, **options)
+    monkeypatch.setattr(formula_stage, "_SLOW", inf)  # however busy the machine is
     monkeypatch.delattr(Sandbox, "columns")
     assert wb.sweep({"x": [2, 4]}).table["z"].tolist() == [2, 4]
 
@@ -298,6 +301,17 @@ def test_a_cache_spares_slow_calls():
     wb["x"] = 2
     stamps = wb.sweep({"x": [1, 3, -3, -1]}, "stamp").table["stamp"].tolist()
     assert stamps == [first, stamps[1], stamps[1], first]
+
+
+@pytest.mark.parametrize("options", [{"thread": True}, {"retries": 1}, {"costly": True}])
+def test_a_slow_formula_is_not_repeated_where_its_arguments_stay(options):
+    wb, calls = Workbench(), []
+    wb.inputs(x=1, k=1)
+    wb.formula("slow", lambda x: time.sleep(0.06) or calls.append(x) or x, **options)
+    wb.formula("y", lambda slow, k: slow * k)
+    wb.wait()
+    table = wb.tornado("y", {"x": (2, 3), "k": (4, 6)}, allow_costly=True).table
+    assert (table["swing"].to_dict(), calls) == ({"k": 2, "x": 1}, [1, 2, 3])
 
 
 def test_an_interrupt_in_a_condition_keeps_the_points_done():

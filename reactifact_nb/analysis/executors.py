@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import InvalidValue, brief
-from .batching import Pace
 from .evaluator import Evaluator
+from .pace import Pace
+from .pickling import pack, unpack
 from .point_columns import Batch, Cells
-from .shipping import pack, unpack
 
 _BATCH_SECONDS = 0.25
 _MOST_LOSSES = 5
