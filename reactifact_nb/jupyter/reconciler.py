@@ -66,7 +66,7 @@ class Reconciler:
         gone = dict.fromkeys(id for id in deleted if id != cell)
         self.present.update({**gone, cell: source} if cell else gone)
         # Not before now, so that a cell which is cut and pasted keeps its widgets and live outputs.
-        for statement in [p for p in self._cleanups if p.cell == cell or not self.present.stands(p)]:
+        for statement in [s for s in self._cleanups if s.cell == cell or not self.present.stands(s)]:
             for cleanup in self._cleanups.pop(statement):
                 cleanup()
         if gone:

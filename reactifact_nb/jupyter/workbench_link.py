@@ -23,7 +23,7 @@ from .watching.preparing_cells import PreparingCells
 from .watching.watches import Watches
 
 
-class Follower(Protocol):
+class Releasable(Protocol):
     """A bound widget or a live output."""
 
     def refresh(self) -> None: ...
@@ -50,7 +50,7 @@ class WorkbenchLink:
         self.declarations = CellDeclarations(cells.reconciler.present, project)
         self.watches = Watches(cells, preparing, self.declarations, unwatch_everywhere)
         self.passed_functions = PassedFunctions(cells, project, self.declarations)
-        self.views: dict[Follower, None] = {}
+        self.views: dict[Releasable, None] = {}
         self._override_cells = OverrideCells(cells.reconciler.present, cells.reconciler.pages)
         self._cell_declared: dict[Engine, list[tuple[str, ...]]] = {}
         self._commits_told = len(project.history.commits)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Final, NamedTuple
 
-from ..engine.core import RULE, Engine
+from ..engine.core import RULE, Engine, rule_at
 from ..errors import InvalidValue
 from ..history.authors import Author, author_of
 from ..history.commits import EDIT, REDO, ROLLBACK, UNDO
-from ..history.snapshots import Entry
+from ..history.snapshots import Entry, as_of
 from ..values.sealed import Stored, is_dropped, same_stored
 from .inputs import input_at
 from .watched_values import WATCHED
@@ -41,7 +41,7 @@ def note(engine: Engine, name: str, caller: Author, found: int) -> None:
 
 def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -> Repeat | None:
     """None unless the input has the caller's edit. `ran` has the marks of the cells since the `watch`."""
-    if (build := _last_build(engine, name, caller, ran)) is None:
+    if (build := _last_build(engine, name, caller, ran)) is None or _is_newly_declared(engine, name):
         return None
     commits = engine.history.commits
     record: Entry | None = engine.state[name]
@@ -75,6 +75,16 @@ def repeat_of(engine: Engine, name: str, caller: Author, ran: Collection[str]) -
         return Repeat(build.found, rule.conform(found), None if compounded else rule.conform(left))
     except InvalidValue:
         return None
+
+
+def _is_newly_declared(engine: Engine, name: str) -> bool:
+    """Whether a declaration took over the value that the input had, which then left no new version."""
+    entry = engine.state[name]
+    while entry.previous is not None and entry.previous.version == entry.version:
+        entry = entry.previous
+    earlier = getattr(rule_at(as_of(engine.state.get, entry.commit), name), "default", None)
+    is_declared = same_stored(input_at(engine.state.get, name).default, engine.fact(name))
+    return is_declared and not same_stored(earlier, entry.value)
 
 
 def _takes_back(engine: Engine, record: Entry, earlier: Entry) -> bool:

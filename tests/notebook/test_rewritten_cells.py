@@ -37,6 +37,16 @@ def test_a_cell_still_counts_once_after_a_half_prepared_value_was_taken_back(pag
     assert page.settles_at("a, wb['a']") == ([7], [7])
 
 
+@pytest.mark.parametrize(("ids", "value"), [(False, 1), (True, 6), (True, 10)])
+def test_a_cell_builds_on_a_new_declaration_although_the_input_had_that_value(shell, ids, value):
+    page = Page(shell, ids)
+    page.write(open=page.open, a="a = 4", watch="wb.input('a', a); wb.watch('a')", more="a += 2")
+    if value == 10:
+        page.by_hand("wb.set(a=10)")
+    page.write(a=f"a = {value}")
+    assert page.settles_at("a, wb['a']") == (value + 2, value + 2)
+
+
 def test_a_new_declaration_keeps_an_edit_or_says_that_it_went(page):
     page.write(model="rate, costs = 50, {'a': 1}; wb.watch('rate', 'costs')")
     page.by_hand("wb.set(rate=60, costs={'a': 5})")
