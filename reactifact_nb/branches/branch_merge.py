@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from ..engine.core import RULE, Engine
 from ..errors import InvalidValue, MergeConflict, UnknownArtifact, suggest
 from ..history.commits import INHERIT
-from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases
+from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, meet, merge_bases, own_merges
 from ..history.merge import Resolver
 from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, as_of, fact, overlay
 from ..model.claims import claim_key, claim_on, last_merged
 from ..model.inputs import Input
-from .follow import clock, own_merges
+from .follow import clock
 from .merge_plan import ThreeWay, Unresolved
 from .transplant import transplant, transplant_as_own
 
@@ -110,5 +110,5 @@ def merge(engine: Engine, other: Engine, resolver: Resolver) -> None:
         (transplant_as_own if is_own else transplant)(engine, overlay(changes, engine.before()), changes)
         engine.set_fact(MERGED, as_fact(seen))
         if engine.lane.follows is not None:
-            own = dict(engine.fact(own_merges(engine)) or ())
-            engine.set_fact(own_merges(engine), as_fact(join(own, clock(other))))
+            own = own_merges(engine.lane.id)
+            engine.set_fact(own, as_fact(join(dict(engine.fact(own) or ()), clock(other))))

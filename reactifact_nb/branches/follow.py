@@ -8,7 +8,7 @@ from typing import Any
 from ..engine.core import DEFINITIONS, RULE, Engine, Rule, rule_at
 from ..errors import InvalidValue, ReactifactError
 from ..history.commits import FOLLOW, INHERIT
-from ..history.lineage import MERGED, Clock, as_fact, clock_of, join
+from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, own_merges
 from ..history.records import Key, Status
 from ..history.snapshots import Entry, as_of, overlay
 from ..model.claims import Claim, claim_on, merged_value
@@ -20,11 +20,6 @@ from .transplant import BOOKKEEPING, declared, transplant
 
 def clock(engine: Engine) -> Clock:
     return clock_of(engine.history, engine.head, engine.state.get)
-
-
-def own_merges(scenario: Engine) -> tuple[str, ...]:
-    """The key of what was merged into the scenario itself. The rest of `MERGED` is its parent's to undo."""
-    return (*MERGED, str(scenario.lane.id))
 
 
 def follow(engine: Engine, upstream: Engine) -> None:
@@ -52,7 +47,7 @@ def follow_keys(engine: Engine, parent: Engine, keys: Collection[Key]) -> None:
         is_whole = own is not None and not own.fields and own.pieces is None
         if isinstance(key, str) and not is_whole and isinstance(rule_at(engine.state.get, key), Input):
             _follow_input(engine, parent, key, own)
-    seen = as_fact(join(dict(engine.fact(own_merges(engine)) or ()), clock(parent)))
+    seen = as_fact(join(dict(engine.fact(own_merges(engine.lane.id)) or ()), clock(parent)))
     if seen != engine.fact(MERGED):
         engine.set_fact(MERGED, seen)
 

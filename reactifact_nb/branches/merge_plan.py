@@ -144,8 +144,8 @@ class ThreeWay:
         open_conflicts = len(self.resolver.conflicts)
         merged = merge_values(name, values[0], values[1], values[2], self.resolver)
         if (
-            (merged is values[1] and rule is ours)
-            or merged is MISSING
+            merged is MISSING
+            or (rule is ours and same_stored(seal(merged), values[1]))
             or len(self.resolver.conflicts) > open_conflicts
         ):
             return

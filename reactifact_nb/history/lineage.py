@@ -16,6 +16,11 @@ MERGED: Final = ("merged",)
 Clock = dict[int, int]
 
 
+def own_merges(scenario: int) -> tuple[str, ...]:
+    """The key of what was merged into a scenario's own lane. The rest of `MERGED` is its parent's to undo."""
+    return (*MERGED, str(scenario))
+
+
 def clock_of(history: History, commit: int, state: Lookup) -> Clock:
     clock: Clock = {}
     while True:

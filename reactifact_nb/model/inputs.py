@@ -199,7 +199,7 @@ class Input(Rule):
         stored = self.check(value, node.value)
         if engine.lane.id:
             self.take_edit(engine, node, stored)
-        elif not advance(engine, node, stored, None):
+        elif not (engine.project.fast_path and advance(engine, node, stored, None)):
             engine.publish(node, stored)
 
     def check_pin(self, engine: Engine, name: str, value: Any) -> None:

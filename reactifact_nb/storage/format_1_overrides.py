@@ -1,4 +1,4 @@
-"""Gives a record to the overrides of tables in a file of format 1, which has only the scenario's tables."""
+"""Recovers what format 1 does not record of a scenario: the cells that it overrides, and its own merges."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..history.commits import CREATE, EDIT, MERGE, REDO, ROLLBACK, UNDO, Commit, History
+from ..history.lineage import MERGED, own_merges
 from ..history.records import Key
 from ..history.snapshots import Snapshot, as_of, fact
 from ..model.claims import Claim, claim_key
@@ -16,11 +17,13 @@ class Unrecorded(Claim):
     """A claim on the cells that differed from the parent's at the scenario's last edit."""
 
 
-def recovered_claims(
+def recovered_facts(
     history: History, commit: Commit, state: Snapshot, parent: Snapshot, class_of: Callable[[str], Any]
-) -> Iterator[tuple[Key, Claim]]:
-    """A claim with its cells for each table that a scenario's commit edited. `state` includes the commit."""
+) -> Iterator[tuple[Key, Any]]:
+    """The facts that a scenario's commit would have today. `state` includes the commit."""
     written = {entry.key for entry in commit.changes}
+    if commit.kind == MERGE and MERGED in written and own_merges(commit.lane) not in written:
+        yield own_merges(commit.lane), fact(state.get, MERGED)
     for key in {claim_key(key) if isinstance(key, str) else key for key in written}:
         own = fact(state.get, key)
         if not isinstance(own, Unrecorded) or own.lane != commit.lane:

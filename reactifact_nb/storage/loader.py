@@ -17,7 +17,7 @@ from ..history.commits import Commit, History, Lane
 from ..history.records import ABSENT, Hold, Outcome, Records, RunLog, Status
 from ..history.snapshots import Snapshot
 from .fact_codec import READERS
-from .format_1_overrides import recovered_claims
+from .format_1_overrides import recovered_facts
 from .forms import Tree
 from .journal import Cache, Journal
 from .log_file import LogFile
@@ -108,8 +108,8 @@ def _play(history: History, commits: dict[int, Any], objects: ObjectReader) -> d
         if lane.follows in states:
             commit = Commit(parent, id, kind, time, tuple(records), step, source)
             both = Snapshot(state), Snapshot(states[lane.follows])
-            for key, claim in recovered_claims(history, commit, *both, objects.class_of):
-                record = state[key] = (key, claim, None, None, state[key], None, number)
+            for key, fact in recovered_facts(history, commit, *both, objects.class_of):
+                record = state[key] = (key, fact, None, None, state.get(key), None, number)
                 records.append(record)
         history.records.append((parent, id, kind, time, tuple(records), step, source))
         if number:

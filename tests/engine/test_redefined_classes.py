@@ -67,7 +67,7 @@ class Notebook:
 @pytest.fixture
 def notebook(monkeypatch, tmp_path):
     # In a new process the old class would be gone. Here it lingers among the subclasses of its base.
-    monkeypatch.setattr("reactifact_nb.storage.classes._newest_first", lambda base: ())
+    monkeypatch.setattr("reactifact_nb.storage.classes.newest_first", lambda base: ())
     made = []
 
     def make(stored=False):
