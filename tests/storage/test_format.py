@@ -94,3 +94,13 @@ def test_a_frame_input_can_be_edited_before_it_is_declared(wb):
     wb["prices"] = frame * 2
     wb.input("prices", frame)
     assert reopened(wb)["prices"]["price"].tolist() == [2, 4]
+
+
+def test_a_scenario_of_format_1_still_knows_what_it_has_merged(tmp_path):
+    """Release 0.1.0 merged the draft's 12 hours into the scenario, which then went on to 15."""
+    wb = Workbench(shutil.copy(Path(__file__).with_name("merged_1.rfx"), tmp_path))
+    wb["rate"] = 60
+    rush = wb.scenario("rush")
+    rush.merge("draft")
+    assert (rush["hours"], rush["rate"]) == (15, 60)
+    wb.close()

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from reactifact_nb import Workbench
-
 CELLS = (
     """
 import uuid
@@ -70,13 +68,3 @@ def test_an_agents_run_of_format_1_stands_until_it_is_told_to_run(kernel, tmp_pa
         kernel.run("wb.close()")
     run(kernel, [*CELLS, "wb.rerun('writer')"])
     assert kernel.value("len(wb.questions), len(wb['notes'])") == (1, 2)
-
-
-def test_a_scenario_of_format_1_still_knows_what_it_has_merged(tmp_path):
-    """Release 0.1.0 merged the draft's 12 hours into the scenario, which then went on to 15."""
-    wb = Workbench(shutil.copy(Path(__file__).with_name("merged_1.rfx"), tmp_path))
-    wb["rate"] = 60
-    rush = wb.scenario("rush")
-    rush.merge("draft")
-    assert (rush["hours"], rush["rate"]) == (15, 60)
-    wb.close()
