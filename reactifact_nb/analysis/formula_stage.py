@@ -107,8 +107,10 @@ class FormulaStage:
             unmet, count = self._unmet([columns[name].head(count) for name in rule.condition_reads], count)
         reads = {name: self.defaults.get(name) or columns[name].head(count) for name in rule.reads}
         needed = {name: source for name, source in reads.items() if name not in self.defaults}
-        gaps = _held_up(needed, rule.defaults, rule.options.wait == "any")
-        gaps = gaps if unmet is None else unmet.before(gaps)
+        gaps = unmet
+        if unmet is None or not all(unmet.covers(source.gaps) for source in needed.values()):
+            held = _held_up(needed, rule.defaults, rule.options.wait == "any")
+            gaps = held if unmet is None else unmet.before(held)
         given = {name: source.outside(gaps, rule.defaults.get(name)) for name, source in reads.items()}
         arguments = [given[name] for name in rule.arguments]
         return self._run(arguments, _count_outside(gaps, count), arrays).around(gaps)

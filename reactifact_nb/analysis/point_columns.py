@@ -78,6 +78,9 @@ class Gaps:
     def has_absent(self) -> bool:
         return any(failure.hold is ABSENT for failure in set(self.failures[self.mask]))
 
+    def covers(self, other: Gaps | None) -> bool:
+        return other is None or bool(self.mask[other.mask].all())
+
     def before(self, other: Gaps | None) -> Gaps:
         """Both, with this one's failure where each has one."""
         if other is None:
@@ -153,11 +156,10 @@ class Column:
         """The points that are not in `gaps`, with `filler` where this column has no value."""
         if gaps is None:
             return self if self.gaps is None else Column(self.spread(filler))
-        if self.gaps is None:
-            return Column(taken(self.cells, np.flatnonzero(~gaps.mask)))
-        if np.array_equal(gaps.mask, self.gaps.mask):
-            return Column(self.cells)
-        return Column(self.spread(filler)).outside(gaps)
+        if not gaps.covers(self.gaps):
+            return Column(self.spread(filler)).outside(gaps)
+        rows = np.flatnonzero(~(gaps.mask if self.gaps is None else gaps.mask[~self.gaps.mask]))
+        return Column(self.cells if len(rows) == len(self.cells) else taken(self.cells, rows))
 
     def around(self, gaps: Gaps | None) -> Column:
         """The reverse of `outside`. A column that an interrupt has cut short stays so."""
