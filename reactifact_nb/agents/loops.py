@@ -132,7 +132,6 @@ class LoopRule(AgentRule):
         outer: Project[Engine] = run.engine.project
         inner = scratch_model(outer, allow_costly=outer.allow_costly)
         inner.project.cache, inner.project.around_run = outer.cache, outer.around_run
-        inner.project.around_step = outer.around_step
         outside = {self.naming.local(artifact.id): artifact.stored for artifact in context.inputs}
         referee, fed = Referee(self.stop, inner), self.start
         start(inner, outside | fed, self.members, fed)

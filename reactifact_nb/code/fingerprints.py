@@ -27,6 +27,8 @@ from .variables import Variable, held_object
 _READS_UNSEEN = re.compile(
     r"(read|scan|load|open)(_\w+)?|exists|is_?file|stat|getsize|getmtime|dataset|\w*File|sql"
 )
+_INERT = frozenset({"builtins", "math", "typing", "annotated_types", "pydantic", "pydantic_core"})
+"""Packages that neither print nor keep settings. Annotations bring most of them in."""
 _PRINTS = frozenset({"print", "help", "display"})
 
 _outgrown: WeakSet[FunctionType | type] = WeakSet()
@@ -122,7 +124,7 @@ class Code:
 
     @property
     def _uses_no_library(self) -> bool:
-        return self.reach.packages <= {"builtins", "math"}
+        return self.reach.packages <= _INERT
 
     @cached_property
     def may_print(self) -> bool:

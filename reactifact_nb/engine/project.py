@@ -71,10 +71,6 @@ class Project(Generic[E]):
         self.refusals: dict[Any, str] = {}
         """Why a rule's source was refused at the last look. Its last good value stands."""
         self.around_run: Callable[[Invocation[E]], AbstractContextManager[Any]] | None = None
-        self.around_step: (
-            Callable[[str, dict[str, Any], dict[str, Any]], AbstractContextManager[Any]] | None
-        ) = None
-        """Wraps a model or tool call. It gets a name, and facts and content that fill up meanwhile."""
         self.watched: set[str] = set()
         """Notebook variables that no formula may read as a global."""
         self.bound: dict[int, str] = {}

@@ -160,7 +160,7 @@ class Meter(AbstractCapability[Any]):
         return spelled(result) if is_array(result) else result
 
     def _step(self, name: str, facts: dict[str, Any], content: dict[str, Any]) -> AbstractContextManager[Any]:
-        around = None if self.run is None else self.run.engine.project.around_step
+        around = None if self.run is None else self.run.scratch.get("span")
         return nullcontext() if around is None else around(name, facts, content)
 
     def _note(self, **notes: Any) -> None:

@@ -13,7 +13,7 @@ from ..engine.attempts import ON_THIS_THREAD, Caller, finish, persist
 from ..engine.core import STAND_IN, Engine, Node, rule_at
 from ..engine.fast_path import offer, on_values, only_while
 from ..engine.holds import obstacle, obstacle_to_any
-from ..engine.options import NO_FALLBACK, Options
+from ..engine.options import Options
 from ..engine.printed_output import capture
 from ..engine.tasks import Plan, Task, Work, version_of
 from ..errors import ContractError, DefinitionError, InvalidValue, suggest
@@ -70,14 +70,6 @@ class Formula(Task):
         self.needs = tuple(dict.fromkeys(self.reads + self.condition_reads))
         self.code = Code(function, (self.needs, self.arguments, wiring.hints, options.for_fingerprint()))
         self.fingerprint = self.code.fingerprint
-
-    @property
-    def plain(self) -> bool:
-        """Whether a run is nothing more than `call` on the values of `arguments`."""
-        options = self.options
-        guarded = options.when or options.cache or options.retries or options.costly or options.map
-        simple = options.wait == "all" and options.fallback is NO_FALLBACK
-        return simple and not (guarded or self.background or self.columns)
 
     @property
     def is_direct(self) -> bool:

@@ -54,7 +54,7 @@ class Recorder:
             if isinstance(earlier, Recorder):
                 earlier.stop()
             self.stop = project.observe(self._committed)
-            project.around_run, project.around_step = self._around_run, self._span
+            project.around_run = self._around_run
             end_shortcuts(project)  # they would bypass `around_run`
 
     def _edit(self, engine: Engine, first: Entry | None) -> Cause:
@@ -98,6 +98,7 @@ class Recorder:
 
     @contextmanager
     def _around_run(self, run: Invocation[Engine]) -> Iterator[None]:
+        run.scratch["span"] = self._span  # for its calls of models and tools
         cause, is_agent = self._cause(run), isinstance(run.key, tuple)
         if cause is not None and not is_agent:
             cause.formulas += 1

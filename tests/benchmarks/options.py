@@ -1,6 +1,9 @@
 """An edit and then a read of a chain of ten formulas, with one option on one of them and on all."""
 
 from itertools import count
+from typing import Annotated
+
+from pydantic import Field
 
 from reactifact_nb import Workbench
 from tests.benchmarks.harness import measure, report
@@ -16,12 +19,17 @@ def annotated(before: float) -> float:
     return before * 1.01 + 1
 
 
+def bounded(before: Annotated[float, Field(ge=0)]) -> Annotated[float, Field(ge=0)]:
+    return before * 1.01 + 1
+
+
 OPTIONS = {
     "plain": (step, {}),
     "when": (step, {"when": lambda enabled: enabled}),
     "retries": (step, {"retries": 2}),
     "lazy": (step, {"lazy": True}),
     "annotations": (annotated, {}),
+    "with bounds": (bounded, {}),
 }
 
 
