@@ -12,6 +12,7 @@ from .agents.questions import Question
 from .analysis.analyses import Analyses
 from .branch import Branch
 from .branches import forks, refresh, reruns, undo
+from .branches.resets import reset
 from .context import Context
 from .engine.core import RULE
 from .history.commits import DEFINE, DELETE, EDIT, PIN, ROLLBACK
@@ -320,7 +321,7 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         >>> long["hours"]
         10
         """
-        self.engine.write(EDIT, forks.reset, name)
+        self.engine.write(EDIT, reset, name)
 
     def compare(self, *branches: Branch | str, deltas: bool = False) -> pd.DataFrame:
         """This branch beside others, or beside all. `deltas` adds the differences from the first column.

@@ -16,9 +16,10 @@ from ..history.snapshots import Entry, exists
 from ..model.artifacts import Artifact, id_of
 from ..model.edits import second_producer
 from ..model.naming import checked_name
+from ..values.parts import with_parts
 from ..values.sealed import Stored, opened, peeked, seal, sealed_anew
 from ..values.shapes import kinds_of, type_name
-from ..values.validation import explain, revalidated, with_fields
+from ..values.validation import explain, revalidated
 from .catalogue import catalogue_of
 from .consumer import Consume, Consumer
 from .questions import Question
@@ -171,7 +172,7 @@ class Effects:
             if id not in self._outputs:
                 raise DefinitionError(f"{self.agent.name!r} updates {id!r}, which this run has not created.")
             data = peeked(self._outputs[id])
-        return self.upsert(with_fields(data, fields, id) if fields else data, id)  # type: ignore[arg-type]
+        return self.upsert(with_parts(data, fields, id) if fields else data, id)
 
     def delete(self, artifact: Artifact[Any] | str) -> None:
         """Take back an artifact of this run's, with its links."""

@@ -14,11 +14,11 @@ from ..errors import ReactifactError
 from ..history.records import Key
 from ..history.snapshots import Lookup, fact
 from ..model.inputs import Input
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..values.equality import same
 from ..values.formatting import format_value
+from ..values.parts import with_parts
 from ..values.sealed import Sealed, peeked, same_stored
-from ..values.validation import with_fields
 from .sandbox import Take
 
 
@@ -89,7 +89,7 @@ def _changed_fields(name: str, before: Any, after: Any) -> dict[str, Any]:
         return {}
     changed = {field: value for field, value in after if not same(getattr(before, field, None), value)}
     try:
-        return changed if same(with_fields(before, changed, name), after) else {}
+        return changed if same(with_parts(before, changed, name), after) else {}
     except ReactifactError:
         return {}
 

@@ -20,7 +20,7 @@ from ..model.edits import address_of
 from ..model.formulas import Formula
 from ..model.inputs import Input
 from ..model.mapped_formulas import MappedFormula
-from ..model.pins import Pin
+from ..model.pin_rule import Pin
 from ..values.sealed import Sealed, Stored
 from .point_columns import Failure
 

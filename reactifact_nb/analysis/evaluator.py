@@ -14,9 +14,9 @@ from ..engine.scratch import scratch_model
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
 from ..model.edits import address_of, existing
 from ..model.inputs import Input
-from ..model.pins import Pin
+from ..model.pin_rule import Pin
+from ..values.parts import part_of
 from ..values.sealed import peeked
-from ..values.validation import field_of
 from .cone import Cone, artifacts_of, is_question, nodes_of
 from .pipeline import Pipeline
 from .point_columns import Batch, Cells
@@ -110,7 +110,7 @@ def value_of(engine: Engine, path: str) -> Any:
     """The last good value of an artifact or a field, not to be mutated."""
     name, field = address_of(engine, path)
     value = peeked(existing(engine, name).value)
-    return field_of(value, field, name) if field else value
+    return part_of(value, field, name) if field else value
 
 
 def chosen_outputs(engine: Engine, paths: Sequence[str], outputs: str | Sequence[str] | None) -> list[str]:

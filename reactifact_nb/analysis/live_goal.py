@@ -18,7 +18,7 @@ from ..errors import DefinitionError
 from ..history.records import Basis, Hold, Key, RunLog
 from ..history.snapshots import Lookup, Snapshot, fact
 from ..model.formulas import Formula
-from ..model.pins import PINNED, Pin
+from ..model.pin_rule import PINNED, Pin
 from ..values.digests import digest
 from .cone import Cone, artifacts_of, nodes_of
 from .domains import domain_of

@@ -9,8 +9,8 @@ from ..engine.core import Node
 from ..errors import ReactifactError
 from ..model.edits import address_of, existing
 from ..model.inputs import Input, Number
+from ..values.parts import part_of, with_parts
 from ..values.sealed import Stored, peeked, seal
-from ..values.validation import field_of, with_fields
 from .cone import Cone, cell_of, stands_alone
 from .formula_stage import FormulaStage, runs_directly
 from .point_columns import KEEP, Batch, Cells, Column, Constant, Failure, Gaps, Source
@@ -46,7 +46,7 @@ class Setting(NamedTuple):
             return self.current
         try:
             value = fields.pop("") if "" in fields else peeked(self.current)
-            return self.rule.check(with_fields(value, fields, self.rule.name) if fields else value)
+            return self.rule.check(with_parts(value, fields, self.rule.name) if fields else value)
         except Exception as error:
             return Failure(str(error))
 
@@ -122,7 +122,7 @@ def _output(name: str, field: str, source: Source, count: int) -> Column:
 
     def part(stored: Stored) -> Stored:
         try:
-            return seal(field_of(peeked(stored), field, name))
+            return seal(part_of(peeked(stored), field, name))
         except ReactifactError as error:
             return Failure(str(error))
 

@@ -11,7 +11,7 @@ import pandas as pd
 from ..engine.core import Engine
 from ..errors import InvalidValue, brief
 from ..model.inputs import Input
-from ..model.pins import Pin
+from ..model.pin_rule import Pin
 from ..values.equality import same
 from ..values.formatting import as_decimal, is_number
 from ..values.sealed import isolate, peeked

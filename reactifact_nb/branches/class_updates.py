@@ -11,7 +11,7 @@ from ..history.commits import DEFINE
 from ..history.snapshots import fact
 from ..model.claims import followed
 from ..model.inputs import Input
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..values.instances import fields_lost, latest_definitions, left_out
 from ..values.sealed import classes_of, peeked
 from ..values.shapes import redefined

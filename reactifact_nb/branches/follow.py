@@ -11,8 +11,7 @@ from ..history.commits import FOLLOW, INHERIT
 from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, own_merges
 from ..history.records import Key, Status
 from ..history.snapshots import Entry, as_of, overlay
-from ..model.claims import Claim, claim_on, merged_value
-from ..model.edits import with_own_fields
+from ..model.claims import Claim, claim_on, kept_overrides, merged_value
 from ..model.inputs import Input, input_at
 from ..values.sealed import Stored, is_dropped, same_stored
 from .transplant import BOOKKEEPING, declared, transplant
@@ -62,12 +61,13 @@ def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) 
     if hold is not None and hold.status is Status.FAILED and not (own and own.fields):
         engine.fail(node, InvalidValue(f"It follows {parent.lane.name!r}, where it has failed. {hold.error}"))
     elif own is not None:
+        rule, earlier = input_at(engine.state.get, name), node.value
         try:
-            if own.pieces is None:
-                value = with_own_fields(engine, node, {})
-            else:
+            if own.pieces is not None:
                 value = own.pieces.laid_over(name, theirs.value, merged_value(engine, parent, name))
-            earlier, stored = node.value, input_at(engine.state.get, name).check(value, node.value)
+                stored = rule.check(value, earlier)
+            else:
+                stored = rule.with_parts(*(kept_overrides(engine, name) or (earlier, [])))
         except ReactifactError as error:
             engine.fail(node, InvalidValue(f"Its overrides no longer fit the value that it follows. {error}"))
             return

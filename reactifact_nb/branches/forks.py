@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ..agents.facts import ANSWER
-from ..engine.core import AGENT, RULE, Engine, action
+from ..engine.core import RULE, Engine, action
 from ..engine.project import Project
 from ..errors import DefinitionError, UnknownArtifact
 from ..history.authors import author_of
 from ..history.calls import CALL
 from ..history.commits import DEFINE, EDIT, History, Lane
-from ..history.records import Key
 from ..history.snapshots import Snapshot
-from ..model.claims import Claim, claim_key, claim_on
 from ..model.edits import address_of, assign_many
 from ..model.inputs import Input
 from ..model.naming import checked_name
-from ..model.pins import PINNED, pin
+from ..model.pins import pin
 from ..values.class_changes import has_old_class, is_edited, is_new_value
 from ..values.instances import latest_among
-from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal
-from ..values.validation import field_of, is_within
+from ..values.parts import part_of
+from ..values.sealed import Sealed, classes_of, is_dropped, same_stored, seal
 from . import scenario_calls
-from .follow import follow, follow_keys
+from .follow import follow
+from .resets import reset
 
 _FORK = "fork"
 
@@ -143,8 +142,9 @@ def _redeclare(engine: Engine, key: tuple[str, ...], now: Sealed) -> None:
     for path in sorted(dropped):
         if path in still_declared:
             changed[path] = still_declared[path]
-        elif any(engine.fact((RULE, name)) for name in (path, path.partition(".")[0])):
-            reset(engine, path)
+        else:
+            with suppress(UnknownArtifact):  # what it named has gone
+                reset(engine, path)
     scenario_calls.forget_later(engine, key, changed.keys() - dropped)
     override(engine, changed)
 
@@ -167,54 +167,8 @@ def _is_declared_anew(engine: Engine, path: str, before: Sealed, now: Sealed) ->
     name, field = address_of(engine, path)
     current = engine.fact(name)
     if field and not is_dropped(current):
-        current = seal(field_of(peeked(current), field, name))
+        current = seal(part_of(current, field, name))
     return is_edited(was, value) and not is_edited(was, current)
-
-
-def reset(engine: Engine, path: str) -> None:
-    """Let a scenario follow its parent again in one artifact, one field, or one cell or row of a table."""
-    parent = engine.upstream
-    if parent is None or engine.lane.follows is None:
-        raise DefinitionError(f"{engine.lane.name!r} is no scenario, so it has no overrides to reset.")
-    if (table := table_of(engine, path)) is not None:
-        return _reset_piece(engine, parent, table, path)
-    is_known_here = engine.fact((AGENT, path)) or claim_on(engine, (RULE, path))
-    name, field = (path, "") if is_known_here else address_of(engine, path)
-    own = claim_on(engine, name)
-    others = _other_fields(peeked(engine.fact(name)), own, field, name) if field and own else ()
-    keys: list[Key] = [name] if field else [(RULE, name), (AGENT, name), name, (PINNED, name), (ANSWER, name)]
-    for key in keys:
-        engine.set_fact(claim_key(key), Claim(engine.lane.id, others) if others else None)
-    return follow_keys(engine, parent, keys)
-
-
-def table_of(engine: Engine, path: str) -> str | None:
-    """The table in which `path` names a cell or a row."""
-    name = path.partition("[")[0] if isinstance(path, str) else path
-    return name if engine.fact((RULE, path)) is None and engine.fact((RULE, name)) is not None else None
-
-
-def _reset_piece(engine: Engine, parent: Engine, name: str, id: str) -> None:
-    own = claim_on(engine, name)
-    if own is None:
-        return
-    if own.pieces is None:
-        raise DefinitionError(f"{name!r} is overridden as a whole, so reset all of it: reset({name!r}).")
-    if id not in (ids := own.pieces.ids(name)):
-        raise UnknownArtifact.among(id, ids, "override")
-    rest = own.pieces.without(name, id)
-    engine.set_fact(claim_key(name), None if rest is None else own._replace(pieces=rest))
-    follow_keys(engine, parent, [name])
-
-
-def _other_fields(model: Any, own: Claim, field: str, name: str) -> tuple[str, ...]:
-    """The overridden fields without `field`. A model that was set whole has all of its fields overridden."""
-    field_of(model, field, name)
-    paths = list(own.fields or type(model).model_fields)
-    while around := next((path for path in paths if path != field and is_within(field, path)), None):
-        paths.remove(around)
-        paths += [f"{around}.{inner}" for inner in type(field_of(model, around, name)).model_fields]
-    return tuple(path for path in paths if not is_within(path, field))
 
 
 def rename(engine: Engine, name: str) -> None:

@@ -16,7 +16,7 @@ from ..history.merge import MISSING, OURS, THEIRS, Resolver, merge_values
 from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, fact
 from ..model.inputs import Input
-from ..model.pins import PINNED, Pin
+from ..model.pin_rule import PINNED, Pin, pinned_address
 from ..values.class_changes import up_to_date
 from ..values.instances import latest_among
 from ..values.sealed import Sealed, classes_of, is_dropped, peeked, same_stored, seal
@@ -67,7 +67,8 @@ class ThreeWay:
 
     def _merge_fact(self, key: tuple[str, ...]) -> None:
         sides = [fact(state, key) for state in self.states]
-        choice = self._choose(key[1], sides, _same_fact, [_shown(side) for side in sides])
+        id = pinned_address(key) if key[0] == PINNED else key[1]
+        choice = self._choose(id, sides, _same_fact, [_shown(side) for side in sides])
         if choice is THEIRS:
             self.changes[key] = self.theirs(key)
         elif choice is not OURS and key[0] == PINNED:

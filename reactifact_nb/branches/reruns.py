@@ -17,7 +17,7 @@ from ..history.commits import RERUN, RESULTS
 from ..history.snapshots import Lookup
 from ..model.edits import existing, force
 from ..model.inputs import Input
-from ..model.pins import Pin
+from ..model.pin_rule import Pin
 
 
 def rerun(engine: Engine, name: str) -> None:

@@ -10,12 +10,14 @@ from ..engine.core import Engine
 from ..errors import InvalidValue, UnknownArtifact
 from ..history.calls import Key
 from ..model.claims import claim_on
-from ..model.edits import address_of, with_own_fields
+from ..model.edits import address_of
 from ..model.inputs import Input
-from ..model.pins import PINNED
-from ..values.sealed import Sealed, same_stored, seal
-from ..values.validation import is_within
-from .forks import override, reset
+from ..model.pins import pins_for, pins_under
+from ..values.address import joined, starts_of
+from ..values.parts import assigned, parts_at
+from ..values.sealed import Sealed, same_stored
+from .forks import override
+from .resets import reset
 from .scenario_calls import declarations
 
 
@@ -45,24 +47,31 @@ def prevail(engine: Engine, own: Sealed, earlier: Collection[Sealed]) -> None:
     override(engine, {path: values[path] for path in due})
 
 
-def _is_overridden(engine: Engine, path: str) -> bool:
-    name, field = address_of(engine, path)
-    own = claim_on(engine, name if isinstance(engine.graph.nodes[name].rule, Input) else (PINNED, name))
-    return own is not None and (not own.fields or not field or any(is_within(field, f) for f in own.fields))
+def _is_overridden(engine: Engine, text: str) -> bool:
+    name, path = address = address_of(engine, text)
+    if not engine.rule(name).is_input:
+        return any(claim_on(engine, key) for key in pins_under(engine, address))
+    own = claim_on(engine, name)
+    if own is None or not path or not (own.fields or own.pieces):
+        return own is not None
+    claimed = own.pieces.ids(name) if own.pieces else {joined(name, each) for each in own.fields}
+    starts = (start for part in parts_at(engine.fact(name), path, name) for start in starts_of(part.path))
+    return any(joined(name, start) in claimed for start in starts)
 
 
 def _is_declared(engine: Engine, path: str, calls: Iterable[Sealed]) -> bool:
     return any(_has_value(engine, path, each.open()[path]) for each in calls if path in each.peek())
 
 
-def _has_value(engine: Engine, path: str, value: Any) -> bool:
-    name, field = address_of(engine, path)
-    node = engine.graph.nodes[name]
-    if not isinstance(node.rule, Input):
-        pinned = engine.fact((PINNED, name))
-        return pinned is not None and same_stored(pinned.value, seal(value))
+def _has_value(engine: Engine, text: str, value: Any) -> bool:
+    name, path = address = address_of(engine, text)
+    rule, now = engine.rule(name), engine.fact(name)
     try:
-        whole = with_own_fields(engine, node, {field: value}) if field else value
-        return same_stored(node.rule.check(whole, node.value), node.value)
+        if not isinstance(rule, Input):
+            return all(
+                pin.equivalent(engine.fact(key)) for key, pin in pins_for(engine, address, value).items()
+            )
+        declared = rule.with_parts(now, assigned(now, path, value, name)) if path else rule.check(value, now)
     except InvalidValue:
         return False
+    return same_stored(declared, now)

@@ -17,7 +17,7 @@ from ..history.records import ABSENT, Key
 from ..history.snapshots import Lookup, fact
 from ..model.claims import CLAIM, claim
 from ..model.inputs import Input
-from ..model.pins import PINNED, set_pin
+from ..model.pin_rule import PINNED, set_pin
 
 CHOICES = (PINNED, ANSWER, LINK)
 BOOKKEEPING = (CLAIM, MERGED[0], "overrides", "conflicts")
@@ -39,7 +39,7 @@ def transplant(engine: Engine, source: Lookup, keys: Iterable[Key], tolerant: bo
         engine.define(rules, tolerant)
     for key in facts:
         if key[0] == PINNED:
-            set_pin(engine, key[1], fact(source, key))
+            set_pin(engine, key, fact(source, key))
         elif key[0] in CHOICES or key[0] in BOOKKEEPING or (key[0] == CONTENTS and engine.kind == MERGE):
             engine.set_fact(key, fact(source, key))
         if key[0] in (ANSWER, CONTENTS):

@@ -11,7 +11,7 @@ from ..history.records import Key
 from ..history.snapshots import Entry, Lookup, fact, overlay
 from ..model.claims import CLAIM, claim_key, claimed_key, followed
 from ..model.inputs import Input
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..values.sealed import same_stored
 from .follow import follow_keys
 from .transplant import CHOICES, declared, transplant, transplant_as_own

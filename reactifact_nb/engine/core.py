@@ -93,6 +93,10 @@ class Rule:
         """This rule as its globals and helpers are now."""
         return self
 
+    def placed_in(self, lookup: Lookup) -> Self:
+        """This rule as it is declared in a state, which alone can tell a name with a dot from a field."""
+        return self
+
     def install(self, engine: Engine, name: str) -> None:
         """Enter the graph. `uninstall` reverses it."""
         graph = engine.graph

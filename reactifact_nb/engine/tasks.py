@@ -221,7 +221,7 @@ class Task(Rule):
         """Called when `node` has just failed."""
 
     def _cache_key(self, plan: Plan) -> str:
-        return digest((self.fingerprint, [(source.key, peeked(source.value)) for source in plan.sources]))
+        return digest((plan.basis[0], [(source.key, peeked(source.value)) for source in plan.sources]))
 
     def _run(self, engine: Engine, node: Node, plan: Plan) -> None:
         project, options, hold = engine.project, self.options, node.hold

@@ -25,8 +25,8 @@ from ..model import edits
 from ..model.inputs import Input
 from ..values.equality import same
 from ..values.formatting import as_decimal, format_value, is_number
+from ..values.parts import part_of
 from ..values.sealed import opened, peeked
-from ..values.validation import field_of
 from .bound_view import UPDATING, PathView
 from .captions import caption_displays, stop_captioning
 from .cell_hooks import current_notebook
@@ -49,7 +49,7 @@ def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: 
     with engine.reading(path):
         name, field = edits.address_of(engine, path)
         if field and engine.fact(name) is not None:
-            field_of(peeked(engine.fact(name)), field, name)
+            part_of(peeked(engine.fact(name)), field, name)
         _refuse_readers(engine, {id(widget): name})
         if earlier := Binding.all.get((id(widget), trait)):
             earlier.release()

@@ -12,8 +12,8 @@ from ..engine.waits import wake
 from ..errors import UnknownArtifact
 from ..model.edits import address_of
 from ..values.formatting import format_value
+from ..values.parts import part_of
 from ..values.sealed import peeked
-from ..values.validation import field_of
 from .cell_hooks import current_notebook
 
 UPDATING = "Updating…"
@@ -102,7 +102,7 @@ class PathView(View):
         return problem
 
     def part(self, whole: Any) -> Any:
-        return field_of(whole, self.field, self.name) if self.field else whole
+        return part_of(whole, self.field, self.name) if self.field else whole
 
     def worded(self, value: Any) -> str:
         return format_value(value, None if self.field else self.engine.rule(self.name).unit)

@@ -11,7 +11,7 @@ from ..branches.withdrawals import Key, Returning, exchange
 from ..engine.core import RULE, Engine, Rule
 from ..engine.project import Project
 from ..history.commits import DEFINE, DELETE
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from .present_cells import CellRun, PresentCells, Statement
 
 

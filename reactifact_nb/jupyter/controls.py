@@ -14,8 +14,8 @@ from ..errors import DefinitionError
 from ..model import edits
 from ..model.inputs import Input
 from ..values.formatting import as_decimal
+from ..values.parts import part_of
 from ..values.sealed import peeked
-from ..values.validation import field_of
 from ..views.fields import Field, fields_of_input
 from .bindings import Binding, bind
 from .captions import caption_displays
@@ -39,7 +39,7 @@ def widget(engine: Engine, path: str) -> Any:
         if not isinstance(rule, Input):
             return _bound(engine, path, path, (widgets.Text, {"disabled": True}))
         if part:
-            field_of(value, part, name)
+            part_of(value, part, name)
         made = {
             field.name: _bound(engine, field.name, _label(field), _design(field))
             for field in fields_of_input(rule, value)

@@ -15,7 +15,7 @@ from ..history.commits import DEFINE, REDO, STEPS, UNDO, Commit
 from ..history.merge import MISSING, differences
 from ..history.records import Key
 from ..history.snapshots import Entry, as_of
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..values.class_changes import has_old_class
 from ..values.sealed import Sealed, Stored, is_dropped, seal
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..engine.core import Engine
 from ..history.lineage import MERGED
 from ..history.records import Key
 from ..history.snapshots import FactKey, FactKind, as_of, fact, fact_kind
+from ..values.address import starts_of
+from ..values.parts import Part, parts_named, with_latest_classes
 from ..values.sealed import Sealed, Stored
 
 
@@ -22,7 +25,7 @@ class Pieces(Sealed):
         """What comparisons call each part."""
         raise NotImplementedError
 
-    def without(self, name: str, id: str) -> Pieces | None:
+    def without(self, name: str, ids: Collection[str]) -> Pieces | None:
         """The other parts, if there are any."""
         raise NotImplementedError
 
@@ -30,7 +33,7 @@ class Pieces(Sealed):
 class Claim(NamedTuple):
     lane: int
     fields: tuple[str, ...] = ()
-    """The fields of a model that were set, if it was not set as a whole."""
+    """The path of each part that was set, if it was not set as a whole."""
     pieces: Pieces | None = None
 
 
@@ -58,15 +61,29 @@ def claim(engine: Engine, key: Key, fields: tuple[str, ...] = (), pieces: Pieces
         return
     old = claim_on(engine, key)
     if fields and old is not None:
-        fields = tuple(dict.fromkeys(old.fields + fields)) if old.fields else ()
-    new = Claim(engine.lane.id, fields, pieces)
-    if new != old:
-        engine.set_fact(claim_key(key), new)
+        new = set(fields)
+        kept = [path for path in old.fields if new.isdisjoint(starts_of(path)[:-1])]
+        fields = tuple(dict.fromkeys([*kept, *fields])) if old.fields else ()
+    if (claimed := Claim(engine.lane.id, fields, pieces)) != old:
+        engine.set_fact(claim_key(key), claimed)
 
 
 def followed(engine: Engine) -> Engine | None:
     """The parent, if this branch is a scenario."""
     return None if engine.lane.follows is None else engine.upstream
+
+
+def kept_overrides(
+    engine: Engine, name: str, replaced: Collection[str] = ()
+) -> tuple[Stored, list[Part]] | None:
+    """If a scenario overrides parts of an input: its parent's value, and the parts not `replaced`."""
+    parent, own = followed(engine), claim_on(engine, name)
+    if parent is None or own is None or not own.fields or parent.fact(name) is None:
+        return None
+    base, replaced = with_latest_classes(parent.fact(name)), set(replaced)
+    paths = [path for path in own.fields if replaced.isdisjoint(starts_of(path))]
+    theirs, mine = parts_named(base, paths, name), parts_named(engine.fact(name), paths, name)
+    return base, [part._replace(value=own.value) for part, own in zip(theirs, mine, strict=True)]
 
 
 def last_merged(scenario: Engine, parent: Engine) -> int:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from ..engine.core import AGENT, DEFINITIONS, RULE, STAND_IN, Engine, Node, Rule
+from ..engine.core import AGENT, DEFINITIONS, RULE, Engine, Node, Rule
 from ..engine.fast_path import end_shortcuts
 from ..engine.tasks import has_outcome
 from ..errors import BackDoorError, DefinitionError, UnknownArtifact
 from ..history.commits import CREATE, EDIT
 from ..history.records import ABSENT
-from ..values.address import Address
-from ..values.sealed import Sealed, peeked
-from ..values.validation import field_of, is_within, with_fields
-from .claims import claim, claim_on, followed
+from ..values.address import Address, joined
+from ..values.parts import with_parts
+from ..values.sealed import Sealed
+from .claims import claim, claim_on
 from .inputs import Input
 from .naming import checked_name
+from .pin_rule import pin_keys, set_pin
 
 
 def existing(engine: Engine, name: str) -> Node:
@@ -30,7 +32,8 @@ def address_of(engine: Engine, path: str) -> Address:
     """Every name that users give goes through here."""
     if isinstance(path, str) and (found := Address.parse(path, lambda name: bool(engine.fact((RULE, name))))):
         return found
-    raise UnknownArtifact.among(path, engine.state.artifact_names())
+    _, bracket, rest = path.partition("[") if isinstance(path, str) else (path, "", "")
+    raise UnknownArtifact.among(path, [known + bracket + rest for known in engine.state.artifact_names()])
 
 
 def assign(engine: Engine, name: str, value: Any) -> None:
@@ -42,46 +45,41 @@ def assign(engine: Engine, name: str, value: Any) -> None:
 
 
 def assign_many(engine: Engine, values: Mapping[str, Any]) -> None:
-    """Set artifacts, or fields of them. The fields of one model are validated together."""
+    """Set artifacts, or parts of them. The parts of one artifact are validated together."""
     by_name: dict[str, dict[str, Any]] = {}
-    for path, value in values.items():
-        name, field = address_of(engine, path)
-        by_name.setdefault(name, {})[field] = value
-    staged = []
-    for name, fields in by_name.items():
-        node = engine.graph.nodes[name]
-        whole = "" in fields
-        if whole:
-            value = fields.pop("")
-            value = with_fields(value, fields, name) if fields else value
-        else:
-            value = with_own_fields(engine, node, fields)
-        value = node.rule.check(value, node.value) if isinstance(node.rule, Input) else value
-        staged.append((node, value, whole, fields))
-    for node, value, whole, fields in staged:
-        if isinstance(node.rule, Input) and whole:
-            node.rule.take_edit(engine, node, value)
-        elif isinstance(node.rule, Input):
-            claim(engine, node.name, tuple(fields))
-            engine.publish(node, value)
-        elif node.rule is not None:
-            node.rule.assign(engine, node, value)
+    for text, value in values.items():
+        name, path = address_of(engine, text)
+        by_name.setdefault(name, {})[path] = value
+    # All is checked first, since taking back half an edit costs a new graph.
+    for publish in [_checked_edit(engine, existing(engine, name), each) for name, each in by_name.items()]:
+        publish()
 
 
-def with_own_fields(engine: Engine, node: Node, changes: dict[str, Any]) -> Any:
-    """A model with these fields set. In a scenario, all that it does not override are the parent's."""
-    name, parent, own = node.name, followed(engine), claim_on(engine, node.name)
-    if parent is None or own is None or not own.fields or parent.fact(name) is None:
-        return with_fields(peeked(node.value), changes, name)
-    kept = [path for path in own.fields if not any(is_within(path, changed) for changed in changes)]
-    mine = {path: field_of(peeked(node.value), path, name) for path in kept}
-    return with_fields(peeked(parent.fact(name)), mine | changes, name)
+def _checked_edit(engine: Engine, node: Node, changes: dict[str, Any]) -> Callable[[], None]:
+    rule = node.rule
+    assert rule is not None
+    if "" not in changes and isinstance(rule, Input):
+        return rule.edit_of_parts(engine, node, changes)
+    if "" not in changes and rule.computes:
+        address = joined(node.name, next(iter(changes)))
+        raise DefinitionError(
+            f"{address!r} is computed, so it cannot be set. "
+            f"Edit its inputs, or override it with wb.pin({address!r}, value)."
+        )
+    whole = changes.pop("", node.value)
+    if changes and isinstance(rule, Input):
+        whole = rule.check(whole, node.value)  # a table's rows then go by its key
+    value = with_parts(whole, changes, node.name) if changes else whole
+    if isinstance(rule, Input):
+        return partial(rule.take_edit, engine, node, rule.check(value, node.value))
+    return partial(rule.assign, engine, node, value)
 
 
 def declare(engine: Engine, rules: Mapping[tuple[str, ...], Rule | None], group: str | None = None) -> None:
     """Declare rules by their keys, in place of all that `group` held. The same again changes nothing."""
     if group is not None:
         rules = {**dict.fromkeys(members_of(engine, group)), **rules}
+    rules = {key: rule and rule.placed_in(engine.state.get) for key, rule in rules.items()}
     changed: dict[tuple[str, ...], Rule | None] = {}
     earlier: dict[tuple[str, ...], Rule | None] = {key: engine.fact(key) for key in rules}
     for key, rule in rules.items():
@@ -164,7 +162,8 @@ def remove(engine: Engine, *names: str | tuple[str, ...]) -> None:
     for key in keys:
         claim(engine, key)
         if key[0] == RULE:
-            engine.set_fact((STAND_IN, key[1]), None)
+            for pinned in pin_keys(engine.state.get, key[1]):
+                set_pin(engine, pinned, None)
     engine.define(dict.fromkeys(keys))
 
 

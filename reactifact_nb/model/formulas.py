@@ -16,13 +16,16 @@ from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import Options
 from ..engine.printed_output import capture
 from ..engine.tasks import Plan, Task, Work, version_of
-from ..errors import ContractError, DefinitionError, InvalidValue, suggest
+from ..errors import ContractError, DefinitionError, InvalidValue, ReactifactError, suggest
 from ..history.records import ABSENT, Basis, Hold, Key, RunLog, Status
 from ..history.snapshots import Lookup, fact
+from ..values.address import Address
 from ..values.equality import same
-from ..values.sealed import Sealed, is_dropped, opened, peeked, seal
+from ..values.parts import part_of
+from ..values.sealed import Sealed, is_dropped, isolate, opened, peeked, seal
 from ..values.validation import Contract, types_meeting
 from .naming import AS_WRITTEN, Naming
+from .pin_rule import fingerprint_with_pins, with_pinned_parts
 from .signatures import checked_call, is_async, needs_no_checks, wiring_of
 
 
@@ -37,6 +40,7 @@ class Formula(Task):
         options: Options,
         naming: Naming = AS_WRITTEN,
         returns: Any = None,
+        addresses: tuple[Address, ...] | None = None,
     ) -> None:
         self.name = name
         self.function = function
@@ -48,8 +52,10 @@ class Formula(Task):
         if returns is not None:
             wiring.hints["return"] = returns
         self.parameters = tuple(parameter.name for parameter in wiring.parameters)
-        self.arguments = wiring.names
-        """The artifact for each argument, in order."""
+        self.addresses = addresses or tuple(map(Address.guess, wiring.names))
+        """What each argument is, in order."""
+        self.arguments = tuple(address.name for address in self.addresses)
+        """The artifact that each is read from."""
         self.defaults = wiring.defaults
         self.reads = tuple(dict.fromkeys(self.arguments))
         self.is_async = is_async(function)
@@ -68,7 +74,7 @@ class Formula(Task):
             self.condition = options.when
             self.condition_reads = wiring_of(f"when= of {name}", options.when, None, naming).names
         self.needs = tuple(dict.fromkeys(self.reads + self.condition_reads))
-        self.code = Code(function, (self.needs, self.arguments, wiring.hints, options.for_fingerprint()))
+        self.code = Code(function, (self.needs, wiring.names, wiring.hints, options.for_fingerprint()))
         self.fingerprint = self.code.fingerprint
 
     @property
@@ -76,7 +82,20 @@ class Formula(Task):
         """Whether a run needs nothing but `condition`, and `direct_call` on the values of `arguments`."""
         options = self.options
         needs_engine = options.cache or options.costly or options.map or options.wait == "any"
-        return not (needs_engine or self.background or self.columns)
+        return not (needs_engine or self.background or self.narrows)
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it reads only some columns or parts of an artifact, and so runs only when those change."""
+        return bool(self.columns) or any(address.path for address in self.addresses)
+
+    def placed_in(self, lookup: Lookup) -> Self:
+        addresses = tuple(_address_in(lookup, text) for text in self.wiring.names)
+        if addresses == self.addresses:
+            return self
+        rule = type(self)(self.name, self.function, *self._declared_with, addresses)
+        rule.group = self.group
+        return rule
 
     def check_result(self, value: Any) -> None:
         if not self.options.map:
@@ -97,10 +116,10 @@ class Formula(Task):
         return rule
 
     def with_function(self, function: Callable[..., Any]) -> Self:
-        return type(self)(self.name, function, *self._declared_with)
+        return type(self)(self.name, function, *self._declared_with, self.addresses)
 
     def basis(self, lookup: Lookup, key: Key) -> Basis:
-        return basis_from(self.fingerprint, self.reads, lookup)
+        return basis_from(self.name, self.fingerprint, self.reads, lookup)
 
     def recorded_basis(self, lookup: Lookup, key: Key) -> Basis | None:
         # Not stored: a fresh result is always that of the versions in its own state.
@@ -121,7 +140,8 @@ class Formula(Task):
         if hold := obstacle(needed) if self.options.wait == "all" else obstacle_to_any(needed):
             return hold
         reads = tuple((source.name, version_of(engine, source)) for source in sources)
-        return Plan((self.fingerprint, reads), [source for source in sources if source.hold is None])
+        fingerprint = fingerprint_with_pins(engine.state.get, node.name, self.fingerprint)
+        return Plan((fingerprint, reads), [source for source in sources if source.hold is None])
 
     def holders(self, engine: Engine) -> list[Any]:
         """For each argument, an object whose `.value` is its stored value."""
@@ -133,7 +153,7 @@ class Formula(Task):
 
     async def evaluate(self, stored: Sequence[Any], caller: Caller) -> Any:
         def attempt() -> Any:
-            return self.call(*map(self._argument, self.arguments, stored))
+            return self.call(*map(self._argument, self.addresses, stored))
 
         return await self._persist(attempt, caller)
 
@@ -159,8 +179,18 @@ class Formula(Task):
             partial(caller.call, attempt, self.is_async), fallback, self.options, caller, failed
         )
 
-    def _argument(self, name: str, stored: Any) -> Any:
-        return opened(stored) if name not in self.columns else self._narrowed(name, opened(stored))
+    def _argument(self, address: Address, stored: Any) -> Any:
+        if address.path:
+            return isolate(self._read(address, stored))
+        return (
+            self._narrowed(address.name, opened(stored)) if address.name in self.columns else opened(stored)
+        )
+
+    def _read(self, address: Address, stored: Any) -> Any:
+        """What an argument gets of its artifact. It is shared with the stored value."""
+        if address.path:
+            return part_of(stored, address.path, address.name)
+        return self._narrowed(address.name, peeked(stored))
 
     def _narrowed(self, name: str, table: Any) -> Any:
         present = list(getattr(table, "columns", ()))
@@ -173,28 +203,30 @@ class Formula(Task):
         return table[self.columns[name]]
 
     def matches(self, engine: Engine, recorded: Basis, now: Basis) -> bool:
-        if not self.columns or recorded[0] != now[0]:
+        if recorded == now or not self.narrows or recorded[0] != now[0] or len(recorded[1]) != len(now[1]):
             return recorded == now
         return all(
-            then == version or self._same_columns(engine, name, then, version)
+            then == version or self._reads_the_same(engine, name, then, version)
             for (name, then), (_, version) in zip(recorded[1], now[1], strict=True)
         )
 
-    def _same_columns(self, engine: Engine, name: str, a: int | None, b: int | None) -> bool:
-        if name not in self.columns or a is None or b is None:
+    def _reads_the_same(self, engine: Engine, name: str, a: int | None, b: int | None) -> bool:
+        addresses = [address for address in self.addresses if address.name == name]
+        reads_all = name not in self.columns and Address(name) in addresses
+        if reads_all or a is None or b is None:
             return False
-        tables = [engine.history.version(name, version).value for version in (a, b)]
+        old, new = (engine.history.version(name, version).value for version in (a, b))
         try:
-            return not any(map(is_dropped, tables)) and same(
-                *(self._narrowed(name, peeked(t)) for t in tables)
+            return not (is_dropped(old) or is_dropped(new)) and all(
+                same(self._read(address, old), self._read(address, new)) for address in addresses
             )
-        except ContractError:
+        except ReactifactError:
             return False
 
     def accept(
         self, engine: Engine, node: Node, result: Any, run: float | RunLog | None, basis: Basis
     ) -> None:
-        stored = seal(result)
+        stored = seal(with_pinned_parts(engine.state.get, node.name, result))
         engine.publish(node, stored, (), run)
         if (
             node.value is stored
@@ -233,6 +265,17 @@ class Formula(Task):
         self.conclude(engine, node, result, error, run)
 
 
+def _address_in(lookup: Lookup, text: str) -> Address:
+    """A name with a dot is that of an artifact yet to come, unless one that exists has such a part."""
+    found = Address.parse(text, lambda name: rule_at(lookup, name) is not None)
+    if found is not None and found.path[:1] not in ("", "["):
+        try:
+            part_of(fact(lookup, found.name), found.path.partition("[")[0], found.name)
+        except ReactifactError:
+            found = None
+    return found or Address.guess(text)
+
+
 def _captured(compute: Callable[[], Any]) -> Any:
     try:
         capture.begin(compute)
@@ -241,9 +284,10 @@ def _captured(compute: Callable[[], Any]) -> Any:
         capture.end(compute)
 
 
-def basis_from(fingerprint: str, reads: Sequence[str], lookup: Lookup) -> Basis:
+def basis_from(formula: str, fingerprint: str, reads: Sequence[str], lookup: Lookup) -> Basis:
     """The basis of a formula with this fingerprint and these reads, run in the state `lookup`."""
     records = ((name, lookup(name)) for name in reads)
+    fingerprint = fingerprint_with_pins(lookup, formula, fingerprint)
     return (fingerprint, tuple((name, r.version if r and r.hold is None else None) for name, r in records))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -20,17 +20,17 @@ from ..history.snapshots import Lookup
 from ..values.class_changes import has_old_class, is_new_value, restated, up_to_date, with_edits
 from ..values.digests import digest
 from ..values.instances import classes_named, latest_among, latest_annotation, refitted
+from ..values.parts import Part, all_assigned, changed_parts, with_latest_classes, with_new_values
 from ..values.sealed import Sealed, Stored, classes_of, isolate, peeked, same_stored, seal, sealed_anew
 from ..values.shapes import Shape, kinds_of, redefined, shape_of, type_name
 from ..values.validation import (
     adapter_for,
-    changed_fields,
     explain,
     is_only_redefinition,
     revalidate_inside,
     revalidated,
 )
-from .claims import claim
+from .claims import claim, kept_overrides
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -202,6 +202,27 @@ class Input(Rule):
         elif not (engine.project.fast_path and advance(engine, node, stored, None)):
             engine.publish(node, stored)
 
+    def with_parts(self, stored: Stored, parts: Sequence[Part]) -> Stored:
+        """A value of this input with other parts, checked as a whole. `parts` were found in `stored`."""
+        return self.check(with_new_values(stored, parts, self.name), stored)
+
+    def edit_of_parts(self, engine: Engine, node: Node, changes: Mapping[str, Any]) -> Callable[[], None]:
+        """Check new values for some paths, and return what publishes them as this branch's own."""
+        base = with_latest_classes(node.value)
+        parts = all_assigned(base, changes, self.name)
+        paths = tuple(part.path for part in parts)
+        if node.hold is not None and (overlay := kept_overrides(engine, self.name, paths)):
+            base, kept = overlay  # its value has fallen behind its parent's
+            parts = [*kept, *all_assigned(base, changes, self.name)]
+        stored = self.with_parts(base, parts)
+
+        def publish() -> None:
+            if paths:
+                claim(engine, self.name, paths)
+            engine.publish(node, stored)
+
+        return publish
+
     def check_pin(self, engine: Engine, name: str, value: Any) -> None:
         raise DefinitionError(f"{name!r} is an input, so just set it: wb[{name!r}] = value.")
 
@@ -216,13 +237,9 @@ class Input(Rule):
         claim(engine, self.name)
 
     def claim_changes(self, engine: Engine, before: Stored) -> None:
-        """Claim what a merge or a rollback just changed. A model's other fields go on following."""
-        is_scenario = engine.lane.follows is not None
-        claim(
-            engine,
-            self.name,
-            changed_fields(peeked(before), peeked(engine.fact(self.name))) if is_scenario else (),
-        )
+        """Claim what a merge or a rollback just changed. The other parts go on following."""
+        changes = changed_parts(before, engine.fact(self.name)) if engine.lane.follows is not None else []
+        claim(engine, self.name, tuple(part.path for part, _ in changes))
 
     def update(self, engine: Engine, node: Node) -> None:
         """An input has no parents, so it is only ever changed from outside."""

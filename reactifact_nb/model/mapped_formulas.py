@@ -15,6 +15,7 @@ from ..engine.core import Engine, Node
 from ..engine.tasks import Plan, Work
 from ..errors import ArtifactError, ContractError, DefinitionError, InvalidValue, described
 from ..history.records import Basis
+from ..values.address import Address
 from ..values.digests import digest
 from ..values.places import Touch, Touched
 from ..values.sealed import Stored, is_dropped, isolate, peeked, seal
@@ -50,13 +51,17 @@ class MappedFormula(Formula):
             raise DefinitionError(f"map= of {self.name!r} must be one of {list(self.reads)}, not {asked!r}.")
         self.position = names.index(asked)
         self.over = self.arguments[self.position]
+        if self.addresses[self.position].path:
+            raise DefinitionError(
+                f"map= of {self.name!r} takes a whole artifact. Give the part a formula of its own."
+            )
 
     def _shared(self, basis: Basis) -> Basis:
         whole_too = self.arguments.count(self.over) > 1
         return (basis[0], tuple(read for read in basis[1] if whole_too or read[0] != self.over))
 
-    def _argument(self, name: str, stored: Any) -> Any:
-        return isolate(stored.value) if isinstance(stored, _OneItem) else super()._argument(name, stored)
+    def _argument(self, address: Address, stored: Any) -> Any:
+        return isolate(stored.value) if isinstance(stored, _OneItem) else super()._argument(address, stored)
 
     def items(self, collection: Any) -> list[Item]:
         if self.over in self.columns:
@@ -85,7 +90,13 @@ class MappedFormula(Formula):
             node.memo = Finished(shared)
         elif not isinstance(node.memo, Finished) or node.memo.basis != shared:
             node.memo = Finished(shared)
-            if last is not None and last.error is None and self._shared(last.basis) == shared:
+            has_pins = shared[0] != self.fingerprint  # its last result is then not that of its items
+            if (
+                last is not None
+                and last.error is None
+                and self._shared(last.basis) == shared
+                and not has_pins
+            ):
                 self._recover(engine, node, last.basis)
                 files = trace.files if trace else {}
                 node.memo.touched = {place: Touch(hashed, True) for place, hashed in files.items()}

@@ -7,7 +7,7 @@ from ..errors import brief
 from ..history.commits import EDIT, FOLLOW, INHERIT, MERGE, REDO, RESULTS, ROLLBACK, UNDO, History
 from ..history.records import name_of
 from ..history.snapshots import Entry
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..values.sealed import Sealed
 
 _LISTED = 3

@@ -7,12 +7,13 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from pydantic import BaseModel
-
 from ..engine.core import AGENT, RULE, Engine, rule_at
+from ..errors import UnknownArtifact
 from ..history.merge import MISSING, differences
 from ..model.edits import declarations
-from ..values.sealed import Sealed, Stored, isolate, peeked, same_stored
+from ..values.address import joined
+from ..values.parts import changed_parts, part_of
+from ..values.sealed import Sealed, Stored, isolate, same_stored
 from .differences import shown
 
 
@@ -44,18 +45,23 @@ def _pieces(name: str, row: list[Any]) -> dict[str, list[Any]]:
     first, *others = row
     pieces = first.beside(name, others) if isinstance(first, Sealed) else None
     if pieces is None:
-        ids = dict.fromkeys(
-            id for other in others for id, _, _ in differences(name, first, other) if id != name
-        )
-        pieces = {id: [_field(value, id.removeprefix(f"{name}.")) for value in row] for id in ids}
+        paths = dict.fromkeys(path for other in others for path in _changed_paths(name, first, other))
+        pieces = {joined(name, path): [_part(value, path) for value in row] for path in paths}
     return {id: list(map(_piece_of, row, found)) for id, found in pieces.items()}
 
 
-def _field(stored: Stored, path: str) -> Any:
-    value = peeked(stored)
-    for name in path.split("."):
-        value = dict(value).get(name, MISSING) if isinstance(value, BaseModel) else MISSING
-    return value
+def _changed_paths(name: str, first: Stored, other: Stored) -> list[str]:
+    if changes := changed_parts(first, other):
+        return [part.path for part, _ in changes]
+    # A model whose class has gained or lost a field.
+    return [id.removeprefix(f"{name}.") for id, _, _ in differences(name, first, other) if id != name]
+
+
+def _part(stored: Stored, path: str) -> Any:
+    try:
+        return part_of(stored, path, "")
+    except UnknownArtifact:
+        return MISSING
 
 
 def _piece_of(whole: Stored, piece: Any) -> Any:

@@ -10,7 +10,7 @@ from ..engine.core import AGENT, RULE, Rule, rule_at
 from ..history.merge import MISSING, differences
 from ..history.records import Key
 from ..history.snapshots import Lookup, exists, fact
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED, pin_keys, pinned_address
 from ..values.sealed import is_dropped, opened
 from .provenance import reads_of
 
@@ -72,9 +72,11 @@ def _of_artifact(name: str, before: Lookup, after: Lookup) -> Iterator[Differenc
     is_input = any(rule is not None and rule.is_input for rule in rules)
     old, new = (rule if rule is not None and rule.computes else None for rule in rules)
     yield from _of_rules(f"{name} (formula)", "formula", old, new)
-    pins = [fact(state, (PINNED, name)) for state in states]
-    if pins[0] is not pins[1]:
-        yield _difference(f"{name} (pin)", "pin", *(MISSING if pin is None else pin.value for pin in pins))
+    for key in dict.fromkeys(key for state in states for key in pin_keys(state, name)):
+        pins = [fact(state, key) for state in states]
+        if pins[0] is not pins[1]:
+            held = (MISSING if pin is None else pin.value for pin in pins)
+            yield _difference(f"{pinned_address(key)} (pin)", "pin", *held)
     edges = [
         dict.fromkeys(() if rule is None else rule.needs or (id for id, _ in reads_of(state, name)))
         for state, rule in zip(states, rules, strict=True)

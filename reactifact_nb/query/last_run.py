@@ -13,7 +13,7 @@ from ..errors import UnknownArtifact
 from ..history.commits import RERUN, History
 from ..history.records import Key, Status, name_of, status_of
 from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..redaction import redact
 from .missing_names import absent, existing_names, missing_name
 

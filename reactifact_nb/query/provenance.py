@@ -15,7 +15,7 @@ from ..history.commits import History
 from ..history.records import Reads, Status
 from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
 from ..model.artifacts import Artifact
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 
 MAX_PRINTED_LINES = 200
 

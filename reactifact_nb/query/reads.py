@@ -12,8 +12,8 @@ from ..engine.holds import LACKING, is_pending
 from ..engine.waits import wait, wake
 from ..errors import MissingDependency, UnknownArtifact, brief
 from ..model.edits import address_of, existing
-from ..values.sealed import Sealed, opened
-from ..values.validation import field_of
+from ..values.parts import part_of
+from ..values.sealed import Sealed, isolate, opened
 
 
 def read(engine: Engine, name: str) -> Any:
@@ -65,4 +65,4 @@ def _read_slowly(engine: Engine, path: str) -> Any:
     node = existing(engine, name)
     if node.hold is not None:
         raise trouble(engine, node)
-    return field_of(opened(node.value), field, name) if field else opened(node.value)
+    return isolate(part_of(node.value, field, name)) if field else opened(node.value)

@@ -78,7 +78,7 @@ class DormantFormula(Dormant):
         self._error = ArtifactError(f"The formula {self.name!r} is not defined yet. {cure}", self.name)
 
     def basis(self, lookup: Lookup, key: Key) -> Basis:
-        return basis_from(self.fingerprint, self.reads, lookup)
+        return basis_from(self.name, self.fingerprint, self.reads, lookup)
 
     def install(self, engine: Engine, name: str) -> None:
         if (awake := self.awake(engine)) is not None:

@@ -19,7 +19,7 @@ from ..history.records import Key
 from ..history.snapshots import Entry
 from ..model.claims import Claim
 from ..model.inputs import Input
-from ..model.pins import Pin
+from ..model.pin_rule import Pin
 from ..redaction import redact
 from ..values.append_only import layers_of
 from ..values.places import Kind

@@ -18,7 +18,7 @@ from ..errors import ArtifactError, InvalidValue
 from ..history.commits import RESULTS
 from ..history.records import Hold, Status
 from ..model.inputs import Input
-from ..model.pins import Pin
+from ..model.pin_rule import Pin
 from ..values.sealed import Sealed, Stored, is_dropped, same_stored
 from .classes import Unfit
 from .dormant import Described

@@ -12,6 +12,7 @@ from .frames.row_keys import Key, RowFinder, goes_by_position, row_values
 from .frames.spellings import ids_like, written_like
 
 KEYLESS: Final = "without key=, its row can't be found again"
+CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
 TAKEN: Final = "the source dropped the row too"  # no conflict yet, so users are not shown it
 RETURNED: Final = "the source dropped the row too, and has it again"
 

@@ -2,28 +2,24 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from ..engine.core import RULE, Engine
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
-from ..history.calls import is_call
-from ..history.commits import DEFINE, EDIT
-from ..model.claims import claim, claim_on
+from ..history.commits import EDIT
+from ..model.claims import claim_on
 from ..model.edits import existing
 from ..query.reads import read
 from ..values.sealed import isolate
-from .conflicts import TAKEN, TableConflict
+from .conflicts import CONFLICTS, TAKEN, TableConflict
 from .editing.editor import Editor
 from .frames.column_names import cell_id, column_named
 from .frames.patch import Patch
-from .frames.row_keys import find_row, goes_by_position, row_id
+from .frames.row_keys import find_row, goes_by_position
 from .repeated_calls.table_calls import Repeats
-from .scenarios.marks import Change
 from .table_input import FrameInput
-
-CONFLICTS: Final = "conflicts"  # (CONFLICTS, name): the edits that a table's changed source overruled
 
 
 class Table:
@@ -136,30 +132,7 @@ class Table:
 
     def _apply(self, engine: Engine, make: Callable[[Editor], Patch], closed: set[tuple[Any, Any]]) -> Patch:
         node = existing(engine, self.name)
-        rule = self._checked(node.rule)
-        if engine.lane.follows is not None and node.hold is not None:
-            # An edit would pass off rows that fell behind as fresh.
-            raise InvalidValue(f"{self.name!r} can't be edited here. {node.hold.error}")
-        current = rule.conform(node.value)
-        if not (frame := current.peek()).columns.is_unique:
-            raise InvalidValue(f"{self.name!r} has columns that share a name, so a cell has no address.")
-        editor = current.editor(self.name, rule.row_type)
-        patch = make(editor)
-        if any(patch):
-            engine.publish(node, current.edited(patch))
-        if engine.lane.follows is not None and (any(patch) or editor.set_cells):
-            rule.claim_edit(engine, current, Change(patch.places(len(frame)), editor.set_cells))
-        elif any(patch):
-            claim(engine, self.name)
-        if conflicts := engine.fact((CONFLICTS, self.name)):
-            cells = ((row, at) for row, at, _ in patch.cells if row < len(frame))
-            closed |= {(row_id(frame, rule.key, row), frame.columns[at]) for row, at in cells}
-            left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
-            if len(left) < len(conflicts):
-                engine.set_fact((CONFLICTS, self.name), left or None)
-        if all(is_call(record.key) for record in engine.written):
-            engine.kind = DEFINE  # there is nothing to undo
-        return patch
+        return self._checked(node.rule).edit(engine, node, make, closed)
 
     def _deleted(self, rows: list[Any], editor: Editor) -> list[Any]:
         """Return those of these rows that the table once had. Any other is a slip."""

@@ -19,11 +19,11 @@ from ..model import edits
 from ..model.claims import claim, claim_on
 from ..model.inputs import Input
 from ..values.sealed import Sealed, same_stored
-from .conflicts import TAKEN, TableConflict, up_to_date
+from .conflicts import CONFLICTS, TAKEN, TableConflict, up_to_date
 from .editing.row_type import RowType
 from .frames.column_names import cell_id
 from .frames.row_keys import as_key
-from .handle import CONFLICTS, Table
+from .handle import Table
 from .reading.read_options import read_options
 from .reading.table_file import File
 from .rebase import rebased

@@ -2,27 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from ..engine.core import RULE, Engine, Rule
-from ..errors import InvalidValue, brief
+from ..engine.core import RULE, Engine, Node, Rule
+from ..errors import InvalidValue, brief, listed
+from ..history.calls import is_call
+from ..history.commits import DEFINE
 from ..history.snapshots import Lookup, fact
 from ..model.claims import claim, claim_key, claim_on, followed, merged_value
 from ..model.inputs import Input
+from ..values.address import joined
 from ..values.digests import digest
+from ..values.parts import Part, all_assigned
 from ..values.sealed import Stored, isolate, peeked, same_stored
+from .conflicts import CONFLICTS
+from .editing.editor import Editor
 from .editing.row_type import RowType
-from .frames.column_names import column_named, listed, shown
-from .frames.row_keys import Key, find_row, row_id
+from .frames.column_names import column_named, shown
+from .frames.patch import Patch
+from .frames.row_keys import Key, find_row, ids_at, row_id
 from .reading import Loaded, read_table
 from .reading.table_file import File
+from .repeated_calls.table_calls import Repeats
 from .scenarios.marks import Change
 from .scenarios.overrides import Overrides
 from .versions.version import Schema, Version
+
+_MOST_ROWS_REMEMBERED = 100
+"""An edit of more rows is one of a whole range, which means those rows that are there when it runs."""
 
 
 class FrameInput(Input):
@@ -68,6 +79,68 @@ class FrameInput(Input):
 
     def conform(self, stored: Stored) -> Version:
         return self.check(stored)
+
+    def with_parts(self, stored: Stored, parts: Sequence[Part]) -> Version:
+        table = self.conform(stored)
+        patch = table.editor(self.name, self.row_type).patch(self._by_row(table, parts))
+        return table.edited(patch) if any(patch) else table
+
+    def edit_of_parts(self, engine: Engine, node: Node, changes: Mapping[str, Any]) -> Callable[[], None]:
+        table = self.conform(node.value)
+        rows = self._by_row(table, all_assigned(table, changes, self.name))
+
+        def make(editor: Editor) -> Patch:
+            if len(rows) > _MOST_ROWS_REMEMBERED:
+                return editor.patch(rows)
+            ids = ids_at(editor.frame, self.key, list(rows))
+            return Repeats(engine, editor).update(list(zip(ids, rows.values(), strict=True)))
+
+        def publish() -> None:
+            self.edit(engine, node, make)
+
+        return publish
+
+    def _by_row(self, table: Version, parts: Sequence[Part]) -> dict[int, dict[Hashable, Any]]:
+        rows: dict[int, dict[Hashable, Any]] = {}
+        columns = table.peek().columns.tolist()
+        for part in parts:
+            (row, column), *inside = part.route
+            if inside:
+                raise InvalidValue(f"{joined(self.name, part.path)!r} is inside a cell. Set the whole cell.")
+            rows.setdefault(row, {})[columns[column]] = part.value
+        return rows
+
+    def edit(
+        self,
+        engine: Engine,
+        node: Node,
+        make: Callable[[Editor], Patch],
+        closed: Collection[tuple[Any, Any]] = (),
+    ) -> Patch:
+        """Publish the patch that `make` works out. It ends the conflicts of its cells, and those `closed`."""
+        if engine.lane.follows is not None and node.hold is not None:
+            # An edit would pass off rows that fell behind as fresh.
+            raise InvalidValue(f"{self.name!r} can't be edited here. {node.hold.error}")
+        current = self.conform(node.value)
+        if not (frame := current.peek()).columns.is_unique:
+            raise InvalidValue(f"{self.name!r} has columns that share a name, so a cell has no address.")
+        editor = current.editor(self.name, self.row_type)
+        patch = make(editor)
+        if any(patch):
+            engine.publish(node, current.edited(patch))
+        if engine.lane.follows is not None and (any(patch) or editor.set_cells):
+            self.claim_edit(engine, current, Change(patch.places(len(frame)), editor.set_cells))
+        elif any(patch):
+            claim(engine, self.name)
+        if conflicts := engine.fact((CONFLICTS, self.name)):
+            cells = ((row, at) for row, at, _ in patch.cells if row < len(frame))
+            closed = {*closed} | {(row_id(frame, self.key, row), frame.columns[at]) for row, at in cells}
+            left = tuple(conflict for conflict in conflicts if conflict[:2] not in closed)
+            if len(left) < len(conflicts):
+                engine.set_fact((CONFLICTS, self.name), left or None)
+        if all(is_call(record.key) for record in engine.written):
+            engine.kind = DEFINE  # there is nothing to undo
+        return patch
 
     def claim_edit(self, engine: Engine, before: Stored, change: Change | None = None) -> None:
         """A scenario claims only what `change` touches, or else what differs from `before`."""

@@ -49,6 +49,9 @@ class Sealed:
     outdated = False
     """Whether the value was stored under an earlier definition of its class."""
 
+    row_key: tuple[Any, ...] = ()
+    """If the value is a table, the columns that its rows go by."""
+
     _classes: frozenset[type] | None = None
     _code: tuple[Any, ...] | None = None
 

@@ -10,9 +10,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError, create_model
 
-from ..errors import ContractError, InvalidValue, UnknownArtifact, brief, suggest
-from .equality import same
-from .instances import fields_of, latest_annotation, misfit, refitted
+from ..errors import ContractError, InvalidValue, brief
+from .instances import latest_annotation, misfit, refitted
 from .sealed import isolate
 from .shapes import ATOMS, Shape, shape_of
 
@@ -110,57 +109,6 @@ def revalidate_inside(value: Any) -> Any:
     if type(value) is dict:
         return {key: revalidate_inside(item) for key, item in value.items()}
     return isolate(value) if shape_of(type(value)) is Shape.NUMPY_SCALAR else value
-
-
-def with_fields(model: Any, changes: dict[str, Any], owner: str) -> BaseModel:
-    """A copy of `model` with fields replaced, validated as a whole. `"a.b"` reaches a nested field."""
-    model = refitted(model)
-    direct: dict[str, Any] = {}
-    nested: dict[str, dict[str, Any]] = {}
-    for path, value in changes.items():
-        field, _, rest = path.partition(".")
-        field_of(model, field, owner)
-        if rest:
-            nested.setdefault(field, {})[rest] = value
-        else:
-            direct[field] = refitted(isolate(value))
-    for field, inner in nested.items():
-        direct[field] = with_fields(direct.get(field, getattr(model, field)), inner, f"{owner}.{field}")
-    try:
-        return revalidated(model, **direct)
-    except ValidationError as error:
-        asked = ", ".join(f"'{owner}.{path}' cannot be {brief(value)}" for path, value in changes.items())
-        raise InvalidValue(f"{asked}: {explain(error)}") from None
-
-
-def field_of(model: Any, path: str, owner: str) -> Any:
-    for field in path.split("."):
-        fields = type(model).model_fields if isinstance(model, BaseModel) else {}
-        if not isinstance(model, BaseModel) and field in (fields_of(model) or ()):
-            raise UnknownArtifact(
-                f"{owner!r} is a {type(model).__name__}, and only a pydantic model's fields have addresses. "
-                f"Read wb[{owner!r}].{field}, and set the whole value."
-            )
-        if field not in fields:
-            raise UnknownArtifact(f"{owner!r} has no field {field!r}. {suggest(field, fields)}".strip())
-        model, owner = getattr(model, field, None), f"{owner}.{field}"
-    return model
-
-
-def is_within(path: str, outer: str) -> bool:
-    return f"{path}.".startswith(f"{outer}.")
-
-
-def changed_fields(before: Any, after: Any) -> tuple[str, ...]:
-    """The paths of the fields in which two models differ. There are none unless they are of one class."""
-    if not isinstance(after, BaseModel) or type(before) is not type(after):
-        return ()
-    paths: list[str] = []
-    for name in type(after).model_fields:
-        old, new = getattr(before, name, None), getattr(after, name, None)
-        if not same(old, new):
-            paths += [f"{name}.{inner}" for inner in changed_fields(old, new)] or [name]
-    return tuple(paths)
 
 
 def types_meeting(annotation: Any) -> tuple[type, ...]:

@@ -12,7 +12,7 @@ from ..history.records import Hold, Key, RunLog, Status, name_of, status_of
 from ..history.snapshots import Entry, Lookup, exists, fact
 from ..model.claims import claim_on
 from ..model.mapped_formulas import MappedFormula
-from ..model.pins import PINNED
+from ..model.pin_rule import pin_keys
 from ..query.missing_names import missing_name
 from ..values.formatting import (
     CURRENCIES,
@@ -53,7 +53,7 @@ def change_between(before: Any, after: Any, unit: str | None) -> Json | None:
 
 
 def flag_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
-    if fact(lookup, (PINNED, name)) is not None:
+    if pin_keys(lookup, name):
         return "pinned"
     is_scenario = engine.lane.follows is not None and lookup == engine.state.get
     return "override" if is_scenario and (claim_on(engine, name) or claim_on(engine, (RULE, name))) else None

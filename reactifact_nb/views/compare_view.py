@@ -12,6 +12,7 @@ from ..history.records import Status
 from ..history.snapshots import exists
 from ..model.claims import claim_on
 from ..query.comparison import change, compared_rows
+from ..values.address import joined
 from ..values.formatting import clip, format_number
 from ..values.sealed import same_stored, seal
 from .boxes import change_between, flag_of, text_of
@@ -103,5 +104,5 @@ def _overridden_parts(engine: Engine) -> set[str]:
     ids: set[str] = set()
     for name in engine.state.artifact_names() if engine.lane.follows is not None else ():
         if (own := claim_on(engine, name)) is not None:
-            ids |= own.pieces.ids(name) if own.pieces else {f"{name}.{field}" for field in own.fields}
+            ids |= own.pieces.ids(name) if own.pieces else {joined(name, path) for path in own.fields}
     return ids

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
 
-from ..branches import forks, undo
+from ..branches import forks, resets, undo
 from ..engine.core import RULE, action
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
 from ..history.commits import EDIT, PIN, REDO, UNDO
@@ -14,7 +14,7 @@ from ..history.snapshots import Lookup
 from ..model import edits, pins
 from ..model.claims import claim_on
 from ..model.inputs import Input
-from ..model.pins import PINNED
+from ..model.pin_rule import PINNED
 from ..query import lookups
 from ..values.sealed import is_dropped, peeked
 from .fields import Field, fields_of_answer, plain_field
@@ -86,7 +86,7 @@ def reset(session: Session, name: Text, branch: Text) -> None:
     if engine.fact(key) is not None and not is_own_pin:
         engine.write(PIN, pins.unpin, name)
     else:
-        engine.write(EDIT, forks.reset, name)
+        engine.write(EDIT, resets.reset, name)
 
 
 @handler("answer", writes=True)

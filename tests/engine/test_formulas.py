@@ -207,7 +207,7 @@ def test_a_model_is_validated_on_entry_and_by_field(wb):
         wb["plan"] = plan
     wb["plan.seats"] = 4
     assert (wb["plan"], wb["plan.name"]) == (Plan(seats=4), "basic")
-    with pytest.raises(UnknownArtifact, match="Did you mean 'seats'"):
+    with pytest.raises(UnknownArtifact, match=r"Did you mean 'plan\.seats'"):
         wb["plan.seat"] = 4
 
 

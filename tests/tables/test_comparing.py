@@ -31,8 +31,8 @@ def test_a_deleted_row_has_no_price_and_an_edited_row_has_its_own():
     ("key", "row", "id"),
     [
         (None, 1, "1"),
-        (["sku", "year"], ("A2", 2025), "A2, 2025"),
-        ("day", pd.Timestamp("2025-01-02"), "2025-01-02 00:00:00"),
+        (["sku", "year"], ("A2", 2025), "A2,2025"),
+        ("day", pd.Timestamp("2025-01-02"), "2025-01-02"),
     ],
 )
 def test_rows_are_found_by_any_kind_of_key(key, row, id):

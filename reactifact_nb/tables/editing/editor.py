@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from ...errors import InvalidValue
-from ..frames.column_names import column_named, listed, shown
+from ...errors import InvalidValue, listed
+from ...values.cell_values import fitted, plain
+from ..frames.column_names import column_named, shown
 from ..frames.patch import Patch
-from ..frames.row_keys import Key, RowFinder, is_numbered, plain, positions_of, row_id, row_ids
-from .cell_values import fitted
+from ..frames.row_keys import Key, RowFinder, is_numbered, positions_of, row_id, row_ids
 from .row_type import RowType
 
 _SCANNED_ROWS = 50  # past this many look-ups, a hash table pays

@@ -16,9 +16,9 @@ from annotated_types import Ge, Gt, Le, Lt
 from pydantic import BaseModel, ConfigDict, FailFast, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from ...errors import InvalidValue
-from ..frames.column_names import listed, matching, shown
-from ..frames.row_keys import plain
+from ...errors import InvalidValue, listed
+from ...values.cell_values import plain
+from ..frames.column_names import matching, shown
 from ..reading import Loaded
 from ..reading.cells import Kind
 

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 
-from ...errors import InvalidValue
+from ...errors import InvalidValue, listed
+from ...values.address import cell_path, joined
 
 
 def fold(name: Hashable) -> str:
@@ -31,13 +32,6 @@ def column_named(name: Hashable, columns: Iterable[Hashable], origin: str) -> Ha
     return found
 
 
-def listed(items: Iterable[Hashable], most: int = 12) -> str:
-    """Spell out the first few of `items` for a message."""
-    items = list(items)
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(repr, items[:most])) + rest
-
-
 def shown(value: object) -> str:
     """Quote a cell's value for a message, cut to a line."""
     text = repr(value)
@@ -46,5 +40,4 @@ def shown(value: object) -> str:
 
 def cell_id(name: str, row: object, column: Hashable | None) -> str:
     """Name a cell, as in `prices[A-1].price`, or with no column its row."""
-    parts = ", ".join(map(str, row)) if isinstance(row, tuple) else row
-    return f"{name}[{parts}]" + ("" if column is None else f".{column}")
+    return joined(name, cell_path(row, column))

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...history.merge import MISSING
-from .row_keys import Key, Positions, plain, positions_in, positions_of, row_id, row_values
+from ...values.cell_values import plain
+from .row_keys import Key, Positions, positions_in, positions_of, row_id, row_values
 
 Mask: TypeAlias = NDArray[np.bool_]
 

@@ -11,21 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ...values.cell_values import plain
+
 Key: TypeAlias = tuple[Hashable, ...]
 Positions: TypeAlias = NDArray[np.intp]
 
 _FEW_ROWS = 1_000
 _SCANS_THAT_AN_INDEX_COSTS = 20
-_NUMPY_SCALARS = np.number, np.bool_
-
-
-def plain(value: Any) -> Any:
-    """Return a cell as a Python value. Every kind of missing value is None."""
-    if isinstance(value, _NUMPY_SCALARS):
-        value = value.item()
-    if isinstance(value, float):
-        return value if value == value else None
-    return None if value is pd.NA or value is pd.NaT else value
 
 
 def row_values(frame: pd.DataFrame, position: int) -> dict[Hashable, Any]:

@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InvalidValue
+from ...values.cell_values import plain
 from ..frames.column_names import matching
 from ..frames.frame_diff import Mask
-from ..frames.row_keys import Positions, is_numbered, plain
+from ..frames.row_keys import Positions, is_numbered
 from ..reading import read_texts
 from ..reading.cells import Kind, UnreadableCell
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...errors import InvalidValue
-from ..frames.column_names import fold, listed, shown
+from ...errors import InvalidValue, listed
+from ..frames.column_names import fold, shown
 from .cells import Array, Cells, blanked, every, label_of, some
 from .read_options import ReadOptions
 from .totals import TOTAL

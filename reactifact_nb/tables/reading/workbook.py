@@ -13,8 +13,8 @@ import pyarrow as pa
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.worksheet.cell_range import CellRange
 
-from ...errors import InvalidValue
-from ..frames.column_names import listed, matching
+from ...errors import InvalidValue, listed
+from ..frames.column_names import matching
 from .layout import EMPTY, HEAD_ROWS, Sheet, header_row, text_column
 from .read_options import MAX_UNPACKED_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape
 from .sheet_cells import Number, cell_text, with_currencies

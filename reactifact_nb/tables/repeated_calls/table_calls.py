@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from ...engine.core import Engine, action
 from ...history.authors import author_of
 from ...history.calls import Key, entry, is_call, may_have_made
+from ...values.cell_values import plain
 from ...values.digests import hash_text
 from ..editing.editor import Editor
 from ..frames.patch import Patch
-from ..frames.row_keys import goes_by_position, plain
+from ..frames.row_keys import goes_by_position
 from . import format_1_calls as unrecorded
 from .row_trail import Place, Step, Trail
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -116,8 +117,8 @@ class Overrides(Pieces):
     def ids(self, name: str) -> set[str]:
         return {id for mark in self._named_marks() for id in _ids(name, mark)}
 
-    def without(self, name: str, id: str) -> Overrides | None:
-        gone = {mark for mark in self._named_marks() if id in _ids(name, mark)}
+    def without(self, name: str, ids: Collection[str]) -> Overrides | None:
+        gone = {mark for mark in self._named_marks() if any(id in ids for id in _ids(name, mark))}
         rest = self._then(self.base, self.own, self.marks - gone, self.outline)
         return None if rest.is_empty else rest
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...history.merge import MISSING, Divisible, Resolver
+from ...values.cell_values import plain
 from ...values.equality import same
 from ...values.sealed import Sealed, Stored, isolate, peeked, same_stored
 from ..editing.editor import Editor
@@ -20,7 +21,7 @@ from ..frames.column_names import cell_id
 from ..frames.frame_diff import CellChange, cell, cell_changes, comparable, differs, held_at
 from ..frames.frame_merge import UNMATCHED, Misfit, merge_cells
 from ..frames.patch import Patch, composed, patched
-from ..frames.row_keys import Key, RowFinder, plain
+from ..frames.row_keys import Key, RowFinder
 from ..frames.spellings import with_uniform_keys, written_like
 from .descent import Descent
 from .version_merge import Rekeyed, as_known_to, decided_merge
@@ -77,6 +78,10 @@ class Version(Divisible):
     def dropped(self) -> bool:  # type: ignore[override]
         """Whether cells from a file are of a class that is not defined yet."""
         return self.content.dropped or self.source.content.dropped
+
+    @property
+    def row_key(self) -> Key:  # type: ignore[override]
+        return self.schema.key
 
     @property
     def source(self) -> Version:

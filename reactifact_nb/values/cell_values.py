@@ -10,13 +10,22 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from ..frames.column_names import listed
-from ..frames.row_keys import plain
+from ..errors import listed
 
 Column: TypeAlias = Callable[[], pd.Series]  # asked for only if the dtype may have to change
 Fitted: TypeAlias = tuple[Any, str | None]
 
 _LARGEST_EXACT_FLOAT = 2**53
+_NUMPY_SCALARS = np.number, np.bool_
+
+
+def plain(value: Any) -> Any:
+    """Return a cell as a Python value. Every kind of missing value is None."""
+    if isinstance(value, _NUMPY_SCALARS):
+        value = value.item()
+    if isinstance(value, float):
+        return value if value == value else None
+    return None if value is pd.NA or value is pd.NaT else value
 
 
 def fitted(value: Any, dtype: Any, column: Column, free: bool) -> Fitted:
