@@ -181,10 +181,11 @@ class Contract:
         """Return `value`, or raise an error in which `edge` says who expected it of whom."""
         if type(value) in self._surely_fine:
             return value
-        if shape_of(type(value)) is Shape.NUMPY_SCALAR:
+        if type(value) not in ATOMS and shape_of(type(value)) is Shape.NUMPY_SCALAR:
             value = isolate(value)
         try:
-            converted = isinstance(self._validate(value, strict=True), BaseModel) and type(value) is dict
+            checked = self._validate(value, strict=True)
+            converted = type(value) is dict and isinstance(checked, BaseModel)
             problem = "it is a dict" if converted else None
         except ValidationError as error:
             problem = None if is_only_redefinition(error) else explain(error)
