@@ -19,6 +19,7 @@ from ..history.snapshots import FactKind, Lookup, Snapshot, fact, fact_kind
 from ..history.undo_steps import Steps
 from .graph import SLOT_MASK, Graph, GraphNode
 from .jobs import Jobs
+from .printed_output import capture
 from .project import Project
 from .transaction import Index, Transaction
 
@@ -194,6 +195,7 @@ class Engine(Transaction[Rule]):
         self.active: Node | None = None
         self.side_log: RunLog | None = None
         """What the shortcut now running has printed or noted, if anything."""
+        self.is_capturing = False
 
     @property
     def shown_head(self) -> int:
@@ -320,6 +322,9 @@ class Engine(Transaction[Rule]):
             finally:
                 project.writer = self.source = self.active = None
                 this_thread.engine = outer
+                if self.is_capturing:
+                    capture.end(self)
+                    self.is_capturing = False
                 self.recall = ()
                 interrupt, self.interrupt = self.interrupt, None
             if kind != RESULTS:
@@ -352,6 +357,12 @@ class Engine(Transaction[Rule]):
                     self._vacate(node)
                 else:
                     node.rule.update(self, node)
+
+    def capture_output(self) -> None:
+        """Until this transaction ends, what a run prints goes into its log too."""
+        if not self.is_capturing:
+            self.is_capturing = True
+            capture.begin(self)
 
     def shortcut_log(self) -> RunLog | None:
         """A run by shortcut has no log until it needs one."""

@@ -34,7 +34,6 @@ from .background import Job
 from .core import Engine, Node, Rule
 from .holds import PENDING, RUNNING, is_void
 from .options import DEFAULTS, Options
-from .printed_output import capture
 
 if TYPE_CHECKING:
     import asyncio
@@ -246,12 +245,10 @@ class Task(Rule):
         context.run(current_run.set, invocation)
         result = error = None
         try:
-            capture.begin(node)
+            engine.capture_output()
             result = context.run(finish, work(ON_THIS_THREAD))
         except BaseException as raised:
             error = raised
-        finally:
-            capture.end(node)
         run = invocation.log.ended(perf_counter() - started)
         self.conclude(engine, node, result, error, run, plan.basis, cache_key)
         return self.settled(engine, node, plan) if node.hold is None else None

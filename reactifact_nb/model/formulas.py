@@ -14,7 +14,6 @@ from ..engine.core import STAND_IN, Engine, Node, rule_at
 from ..engine.fast_path import offer, on_values, only_while
 from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import Options
-from ..engine.printed_output import capture
 from ..engine.tasks import Plan, Task, Work, version_of
 from ..errors import ContractError, DefinitionError, InvalidValue, suggest
 from ..history.records import ABSENT, Basis, Hold, Key, RunLog, Status
@@ -216,7 +215,7 @@ class Formula(Task):
             if self.code.written:
                 compute = self.code.running()(compute)
             if self.code.may_print or any(isinstance(value, Sealed) for value in stored):
-                compute = partial(_captured, compute)
+                compute = partial(_captured, engine, compute)
             if self.options.when is not None:
                 asked = [engine.graph.nodes[name] for name in self.condition_reads]
                 compute = only_while(on_values(self.condition, asked), holders, compute)
@@ -233,12 +232,9 @@ class Formula(Task):
         self.conclude(engine, node, result, error, run)
 
 
-def _captured(compute: Callable[[], Any]) -> Any:
-    try:
-        capture.begin(compute)
-        return compute()
-    finally:
-        capture.end(compute)
+def _captured(engine: Engine, compute: Callable[[], Any]) -> Any:
+    engine.capture_output()
+    return compute()
 
 
 def basis_from(fingerprint: str, reads: Sequence[str], lookup: Lookup) -> Basis:
