@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any
 
 from ..history.records import RunLog
-from ..values.sealed import Sealed, opened
+from ..values.sealed import Sealed, lent
 from .core import Engine, Node
 from .project import Project
 
@@ -103,9 +103,9 @@ def on_values(call: Callable[..., Any], holders: list[Any]) -> Callable[[], Any]
     """`call` on the holders' current values. Spelling out the usual arities halves the cost of a run."""
     match holders:
         case [a] if isinstance(a.value, Sealed):
-            return lambda: call(a.value.open())
+            return lambda: call(a.value.lend())
         case _ if any(isinstance(holder.value, Sealed) for holder in holders):
-            return lambda: call(*[opened(holder.value) for holder in holders])
+            return lambda: call(*[lent(holder.value) for holder in holders])
         case [a]:
             return lambda: call(a.value)
         case [a, b]:

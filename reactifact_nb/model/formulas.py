@@ -21,7 +21,7 @@ from ..history.snapshots import Lookup, fact
 from ..values.address import Address
 from ..values.equality import same
 from ..values.parts import part_of
-from ..values.sealed import Sealed, is_dropped, isolate, opened, peeked, seal
+from ..values.sealed import Sealed, is_dropped, isolate, lent, peeked, seal
 from ..values.validation import Contract, types_meeting
 from .naming import AS_WRITTEN, Naming
 from .pin_rule import fingerprint_with_pins, with_pinned_parts
@@ -132,7 +132,7 @@ class Formula(Task):
             asked = [nodes[name] for name in self.condition_reads]
             if hold := obstacle(asked):
                 return hold
-            if not self.condition(*(opened(parent.value) for parent in asked)):
+            if not self.condition(*(lent(parent.value) for parent in asked)):
                 return Hold(Status.SKIPPED, node.name)
         sources = [nodes[name] for name in self.reads]
         needed = [s for s in sources if not (s.hold is ABSENT and s.key in self.defaults)]
@@ -181,9 +181,7 @@ class Formula(Task):
     def _argument(self, address: Address, stored: Any) -> Any:
         if address.path:
             return isolate(self._read(address, stored))
-        return (
-            self._narrowed(address.name, opened(stored)) if address.name in self.columns else opened(stored)
-        )
+        return self._narrowed(address.name, lent(stored)) if address.name in self.columns else lent(stored)
 
     def _read(self, address: Address, stored: Any) -> Any:
         """What an argument gets of its artifact. It is shared with the stored value."""

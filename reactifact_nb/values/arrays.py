@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,13 +19,10 @@ def same_array(a: Any, b: Any, same: Compare) -> bool:
         return False
     if a.dtype.hasobject or a.dtype.names or type(a) is not np.ndarray:
         return same(a.tolist(), b.tolist())
+    if a.size and (first := a.item(0)) != b.item(0) and first == first:
+        return False  # a changed result usually differs from its first item on
     if a.__array_interface__["data"][0] == b.__array_interface__["data"][0] and a.strides == b.strides:
         return True
-    # A changed result usually differs from its first items on, which spares comparing the rest.
-    return _same_numbers(a.flat[:64], b.flat[:64]) and _same_numbers(a, b)
-
-
-def _same_numbers(a: Any, b: Any) -> bool:
     equal = a == b
     return bool(equal.all() or (equal | ((a != a) & (b != b))).all())
 
@@ -42,11 +40,13 @@ def freeze_array(array: Any) -> Any:
 
 
 def same_frame(a: Any, b: Any, same: Compare) -> bool:
-    return (
-        a.shape == b.shape
-        and same(labels(a), labels(b))
-        and all(_same_column(x, y, same) for x, y in zip(columns(a), columns(b), strict=True))
+    if a.shape != b.shape:
+        return False
+    # The data comes first, since that is where most results differ.
+    pairs = chain(
+        zip(_data_columns(a), _data_columns(b), strict=True), zip(_levels(a), _levels(b), strict=False)
     )
+    return all(_same_column(x, y, same) for x, y in pairs) and same(labels(a), labels(b))
 
 
 def labels(frame: Any) -> list[Any]:
@@ -58,21 +58,24 @@ def labels(frame: Any) -> list[Any]:
 
 def columns(frame: Any) -> Iterator[Any]:
     """The one-dimensional pieces of a frame, series or index: each level of each axis, then the data."""
+    return chain(_levels(frame), _data_columns(frame))
+
+
+def _levels(frame: Any) -> Iterator[Any]:
     for axis in getattr(frame, "axes", [frame]):
         yield from map(axis.get_level_values, range(axis.nlevels))
-    yield from _data_columns(frame)
 
 
-def _data_columns(frame: Any) -> list[Any]:
+def _data_columns(frame: Any) -> Iterable[Any]:
     if frame.ndim == 2:
-        return [column for _, column in frame.items()]
+        return (column for _, column in frame.items())
     return [frame] if hasattr(frame, "axes") else []
 
 
 def _same_column(a: Any, b: Any, same: Compare) -> bool:
     if a.dtype != b.dtype:
         return False
-    if hasattr(a, "step") and hasattr(b, "step") and not hasattr(a, "axes"):
+    if hasattr(type(a), "step") and hasattr(type(b), "step"):
         return bool(a.equals(b))  # two range indexes, which need not be written out
     if isinstance(a.dtype, np.dtype):
         return same_array(a.to_numpy(), b.to_numpy(), same)
@@ -81,46 +84,24 @@ def _same_column(a: Any, b: Any, same: Compare) -> bool:
     return bool(a.array.equals(b.array))
 
 
+def dtypes_of(frame: Any) -> list[Any]:
+    return frame.dtypes.tolist() if frame.ndim == 2 else [frame.dtype]
+
+
 def mutable_columns(frame: Any) -> list[int]:
     """Positions of the columns whose cells can be mutated in place, which copy-on-write does not guard."""
-    dtypes = frame.dtypes if frame.ndim == 2 else [frame.dtype]
     return [
         position
-        for position, dtype in enumerate(dtypes)
-        if dtype == np.dtype(object)
+        for position, dtype in enumerate(dtypes_of(frame))
+        if dtype.type is np.object_
         and not ATOMS.issuperset(map(type, frame.iloc[:, position] if frame.ndim == 2 else frame))
     ]
 
 
-def isolate_frame(frame: Any, isolate: Callable[[Any], Any]) -> Any:
-    copy = _copy_frame(frame)
-    if not hasattr(frame, "axes"):
-        return copy
-    for position in mutable_columns(frame):
-        column = frame.iloc[:, position] if frame.ndim == 2 else frame
-        cells = np.fromiter(map(isolate, column), object, len(column))
-        fresh = type(column)(cells, index=column.index.copy(), name=column.name, dtype=object)
-        if frame.ndim == 1:
-            return fresh
-        copy.isetitem(position, fresh)
-    return copy
-
-
-def frame_copier(frame: Any) -> Callable[[Any], Any] | None:
-    """What makes safe copies of `frame`, unless it takes a look at each cell."""
-    return None if mutable_columns(frame) else _copy_frame
-
-
-def _copy_frame(frame: Any) -> Any:
-    """A copy of the data and the labels. Copy-on-write would not do: a write to `.array` goes past it."""
-    copy = frame.copy(deep=True)
-    for name, axis in zip(("index", "columns"), getattr(frame, "axes", ()), strict=False):
-        setattr(copy, name, axis.copy(deep=True))
-    return copy
-
-
 def frame_bytes(frame: Any) -> int:
-    return sum(int(piece.nbytes) for piece in [*_data_columns(frame), *getattr(frame, "axes", [frame])])
+    if frame.ndim == 1:
+        return int(frame.nbytes + (frame.index.nbytes if hasattr(frame, "axes") else 0))
+    return sum(int(piece.nbytes) for piece in [*_data_columns(frame), *frame.axes])
 
 
 def object_cells(data: Any) -> list[Any]:

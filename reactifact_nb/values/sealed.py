@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from copy import copy, deepcopy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -29,6 +29,9 @@ from .shapes import (
     shape_of,
     type_name,
 )
+
+if TYPE_CHECKING:
+    from .frame_copies import Kept
 
 Copier = Callable[[Any], Any]
 _COMPOSITE = (Shape.SEQUENCE, Shape.MODEL, Shape.MAPPING, Shape.SET, Shape.OBJECT)
@@ -70,6 +73,10 @@ class Sealed:
         if self._copy is None:
             self._copy = _copier(value)
         return self._copy(value)
+
+    def lend(self) -> Any:
+        """A copy for the length of one call. It may share memory that cannot be written to."""
+        return self.open()
 
     def held_classes(self) -> frozenset[type]:
         """The classes of the instances and enum members in the value."""
@@ -115,12 +122,41 @@ class Sealed:
         return None
 
 
+class SealedFrame(Sealed):
+    """A frame or a Series that holds no objects, and so needs no look at its cells."""
+
+    _classes = frozenset()
+
+    def __init__(self, kept: Kept, copier: Copier) -> None:
+        super().__init__(kept.frame, copier)
+        _, self._lend, self._nbytes, self._firsts = kept
+        self._code = (type(kept.frame),)
+
+    def lend(self) -> Any:
+        return self._lend(self._value)
+
+    def same(self, other: Sealed) -> bool:
+        both = self._firsts, other._firsts if isinstance(other, SealedFrame) else None
+        return (None in both or both[0] == both[1]) and super().same(other)
+
+    @property
+    def nbytes(self) -> int:
+        from .arrays import frame_bytes
+
+        return self._nbytes or frame_bytes(self._value)
+
+
 def seal(value: Any) -> Stored:
     """The form in which a value is stored."""
     if type(value) in ATOMS or isinstance(value, Sealed):
         return value
     if (copier := _flat_copier(value)) is not None:
         return Sealed(copier(value), copier)
+    if _has_axes(value):
+        from .frame_copies import copied, kept
+
+        if (frame := kept(value)) is not None:
+            return SealedFrame(frame, copied)
     private = isolate(value)
     return private if type(private) in ATOMS else Sealed(private)
 
@@ -141,6 +177,10 @@ def _field_names(cls: type[BaseModel]) -> set[str]:
 
 def opened(stored: Stored) -> Any:
     return stored.open() if isinstance(stored, Sealed) else stored
+
+
+def lent(stored: Stored) -> Any:
+    return stored.lend() if isinstance(stored, Sealed) else stored
 
 
 def peeked(stored: Stored) -> Any:
@@ -199,7 +239,7 @@ def isolate(value: Any, depth: int = 0) -> Any:
 
             return freeze_array(value)
         case Shape.FRAME:
-            from .arrays import isolate_frame
+            from .frame_copies import isolate_frame
 
             return isolate_frame(value, inner)
         case Shape.OBJECT if hasattr(cls, "__dataclass_fields__"):
@@ -267,11 +307,17 @@ def _isolate_model(model: Any, inner: Copier) -> Any:
 
 def _copier(value: Any) -> Copier:
     """The cheapest function that isolates this particular value."""
-    if shape_of(type(value)) is Shape.FRAME:
-        from .arrays import frame_copier
+    if _has_axes(value):
+        from .arrays import mutable_columns
+        from .frame_copies import copied
 
-        return frame_copier(value) or isolate
+        return isolate if mutable_columns(value) else copied
     return _flat_copier(value) or isolate
+
+
+def _has_axes(value: Any) -> bool:
+    """Whether it is a frame or a Series."""
+    return shape_of(type(value)) is Shape.FRAME and hasattr(value, "axes")
 
 
 def _size(value: Any, depth: int = 0) -> int:

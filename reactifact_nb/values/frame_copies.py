@@ -1,0 +1,104 @@
+"""Copies of frames and Series that share nothing that can be written to.
+
+Copy-on-write alone would not do, as a write to `.array` goes past it. An index refuses such a write.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Final, NamedTuple
+from weakref import ref
+
+import numpy as np
+import pandas as pd
+
+from .arrays import dtypes_of, freeze_array, mutable_columns
+
+Copier = Callable[[Any], Any]
+
+_FEWEST_FROZEN_ROWS: Final = 10_000
+_MOST_FROZEN_COLUMNS: Final = 32
+_own_axes: deque[ref[pd.Index]] = deque(maxlen=8)
+"""Labels that were copied lately. Most results come back with the labels that their formula was given."""
+
+
+def copied(frame: Any) -> Any:
+    return frame.copy(deep=True)
+
+
+def viewed(frame: Any) -> Any:
+    """A copy that shares a frozen frame's memory. pandas copies a column when it is written to."""
+    return frame.copy(deep=False)
+
+
+class Kept(NamedTuple):
+    """A stored frame whose cells cannot be mutated, with what was learnt while copying it."""
+
+    frame: Any
+    lend: Copier
+    nbytes: int | None = None
+    firsts: list[Any] | None = None
+    """The first cell of each column of numbers, unless it is NaN. Most results that differ do so there."""
+
+
+def kept(frame: Any) -> Kept | None:
+    """None if the frame holds objects that can be mutated."""
+    if not (_freezing_pays(frame) and _is_bare(frame) and all(map(_has_frozen_form, dtypes_of(frame)))):
+        return None if mutable_columns(frame) else Kept(_with_own_axes(copied(frame)), copied)
+    if frame.ndim == 1:
+        columns = [_frozen(frame)]
+        private: Any = pd.Series(columns[0], frame.index, name=frame.name, copy=False)
+    else:
+        columns = [_frozen(column) for _, column in frame.items()]
+        private = pd.DataFrame(dict(enumerate(columns)), frame.index, copy=False)
+        private.columns = frame.columns
+    firsts = [column.item(0) for column in columns if isinstance(column, np.ndarray)]
+    nbytes = sum(piece.nbytes for piece in (*columns, frame.index))
+    return Kept(
+        _with_own_axes(private), viewed, nbytes, [first if first == first else None for first in firsts]
+    )
+
+
+def isolate_frame(frame: Any, isolate: Copier) -> Any:
+    """A copy of any frame, Series or index. `isolate` copies the cells that are objects."""
+    if not hasattr(frame, "axes"):
+        return copied(frame)
+    copy = _with_own_axes(copied(frame))
+    for position in mutable_columns(frame):
+        column = copy.iloc[:, position] if frame.ndim == 2 else copy
+        cells = np.fromiter(map(isolate, column), object, len(column))
+        fresh = type(column)(cells, index=column.index, name=column.name, dtype=object)
+        if frame.ndim == 1:
+            return fresh
+        copy.isetitem(position, fresh)
+    return copy
+
+
+def _is_bare(frame: Any) -> bool:
+    return (
+        type(frame) in (pd.DataFrame, pd.Series) and not frame.attrs and frame.flags.allows_duplicate_labels
+    )
+
+
+def _freezing_pays(frame: Any) -> bool:
+    """Freezing goes column by column, so those must be long and few."""
+    return len(frame) >= _FEWEST_FROZEN_ROWS and 0 < frame.size <= _MOST_FROZEN_COLUMNS * len(frame)
+
+
+def _has_frozen_form(dtype: Any) -> bool:
+    return not dtype.hasobject if isinstance(dtype, np.dtype) else getattr(dtype, "storage", "") == "pyarrow"
+
+
+def _frozen(column: pd.Series) -> Any:
+    """One that a formula has passed on unchanged is frozen already, and so is shared. Arrow's always are."""
+    return freeze_array(column.to_numpy()) if isinstance(column.dtype, np.dtype) else column.array.copy()
+
+
+def _with_own_axes(frame: Any) -> Any:
+    """Labels may have been made from memory that the user can still write to."""
+    for name, axis in zip(("index", "columns"), frame.axes, strict=False):
+        if not any(axis.is_(known()) for known in tuple(_own_axes)):
+            setattr(frame, name, axis.copy(deep=True))
+        _own_axes.appendleft(ref(getattr(frame, name)))
+    return frame
