@@ -19,6 +19,7 @@ LONGEST = 120
 """The characters of a one-line value."""
 
 CURRENCIES = ("$", "€", "£", "¥", "₹")
+MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _short = Shortener()
 _short.maxlevel, _short.maxstring, _short.maxother = 2, 40, 60
 
@@ -71,6 +72,20 @@ def format_number(number: Any, unit: str | None = None) -> str:
     if symbol and unit:
         return sign + symbol + digits + unit[1:]
     return f"{sign}{digits} {unit}" if unit else sign + digits
+
+
+def format_short(value: Any, unit: str | None = None) -> str:
+    """As `format_value`, but from a million up a number has three digits and a letter.
+
+    >>> format_short(5_700_123.4, "$"), format_short(-999_999_999, "h"), format_short(1234.5)
+    ('$5.7M', '-1B h', '1,234.5')
+    """
+    size = as_decimal(value).copy_abs() if is_number(value) and unit != "%" else Decimal(0)
+    if not size.is_finite() or not 10**6 <= size < 9995 * 10**11:
+        return format_value(value, unit)
+    rounded = float(f"{size:.3g}")
+    scale, letter = next(each for each in MAGNITUDES if rounded >= each[0])
+    return format_number(-1 if value < 0 else 1, unit).replace("1", f"{rounded / scale:g}{letter}", 1)
 
 
 def format_value(value: Any, unit: str | None = None) -> str:
