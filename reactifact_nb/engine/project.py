@@ -127,6 +127,17 @@ class Project(Generic[E]):
 
         return stop
 
+    def observe_lanes(self, observer: Callable[[], None]) -> Callable[[], None]:
+        """As `observe`, for `lane_observers`."""
+        with self.lock:
+            self.lane_observers += (observer,)
+
+        def stop() -> None:
+            with self.lock:
+                self.lane_observers = tuple(known for known in self.lane_observers if known is not observer)
+
+        return stop
+
     def progressed(self, run: Invocation[E]) -> None:
         for observer in self.progress_observers:
             observer(run)

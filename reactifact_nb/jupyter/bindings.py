@@ -19,14 +19,14 @@ from traitlets import HasTraits, TraitError, Unicode
 
 from ..agents import completion as settling
 from ..engine.core import RULE, Engine, action
-from ..errors import DefinitionError, ReactifactError, brief, suggest
+from ..errors import DefinitionError, ReactifactError, UnknownArtifact, brief, suggest
 from ..history.commits import EDIT
 from ..model import edits
 from ..model.inputs import Input
 from ..values.equality import same
 from ..values.formatting import as_decimal, format_value, is_number
 from ..values.parts import part_of
-from ..values.sealed import opened, peeked
+from ..values.sealed import isolate
 from .bound_view import UPDATING, PathView
 from .captions import caption_displays, stop_captioning
 from .cell_hooks import current_notebook
@@ -49,7 +49,7 @@ def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: 
     with engine.reading(path):
         name, field = edits.address_of(engine, path)
         if field and engine.fact(name) is not None:
-            part_of(peeked(engine.fact(name)), field, name)
+            part_of(engine.fact(name), field, name)
         _refuse_readers(engine, {id(widget): name})
         if earlier := Binding.all.get((id(widget), trait)):
             earlier.release()
@@ -109,7 +109,7 @@ class Binding(PathView):
         try:
             problem = self.obstacle()
             if problem is None:
-                problem = self._put(self.part(opened(self.engine.fact(self.name))))
+                problem = self._put(isolate(self.part(self.engine.fact(self.name))))
             elif self._input is None and self._takes_text:
                 setattr(self.widget, self.trait, self._escaped(problem))
             self._mark(refusal or problem)
@@ -217,12 +217,15 @@ class Binding(PathView):
     def _tidied(self, value: Any) -> Any:
         """A widget's value without the noise of its arithmetic, and of the type that the input began with."""
         assert self._input is not None
-        declared = self.part(peeked(self._input.default))
+        try:
+            declared = self.part(self._input.default)
+        except UnknownArtifact:  # an edit has added this part
+            declared = self.part(self.engine.fact(self.name))
         if isinstance(value, tuple):
             kind = type(declared) if type(declared) in (list, set, frozenset) else tuple
             return kind(without_noise(self.widget, each) for each in value)
         if isinstance(value, date | time):
-            return _completed(value, self.part(peeked(self.engine.fact(self.name))))
+            return _completed(value, self.part(self.engine.fact(self.name)))
         value = without_noise(self.widget, value)
         if not (is_number(value) and is_number(declared) and isfinite(value)):
             return value

@@ -11,9 +11,10 @@ from ..engine.holds import is_pending
 from ..engine.waits import wake
 from ..errors import UnknownArtifact
 from ..model.edits import address_of
+from ..model.part_fields import unit_of
 from ..values.formatting import format_value
 from ..values.parts import part_of
-from ..values.sealed import peeked
+from ..values.sealed import Stored
 from .cell_hooks import current_notebook
 
 UPDATING = "Updating…"
@@ -38,6 +39,11 @@ class View:
     def needed(self) -> Collection[str]:
         """Those of `names` that it cannot do without."""
         return self.names
+
+    @property
+    def branches(self) -> list[Engine]:
+        """Those whose values it shows."""
+        return [self.engine]
 
     def show(self) -> None:
         """Bring the widget up to date."""
@@ -74,18 +80,20 @@ class View:
         return UPDATING if is_updating else None
 
     def _committed(self, engine: Engine, commit: int) -> None:
-        if engine is self.engine and not self.released and self.stamp() != self._shown:
-            engine.ready()
-            wake(engine, [node for node in map(engine.node, self.names) if node])  # showing is reading
+        if engine in self.branches and not self.released and self.stamp() != self._shown:
+            for each in self.branches:
+                each.ready()
+                wake(each, [node for node in map(each.node, self.names) if node])  # showing is reading
             self._shown = self.stamp()
             self.show()
 
     def stamp(self) -> list[Any]:
-        return [record and (record.version, record.hold) for record in map(self.engine.state.get, self.names)]
+        entries = (branch.state.get(name) for branch in self.branches for name in self.names)
+        return [entry and (entry.version, entry.hold) for entry in entries]
 
 
 class PathView(View):
-    """A view of one artifact, or of one of its fields."""
+    """A view of one artifact, or of one of its parts."""
 
     def __init__(self, engine: Engine, path: str, *, ends_with_cell: bool = True) -> None:
         self.path = path
@@ -96,13 +104,13 @@ class PathView(View):
         problem = super().obstacle()
         if problem is None and self.field:
             try:
-                self.part(peeked(self.engine.fact(self.name)))
-            except UnknownArtifact as error:  # its class was defined again without it
+                self.part(self.engine.fact(self.name))
+            except UnknownArtifact as error:  # its label has gone, or its class was defined again without it
                 return str(error)
         return problem
 
-    def part(self, whole: Any) -> Any:
-        return part_of(whole, self.field, self.name) if self.field else whole
+    def part(self, stored: Stored) -> Any:
+        return part_of(stored, self.field, self.name)
 
     def worded(self, value: Any) -> str:
-        return format_value(value, None if self.field else self.engine.rule(self.name).unit)
+        return format_value(value, unit_of(self.engine.state.get, self.path))

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from datetime import datetime, time
+from itertools import islice
 from math import ceil
 from typing import Any
 from weakref import WeakValueDictionary, finalize
 
 import ipywidgets as widgets
 
-from ..engine.core import RULE, Engine
+from ..engine.core import Engine
 from ..errors import DefinitionError
 from ..model import edits
 from ..model.inputs import Input
+from ..values.address import is_within
 from ..values.formatting import as_decimal
-from ..values.parts import part_of
+from ..values.parts import container_of, part_of
 from ..values.sealed import peeked
-from ..views.fields import Field, fields_of_input
+from ..views.fields import Field, fields_of_input, fields_of_parts
 from .bindings import Binding, bind
 from .captions import caption_displays
 from .sliders import wide_enough, without_noise
 
+MOST_WIDGETS = 100
 NARROWEST_LABEL = 15
 """In em. Most labels fit, so that widgets line up."""
 EM_PER_LETTER = 0.65
@@ -35,19 +38,21 @@ _made: WeakValueDictionary[tuple[int, str, str], Binding] = WeakValueDictionary(
 def widget(engine: Engine, path: str) -> Any:
     with engine.reading(path):
         name, part = edits.address_of(engine, path)
-        rule, value = engine.fact((RULE, name)), peeked(engine.fact(name))
+        rule, stored = engine.rule(name), engine.fact(name)
         if not isinstance(rule, Input):
             return _bound(engine, path, path, (widgets.Text, {"disabled": True}))
-        if part:
-            part_of(value, part, name)
-        made = {
-            field.name: _bound(engine, field.name, _label(field), _design(field))
-            for field in fields_of_input(rule, value)
-            if f"{field.name}.".startswith(f"{path}.")
-        }
-        if path in made:
-            return made[path]
-        box, bound = widgets.VBox(list(made.values())), engine.project.bound
+        fields = [field for field in fields_of_input(rule, peeked(stored)) if is_within(field.name, path)]
+        if not fields or (container_of(fields[0].value) is not None and len(fields) == 1):
+            fields = list(islice(fields_of_parts(rule, stored, part), MOST_WIDGETS + 1))
+        if not 0 < len(fields) <= MOST_WIDGETS:
+            raise DefinitionError(
+                f"No widget fits {path!r}: a box holds 1 to {MOST_WIDGETS} values. "
+                "Edit it in the panel, or ask for some of its parts by their address."
+            )
+        made = [_bound(engine, field.name, _label(field), _design(field)) for field in fields]
+        if len(made) == 1 and container_of(part_of(stored, part, name)) is None:
+            return made[0]
+        box, bound = widgets.VBox(made), engine.project.bound
         bound[id(box)] = name
         finalize(box, bound.pop, id(box), None)
         caption_displays(engine, path, box)

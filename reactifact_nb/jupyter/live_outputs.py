@@ -6,6 +6,7 @@ import sys
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from html import escape
 from traceback import format_exception
 from typing import Any, TextIO, cast
 
@@ -19,10 +20,12 @@ from ..code.current_run import Invocation, current_run
 from ..code.fingerprints import Code
 from ..code.traces import Surroundings, Trace
 from ..engine.core import RULE, Engine
-from ..errors import DefinitionError
+from ..errors import DefinitionError, UnknownArtifact
 from ..history.records import RunLog
-from ..model.signatures import checked_call, is_async, wiring_of
-from ..values.sealed import opened
+from ..model.signatures import address_in, checked_call, is_async, wiring_of
+from ..values.address import Address
+from ..values.parts import part_of
+from ..values.sealed import isolate
 from .bound_view import UPDATING, View
 from .saved_output import PANEL
 
@@ -32,7 +35,12 @@ Output = dict[str, Any]
 
 class Live(View):
     def __init__(
-        self, engine: Engine, function: Callable[..., Any], consumes: Sequence[str] | None, into: Any
+        self,
+        engine: Engine,
+        function: Callable[..., Any],
+        consumes: Sequence[str] | None,
+        into: Any,
+        across: str | Sequence[str],
     ) -> None:
         self.name = getattr(function, "__name__", "live")
         wiring = wiring_of(self.name, function, consumes)
@@ -42,6 +50,9 @@ class Live(View):
             )
         if into is not None and not isinstance(into, ipywidgets.Output):
             raise DefinitionError(f"into= takes an ipywidgets.Output, not a {type(into).__name__}.")
+        self._across = {across} if isinstance(across, str) else set(across)
+        for name in self._across.difference(wiring.names):
+            raise DefinitionError(f"across= names {name!r}, and {self.name!r} takes {list(wiring.names)}.")
         self._call = checked_call(self.name, function, wiring)
         self._wiring = wiring
         self._code = Code(function)
@@ -54,13 +65,41 @@ class Live(View):
         self._own = into is None
         with engine.reading():
             self.output: Any = ipywidgets.Output() if self._own else into
-            super().__init__(engine, wiring.names)
+            self._addresses = [address_in(engine.state.get, text) for text in wiring.names]
+            super().__init__(engine, [address.name for address in self._addresses])
+            self._unobserve = engine.project.observe_lanes(self._branches_changed)
         if self._own:
             self._display()
 
     @property
     def needed(self) -> list[str]:
         return [n for n in self.names if n not in self._wiring.defaults or self.engine.fact((RULE, n))]
+
+    @property
+    def branches(self) -> list[Engine]:
+        return list(self.engine.project.engines.values()) if self._across else [self.engine]
+
+    def _committed(self, engine: Engine, commit: int) -> None:
+        for branch in self.branches if self._across else ():
+            branch.ready()  # a scenario follows only when it is used
+        super()._committed(engine, commit)
+
+    def _branches_changed(self) -> None:
+        if not self.engine.lane.deleted and self.engine.project.writer is None:
+            self._committed(self.engine, self.engine.head)
+
+    def stamp(self) -> list[Any]:
+        return [self._caption, *super().stamp()]
+
+    @property
+    def _caption(self) -> str:
+        """Which branches it shows, once there is more than one."""
+        names = ", ".join(branch.lane.name for branch in self.branches)
+        if len(self.engine.project.engines) == 1:
+            return ""
+        if len(self._across) in (0, len(set(self._wiring.names))):
+            return f"Shows {names}"
+        return f"Shows {self.engine.lane.name}, and {', '.join(sorted(self._across))} on {names}"
 
     def _display(self) -> None:
         """Where widgets do not render, the first picture stands in. The extension saves the last."""
@@ -69,14 +108,18 @@ class Live(View):
 
     def show(self) -> None:
         problem = self.obstacle()
-        if problem is None and self._drawn != (versions := self.stamp()):
+        if problem is None and self._drawn != (versions := self._read_versions()):
             self._picture, self._drawn = self._draw(), versions
         if problem is None:
-            self.output.outputs = tuple(self._picture)
+            outputs = self._picture
         elif problem == UPDATING:
-            self.output.outputs = (*self._picture, _text("stdout", problem))
+            outputs = [*self._picture, _text("stdout", problem)]
         else:
-            self.output.outputs = (_text("stderr", problem),)
+            outputs = [_text("stderr", problem)]
+        self.output.outputs = (*outputs, *([_small_print(self._caption)] if self._caption else ()))
+
+    def _read_versions(self) -> list[Any]:
+        return [*super().stamp(), *(branch.lane.name for branch in self.branches if self._across)]
 
     def refresh(self) -> None:
         with self.engine.project.lock:
@@ -103,6 +146,7 @@ class Live(View):
         return holds
 
     def freeze(self) -> None:
+        self._unobserve()
         self.output.outputs = (_text("stdout", "This output has ended. Run its cell again."),)
 
     def end_with_cell(self) -> None:
@@ -111,9 +155,22 @@ class Live(View):
             self.output.layout.close()
             self.output.close()
 
+    def _argument(self, text: str, address: Address) -> Any:
+        if address.name not in self.needed:
+            return self._wiring.defaults[address.name]
+        value = part_of(self.engine.fact(address.name), address.path, address.name)
+        if text not in self._across:
+            return isolate(value)
+        from ..query.across import across
+
+        return across(self.branches, address)
+
     def _draw(self) -> list[Output]:
-        engine, defaults, needed = self.engine, self._wiring.defaults, self.needed
-        arguments = [opened(engine.fact(n)) if n in needed else defaults[n] for n in self.names]
+        engine = self.engine
+        try:
+            arguments = list(map(self._argument, self._wiring.names, self._addresses))
+        except UnknownArtifact as error:
+            return [_text("stderr", str(error))]
         # As a run, it is refused if it reads the model by the back door.
         surroundings = self._look_around()
         run = Invocation(
@@ -214,6 +271,11 @@ def _shown(data: dict[str, Any], metadata: dict[str, Any]) -> Output:
         kind: b64encode(each).decode() if isinstance(each, bytes) else each for kind, each in data.items()
     }
     return {"output_type": "display_data", "data": as_text, "metadata": metadata}
+
+
+def _small_print(text: str) -> Output:
+    html = f'<small class="tex2jax_ignore mathjax_ignore" style="opacity: 0.7">{escape(text)}</small>'
+    return _shown({"text/plain": text, "text/html": html}, {})
 
 
 def _text(stream: str, text: str) -> Output:

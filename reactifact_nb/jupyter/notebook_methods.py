@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 W = TypeVar("W")
+Names = str | Sequence[str]
 
 
 class NotebookMethods:
@@ -44,7 +45,7 @@ class NotebookMethods:
         return notebook.link(self.engine.project)
 
     def bind(self, name: str, widget: W, trait: str = "value") -> W:
-        """Tie a widget to an artifact or to `"name.field"`, both ways for an input. Returns the widget.
+        """Tie a widget to an artifact or to a part of one, both ways for an input. Returns the widget.
 
         >>> from ipywidgets import IntSlider
         >>> wb = Workbench()
@@ -73,13 +74,25 @@ class NotebookMethods:
         return widget(self.engine, name)
 
     @overload
-    def live(self, function: F, *, consumes: Sequence[str] | None = None, into: Any = None) -> F: ...
+    def live(
+        self, function: F, *, consumes: Sequence[str] | None = None, into: Any = None, across: Names = ()
+    ) -> F: ...
     @overload
-    def live(self, *, consumes: Sequence[str] | None = None, into: Any = None) -> Callable[[F], F]: ...
-    def live(self, function: Any = None, *, consumes: Sequence[str] | None = None, into: Any = None) -> Any:
+    def live(
+        self, *, consumes: Sequence[str] | None = None, into: Any = None, across: Names = ()
+    ) -> Callable[[F], F]: ...
+    def live(
+        self,
+        function: Any = None,
+        *,
+        consumes: Sequence[str] | None = None,
+        into: Any = None,
+        across: Names = (),
+    ) -> Any:
         """Show what a function returns or draws, and show it anew when its parameters' artifacts change.
 
         It appears under the cell, or in the `ipywidgets.Output` given as `into`. Returns the plain function.
+        What `across` names arrives with a column, or a value, for each branch.
 
         >>> from ipywidgets import Output
         >>> wb, box = Workbench(), Output()
@@ -92,8 +105,8 @@ class NotebookMethods:
         {'text/plain': '120'}
         """
         if function is None:
-            return lambda function: self.live(function, consumes=consumes, into=into)
+            return lambda function: self.live(function, consumes=consumes, into=into, across=across)
         from .live_outputs import Live
 
-        Live(self.engine, function, consumes, into)
+        Live(self.engine, function, consumes, into, across)
         return function

@@ -25,7 +25,7 @@ from ..values.sealed import Sealed, is_dropped, isolate, lent, peeked, seal
 from ..values.validation import Contract, types_meeting
 from .naming import AS_WRITTEN, Naming
 from .pin_rule import fingerprint_with_pins, with_pinned_parts
-from .signatures import checked_call, is_async, needs_no_checks, wiring_of
+from .signatures import address_in, checked_call, is_async, needs_no_checks, wiring_of
 
 
 class Formula(Task):
@@ -89,7 +89,7 @@ class Formula(Task):
         return bool(self.columns) or any(address.path for address in self.addresses)
 
     def placed_in(self, lookup: Lookup) -> Self:
-        addresses = tuple(_address_in(lookup, text) for text in self.wiring.names)
+        addresses = tuple(address_in(lookup, text) for text in self.wiring.names)
         if addresses == self.addresses:
             return self
         rule = type(self)(self.name, self.function, *self._declared_with, addresses)
@@ -260,17 +260,6 @@ class Formula(Task):
             except InvalidValue as refusal:
                 error = refusal
         self.conclude(engine, node, result, error, run)
-
-
-def _address_in(lookup: Lookup, text: str) -> Address:
-    """A name with a dot is that of an artifact yet to come, unless one that exists has such a part."""
-    found = Address.parse(text, lambda name: rule_at(lookup, name) is not None)
-    if found is not None and found.path[:1] not in ("", "["):
-        try:
-            part_of(fact(lookup, found.name), found.path.partition("[")[0], found.name)
-        except ReactifactError:
-            found = None
-    return found or Address.guess(text)
 
 
 def _captured(engine: Engine, compute: Callable[[], Any]) -> Any:

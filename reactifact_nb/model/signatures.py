@@ -9,7 +9,11 @@ from inspect import Parameter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
 
-from ..errors import DefinitionError
+from ..engine.core import rule_at
+from ..errors import DefinitionError, ReactifactError
+from ..history.snapshots import Lookup, fact
+from ..values.address import Address
+from ..values.parts import part_of
 from ..values.validation import Contract, types_meeting
 from .naming import AS_WRITTEN, Naming
 
@@ -63,6 +67,17 @@ def wiring_of(
     positional = [p for p in parameters if p.kind is not Parameter.KEYWORD_ONLY]
     receivers = tuple(positional[min(index, len(positional) - 1)] for index in range(len(consumes)))
     return Wiring(tuple(map(naming.read, consumes)), receivers, {}, hints)
+
+
+def address_in(lookup: Lookup, text: str) -> Address:
+    """A name with a dot is that of an artifact yet to come, unless one that exists has such a part."""
+    found = Address.parse(text, lambda name: rule_at(lookup, name) is not None)
+    if found is not None and found.path[:1] not in ("", "["):
+        try:
+            part_of(fact(lookup, found.name), found.path.partition("[")[0], found.name)
+        except ReactifactError:
+            found = None
+    return found or Address.guess(text)
 
 
 def _hints(function: Any, signature: inspect.Signature) -> dict[str, Any]:

@@ -15,11 +15,12 @@ from ..history.records import name_of
 from ..history.snapshots import overlay
 from ..values.sealed import opened
 from .commit_titles import message
-from .comparison import change, compared_rows
+from .comparison import compared_rows
 from .differences import Difference, between
 from .public import conceal_inputs
 from .reads import read
 from .safe_frames import Report
+from .value_reports import ValueReport
 
 
 def history(engine: Engine) -> pd.DataFrame:
@@ -47,7 +48,8 @@ def history(engine: Engine) -> pd.DataFrame:
 def diff(engine: Engine, a: int, b: int) -> pd.DataFrame:
     before, after = (overlay(engine.history.delta(engine.head, end), engine.state.get) for end in (a, b))
     rows = between(before, after, engine.history.delta(a, b))
-    return Report(rows, columns=list(Difference._fields), dtype=object).set_index("id")
+    report = ValueReport(rows, columns=list(Difference._fields), dtype=object).set_index("id")
+    return report.described([after, before])
 
 
 def compare(engines: Sequence[Engine], deltas: bool) -> pd.DataFrame:
@@ -66,9 +68,11 @@ def compare(engines: Sequence[Engine], deltas: bool) -> pd.DataFrame:
         ]
         for position, engine in enumerate(engines)
     }
-    for position, engine in enumerate(engines[1:] if deltas else (), start=1):
-        changes = [change(row[0], row[position]) for row in rows.values()]
-        columns[f"{engine.lane.name} Δ"] = [absolute for absolute, _ in changes]
-        columns[f"{engine.lane.name} Δ%"] = [percent for _, percent in changes]
+    for engine in engines[1:] if deltas else ():
+        columns |= dict.fromkeys((f"{engine.lane.name} Δ", f"{engine.lane.name} Δ%"), [None] * len(rows))
     index = pd.Index(list(rows), name="artifact")
-    return Report({name: pd.Series(cells, index, dtype=object) for name, cells in columns.items()}, index)
+    report = ValueReport(
+        {name: pd.Series(cells, index, dtype=object) for name, cells in columns.items()}, index
+    )
+    report.attrs["base"] = engines[0].lane.name
+    return report.with_deltas().described([engine.state.get for engine in engines])

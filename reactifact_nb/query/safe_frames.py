@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..redaction import masker
 from ..values.formatting import format_value
+from .sheet_formats import format_sheet
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -49,9 +50,17 @@ class Report(pd.DataFrame):
                 plain.isetitem(at, cells)  # type: ignore[arg-type]
         return plain
 
+    def _for_file(self) -> Report:
+        return self
+
+    def _unit(self, row: Any, column: Any) -> str | None:
+        """The unit of a cell, which decides its format in a workbook."""
+        unit: str | None = self.attrs.get("unit")
+        return unit
+
     def to_csv(self, *args: Any, **kwargs: Any) -> Any:
         """CSV has no types, so such text gets the leading apostrophe that spreadsheets use to mark text."""
-        plain = self._public().astype(object).map(_as_text)
+        plain = self._for_file()._public().astype(object).map(_as_text)
         return plain.rename(index=_as_text, columns=_as_text).to_csv(*args, **kwargs)
 
     def to_excel(self, excel_writer: Any, *, sheet_name: str = "Sheet1", **kwargs: Any) -> None:  # type: ignore[misc]
@@ -63,12 +72,16 @@ class Report(pd.DataFrame):
             raise ValueError(
                 'To keep text from becoming formulas, use pd.ExcelWriter(path, engine="openpyxl").'
             )
-        plain = self._public().astype(object).map(_without_zone)
+        report = self._for_file()
+        plain = report._public().astype(object).map(_without_zone)
         plain.to_excel(excel_writer, sheet_name=sheet_name, **kwargs)
-        for row in excel_writer.sheets[sheet_name].iter_rows():
+        sheet = excel_writer.sheets[sheet_name]
+        for row in sheet.iter_rows():
             for cell in row:
                 if cell.data_type == "f":
                     cell.data_type = "s"
+        if not kwargs.keys() - {"freeze_panes", "na_rep"}:  # other options move the cells
+            format_sheet(sheet, [[report._unit(row, column) for column in report] for row in report.index])
         return None
 
 

@@ -24,13 +24,13 @@ def follow(
     """Observe every branch, and return what stops that."""
     with project.lock:
         unobserve = project.observe(lambda *_: on_commit())
-        project.lane_observers += (on_branches,)
+        unobserve_lanes = project.observe_lanes(on_branches)
         project.progress_observers += on_progress
 
     def stop() -> None:
         with project.lock:
             unobserve()
-            project.lane_observers = tuple(o for o in project.lane_observers if o is not on_branches)
+            unobserve_lanes()
             project.progress_observers = tuple(o for o in project.progress_observers if o not in on_progress)
 
     return stop

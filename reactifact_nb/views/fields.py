@@ -18,9 +18,12 @@ from pydantic.fields import FieldInfo
 
 from ..errors import InvalidValue, brief
 from ..model.inputs import NUMBERS, Input, Number
+from ..model.part_fields import fields_along, unit_at
+from ..values.address import joined
 from ..values.equality import same
-from ..values.formatting import clip, format_value
-from ..values.sealed import peeked
+from ..values.formatting import clip, format_value, is_number
+from ..values.parts import leaves_at
+from ..values.sealed import Stored, peeked
 from . import typed_numbers as numbers
 from .requests import Json
 
@@ -185,6 +188,15 @@ def _flattened(field: Field) -> Iterator[Field]:
     for name, info in type(field.value).model_fields.items():
         value, sample = getattr(field.value, name, None), getattr(field.sample, name, None)
         yield from _flattened(Field(f"{field.name}.{name}", info, value, _unit(info) or field.unit, sample))
+
+
+def fields_of_parts(rule: Input, stored: Stored, path: str) -> Iterator[Field]:
+    """A control for each of the smallest parts in what `path` names, such as the cells of a column."""
+    for part in leaves_at(stored, path, rule.name):
+        *_, declared = None, *fields_along(rule, stored, part.route)
+        kind = float if is_number(part.value) else type(part.value)
+        info, unit = declared or FieldInfo.from_annotation(kind), unit_at(rule, stored, part.route)
+        yield Field(joined(rule.name, part.path), info, part.value, unit, part.value)
 
 
 def fields_of_answer(expected: Any) -> list[Field]:

@@ -237,7 +237,7 @@ def test_what_cannot_be_bound_is_refused_with_the_cure(wb):
     wb.input("items", [1])
     with pytest.raises(UnknownArtifact, match="Did you mean 'hours'"):
         wb.bind("huors", widgets.IntSlider())
-    with pytest.raises(UnknownArtifact, match="Did you mean 'seats'"):
+    with pytest.raises(UnknownArtifact, match=r"Did you mean 'plan\.seats'"):
         wb.widget("plan.seat")
     with pytest.raises(DefinitionError, match="Did you mean 'value'"):
         wb.bind("hours", widgets.IntSlider(), trait="valeu")

@@ -212,7 +212,8 @@ def test_ordinary_variables_and_addresses_change_nothing(tmp_path, monkeypatch):
     wb.input("sort", "customer_name")
     wb.table("contacts", pd.DataFrame({"to": ["http://example.com", "mailto:ann@example.com", *texts]}))
     assert "customer_name" in wb.to_svg()
-    assert str(texts) in wb.compare().to_csv()
+    saved = wb.compare().to_csv()
+    assert all(f"texts[{at}],{text}" in saved.replace('"', "") for at, text in enumerate(texts))
     wb.close()
     wb = Workbench(tmp_path / "plan.rfx")
     assert wb["texts"] == texts
