@@ -91,12 +91,12 @@ class Notebook:
                 link.check_names()
             with _errors_shown():
                 self.reconciler.end(succeeded)
-            for link in self.links:
+            for link in (links := self.links):
                 self._end_cell(link, cell, succeeded)
         finally:
             self.cells.end()
             self._watching.clear()
-        for link in self.links:
+        for link in links:
             link.watches.write_back()  # edits may have arrived while the cell was ending
 
     def _end_cell(self, link: WorkbenchLink, cell: Cell, succeeded: bool) -> None:

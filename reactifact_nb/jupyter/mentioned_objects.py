@@ -19,7 +19,7 @@ from ..code.touches import listen, statement_listeners
 from ..code.variables import with_foreign_objects
 from ..values.contents import data_in, objects_in
 from ..values.libraries import package_of
-from ..values.shapes import Shape, captured, is_users, parts, shape_of
+from ..values.shapes import ATOMS, Shape, captured, is_users, parts, shape_of
 from .data_imprints import DATA, Access, owner_of, with_data
 
 MOST_OBJECTS: Final = 10_000
@@ -104,8 +104,9 @@ def _own_names(code: CodeType) -> list[tuple[str, bool]]:
 
 def _access_of(statements: set[CodeType], namespace: dict[str, Any]) -> Access:
     names = {name for code in statements for name in _names_in(code)}
-    mentioned = [namespace[name] for name in names if name in namespace]
-    reached = list(islice(objects_in(mentioned, _leads_to_data), MOST_ON_THE_WAY_TO_DATA))
+    mentioned = [value for value in map(namespace.get, names) if type(value) not in ATOMS]
+    found = objects_in(mentioned, _leads_to_data) if mentioned else ()
+    reached = list(islice(found, MOST_ON_THE_WAY_TO_DATA))
     objects, has_data, is_raw = set(map(id, reached)), False, False
     is_partial = len(reached) == MOST_ON_THE_WAY_TO_DATA
     for item in reached:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable
 
 from ...engine.core import action
 from ...history.authors import author_of
@@ -14,32 +15,41 @@ from .tied_variables import TiedVariables
 class RepeatedEdits:
     def __init__(self, variables: TiedVariables, runs: Runs) -> None:
         self._variables, self._engine, self._runs = variables, variables.engine, runs
-        self._ran: dict[str, set[str]] = {}
-        """The cells that have run since each variable's `watch`, by id or else by code."""
-        self._builders: dict[str, set[str]] = {}
-        """The cells on record as building on each variable, by id and by code."""
+        self._last_runs: dict[str, int] = {}
+        """The number of each cell's last finished run, by id or else by code."""
+        self._watched_in: dict[str, int] = {}
+        """The number of the run that last watched each variable."""
+        self._built_on: defaultdict[str, set[str]] = defaultdict(set)
+        """The variables that each cell is on record as building on, by id and by code."""
         self._repeats: dict[str, cumulative_edits.Repeat] = {}
         """The variables that the running cell has been given as it first found them."""
         self._found: dict[str, int] = {}
         """The version that the running cell's edit of each variable builds on."""
 
     def note_watch(self, name: str) -> None:
-        self._ran[name], self._builders[name] = set(), cumulative_edits.builders(self._engine, name)
+        self._watched_in[name] = self._runs.current.number
+        for cell in cumulative_edits.builders(self._engine, name):
+            self._built_on[cell].add(name)
         self._found.pop(name, None)
-        self.rewind([name])
+        self.rewind(name.__eq__)
 
-    def rewind(self, names: Iterable[str]) -> None:
+    def _ran(self, name: str) -> set[str]:
+        """The cells that have run since a variable's `watch`."""
+        return {mark for mark, number in self._last_runs.items() if number >= self._watched_in[name]}
+
+    def rewind(self, applies_to: Callable[[str], bool]) -> None:
         """A cell that comes again after the `watch` starts from what it first found."""
         if (caller := author_of(action.get())) is None:
             return
-        for name in names:
-            if self._builders[name].isdisjoint((caller.cell, caller.code)) or caller.mark in self._ran[name]:
+        built_on = {name for cell in (caller.cell, caller.code) for name in self._built_on.get(cell, ())}
+        for name in filter(applies_to, built_on):
+            if name not in self._variables or caller.mark in self._ran(name):
                 continue
             with self._engine.project.lock:
                 if self._variables.version(name) is None or self._variables.is_touched(name):
                     continue
                 if self._runs.builds_on(name) and (
-                    repeat := cumulative_edits.repeat_of(self._engine, name, caller, self._ran[name])
+                    repeat := cumulative_edits.repeat_of(self._engine, name, caller, self._ran(name))
                 ):
                     self._repeats[name], self._found[name] = repeat, repeat.version
                     self._variables.give(name, repeat.found)
@@ -47,8 +57,7 @@ class RepeatedEdits:
     def end_cell(self) -> None:
         """Give the variables that were rewound their inputs' values again."""
         if (caller := author_of(action.get())) is not None:
-            for ran in self._ran.values():
-                ran.add(caller.mark)
+            self._last_runs[caller.mark] = self._runs.current.number
         with self._engine.project.lock:
             for name in self._repeats:
                 if name in self._variables:
@@ -64,9 +73,9 @@ class RepeatedEdits:
     def is_on_own_result(self, name: str) -> bool:
         """Whether the cell runs twice in a row. It then keeps the record of its first run."""
         caller = author_of(action.get())
-        if caller is None or caller.mark not in self._ran[name]:
+        if caller is None or caller.mark not in self._ran(name):
             return False
-        return cumulative_edits.repeat_of(self._engine, name, caller, self._ran[name]) is not None
+        return cumulative_edits.repeat_of(self._engine, name, caller, self._ran(name)) is not None
 
     def note_edits(self, found: dict[str, int]) -> None:
         """Record the running cell's edits, by the version that each one replaced."""
@@ -77,4 +86,5 @@ class RepeatedEdits:
                 self._repeats[name] = self._repeats[name]._replace(left=None)
             if version != self._variables.version(name) and self._runs.builds_on(name):
                 cumulative_edits.note(self._engine, name, caller, self._found.setdefault(name, version))
-                self._builders[name] |= {caller.mark, caller.code}
+                for cell in (caller.mark, caller.code):
+                    self._built_on[cell].add(name)

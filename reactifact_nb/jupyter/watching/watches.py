@@ -94,7 +94,7 @@ class Watches:
         """`prepared` names the variables that the cell prepares for their `watch`."""
         for watcher in self._watchers.values():
             watcher.declared.begin_cell(prepared)
-            watcher.repeats.rewind([name for name in watcher.variables if name not in prepared])
+            watcher.repeats.rewind(lambda name: name not in prepared)
 
     def declare_prepared(self) -> None:
         self.declaring = True
