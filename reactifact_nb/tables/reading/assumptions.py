@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..frames.column_names import shown
 from .cells import Array, Cells, every, label_of, matches, sample, some
 from .read_options import ReadOptions
-from .totals import holds_numbers, is_close
+from .totals import ends_in_its_sum, holds_numbers
 
 _FRACTION = r"\d+[.,]\d{1,4}"  # more digits are no item's number
 _MONTH_AND_YEAR = r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d"
@@ -88,5 +88,4 @@ def _twins(text: Array) -> tuple[str, str] | None:
 def _ends_in_sums(arrays: Sequence[Array]) -> bool:
     filled = [array for array in arrays if len(array) > 2 and holds_numbers(array) and array[-1].as_py()]
     by_chance = all(array[-1].as_py() in range(10) for array in filled)  # as in 1, 2, 3
-    sums = (is_close(pc.sum(array[:-1]).as_py() or 0, array[-1].as_py()) for array in filled)
-    return not by_chance and all(sums)
+    return not by_chance and all(map(ends_in_its_sum, filled))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from ...errors import InvalidValue
 from ..frames.column_names import shown
 
-Array: TypeAlias = Any  # a pyarrow array, chunked or not
+Array: TypeAlias = Any  # a pyarrow array, in one piece
 Kind = Literal["text", "number", "decimal", "date", "flag"]
 
-_SAMPLE_SIZE = 200
+_RUNS, _RUN_LENGTH = 10, 20  # a sample is so many runs of neighbouring cells
 
 
 class UnreadableCell(InvalidValue):
@@ -65,7 +65,7 @@ class Readings:
     """A column's values under each setting of `keyword` that fits all of its cells."""
 
     keyword: Literal["decimal", "dayfirst"]
-    values: dict[Any, Array] = field(default_factory=dict)
+    values: dict[Any, Array]
 
 
 def label_of(columns: Sequence[Cells], at: int) -> str:
@@ -81,24 +81,11 @@ def for_each_column(function: Callable[..., Any], *columns: Iterable[Any]) -> li
 
 def sample(text: Array) -> Array:
     """Return a few filled cells from all over a column."""
-    if len(text) > _SAMPLE_SIZE:
-        # Slices, because `take` on a chunked array first joins all of its chunks.
-        starts = [(len(text) - 20) * step // (_SAMPLE_SIZE // 20 - 1) for step in range(_SAMPLE_SIZE // 20)]
-        few = pa.concat_arrays([chunk for at in starts for chunk in chunks(text.slice(at, 20))])
-        if few.null_count * 2 < len(few) or not text.null_count:
-            return few.drop_null()
-        return sample(text.drop_null())
-    return pa.concat_arrays([pa.array([], text.type), *chunks(text)]).drop_null()
-
-
-def chunks(text: Array) -> list[Array]:
-    """Return the pieces in which Arrow keeps a column."""
-    return text.chunks if isinstance(text, pa.ChunkedArray) else [text]
-
-
-def joined(text: Array) -> Array:
-    """Return a column in one piece."""
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    if len(text) <= _RUNS * _RUN_LENGTH:
+        return text.drop_null()
+    starts = [(len(text) - _RUN_LENGTH) * run // (_RUNS - 1) for run in range(_RUNS)]
+    few = pa.concat_arrays([text.slice(at, _RUN_LENGTH) for at in starts])
+    return few.drop_null() if few.null_count * 2 < len(few) else sample(text.drop_null())
 
 
 def matches(text: Array, pattern: str) -> Array:
@@ -126,8 +113,9 @@ def every(mask: Array) -> bool:
     return pc.all(mask).as_py() is not False
 
 
-def blanked(text: Array, where: Array) -> Array:
-    """Empty the cells at which `where` is true."""
+def blanked(text: Array, spellings: Sequence[str]) -> Array:
+    """Empty the cells that are spelled in one of these ways."""
+    where = pc.is_in(text, pa.array(spellings, text.type))
     return pc.if_else(where, pa.scalar(None, text.type), text) if some(where) else text
 
 

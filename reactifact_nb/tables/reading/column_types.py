@@ -63,7 +63,7 @@ def _read(cells: Cells, kind: Kind | None, groups_by_points: bool) -> Array | Re
     if kind is None and sum(map(_is_word, glance)) * 2 > len(glance):
         return _unwrapped(cells.text)
 
-    filled = replace(cells, text=_without_placeholders(cells.text))
+    filled = replace(cells, text=blanked(cells.text, _NO_VALUE))
     found = None
     is_code = kind is None and _are_codes(filled.text, groups_by_points)
     if kind in (None, "number", "decimal") and not is_code:
@@ -121,10 +121,6 @@ def _is_word(text: str) -> bool:
     return bool(_WORD.match(text))
 
 
-def _without_placeholders(text: Array) -> Array:
-    return blanked(text, pc.is_in(text, pa.array(_NO_VALUE, text.type)))
-
-
 def _read_flags(cells: Cells, declared: bool) -> Array | None:
     words = _DECLARED_FLAGS if declared else _FLAGS
     if not declared and not some(matches(sample(cells.text), "(?i)true|false")):
@@ -152,7 +148,7 @@ def _settle(cells: Cells, readings: Readings, options: ReadOptions, evident: set
     if chosen in values:
         return values[chosen]
     if chosen is not None:
-        cells = replace(cells, text=_without_placeholders(cells.text))
+        cells = replace(cells, text=blanked(cells.text, _NO_VALUE))
         misfits = (numbers if keyword == "decimal" else dates).misfits(cells, chosen)
         raise cells.refuse_stray(misfits, f"written with {keyword}={chosen!r}", declared=False)
     first, *others = values.values()

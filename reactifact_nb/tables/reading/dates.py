@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .cells import Array, Cells, Readings, cast, every, joined, matches, sample, share
+from .cells import Array, Cells, Readings, cast, every, matches, sample, share
 
 MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _YEAR = r"(?:1[89]|2\d|99)\d\d"
@@ -82,7 +82,7 @@ def _fits(text: Array, dates: Array) -> Array:
 
 def _parsed(text: Array) -> dict[bool, Array]:
     """Parse the cells with the day first, and without. What is no date becomes null."""
-    text = pc.fill_null(joined(text), "")
+    text = pc.fill_null(text, "")
     # Days and times of day are far fewer than their pairs, and each distinct one is parsed once.
     day, time = (half.dictionary_encode() for half in pc.extract_regex(text, _DAY_AND_TIME).flatten())
     times = _times(time.dictionary)[time.indices.to_numpy()]

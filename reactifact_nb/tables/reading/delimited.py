@@ -135,7 +135,7 @@ def _rectangle(data: bytes, start: int, separator: str, width: int) -> list[Arra
     last = (table.column(-1)[-1].as_py() or "").replace('"', '""').encode()
     if last.endswith((b"\n", b"\r")) and data.endswith(last, start):
         return None
-    return for_each_column(tidied, table.columns)
+    return for_each_column(lambda column: tidied(column.combine_chunks()), table.columns)
 
 
 def _ragged(origin: str, rows: list[list[str]], header: int, width: int) -> list[Array]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 
 from .cells import Array, Cells, label_of
-from .totals import SUBTOTAL, as_numbers, holds_numbers, is_close, is_like_total
+from .totals import SUBTOTAL, ends_in_its_sum, holds_numbers, is_close, is_like_total
 
 _MOST_ROWS = 6  # such as the net amount, a discount, two taxes, shipping and the amount due
 _NET, _ALL = r"(?i)^net(?:to\w*)?\b", r"(?i)^all\b"
@@ -43,19 +43,12 @@ def footer_length(columns: Sequence[Cells], arrays: Sequence[Array]) -> int:
         is_taxed = all(0 < above < own[0] <= above * (1 + _HIGHEST_TAX) for above, own in filled)
         if count == 1 and ((is_like_total(label) and (has_gap or is_taxed)) or (has_gap and is_taxed)):
             return count
-    return int(length > 2 and _is_labelled_like_total(columns[0]) and any(map(_ends_in_its_sum, arrays)))
+    return int(length > 2 and _is_labelled_like_total(columns[0]) and any(map(ends_in_its_sum, arrays)))
 
 
 def _is_labelled_like_total(labels: Cells) -> bool:
     """Tell whether the last row has a total's label, or is the only one without any."""
     return is_like_total(last) if (last := labels.spelled(-1)) else bool(labels.text.null_count == 1)
-
-
-def _ends_in_its_sum(column: Array) -> bool:
-    numbers = as_numbers(column)
-    if numbers is None or not (last := numbers[-1].as_py()):
-        return False
-    return is_close(pc.sum(numbers[:-1]).as_py() or 0, last)
 
 
 def _is_telling(footer: list[float], items: int) -> bool:

@@ -125,10 +125,7 @@ def columns_of(sheet: Sheet, options: ReadOptions) -> list[Cells]:
                 f"{sheet.origin}, row {sheet.header_row}: {count} columns are named {name!r}. "
                 "Rename one, or pass header= if the names are in another row."
             )
-    if not options.skip and not all(text.null_count for text in texts):
-        return columns
-    keep = ~rows.isin(options.skip)
-    keep &= np.logical_or.reduce([np.asarray(pc.is_valid(text)) for text in texts])
+    keep = np.logical_or.reduce([np.asarray(pc.is_valid(text)) for text in texts]) & ~rows.isin(options.skip)
     return columns if keep.all() else _filtered(columns, keep)
 
 
@@ -172,13 +169,13 @@ def refuse_footer(columns: list[Cells], what: str, count: int = 1) -> InvalidVal
 
 def text_column(cells: Sequence[str]) -> Array:
     """Make one of a sheet's columns."""
-    return tidied(_with_nulls(pa.array(cells, pa.large_string())))
+    return tidied(blanked(pa.array(cells, pa.large_string()), EMPTY))
 
 
 def tidied(column: Array) -> Array:
     """Take the spaces off a column's cells, and spell the rest in one way."""
     tidy = pc.utf8_trim_whitespace(composed(column))
-    return column if tidy.equals(column) else _with_nulls(tidy)
+    return column if tidy.equals(column) else blanked(tidy, EMPTY)
 
 
 def composed(text: Array) -> Array:
@@ -191,10 +188,6 @@ def composed(text: Array) -> Array:
     distinct = pc.unique(text).drop_null()
     normal = [unicodedata.normalize("NFC", one) for one in distinct.to_pylist()]
     return pa.array(normal, text.type).take(pc.index_in(text, distinct))
-
-
-def _with_nulls(text: Array) -> Array:
-    return blanked(text, pc.or_(*(pc.equal(text, spelling) for spelling in EMPTY)))
 
 
 def _filtered(columns: list[Cells], keep: NDArray[np.bool_]) -> list[Cells]:

@@ -6,7 +6,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import Array, Cells, Readings, cast, every, holds, joined, matches, sample, share, some
+from .cells import Array, Cells, Readings, cast, every, holds, matches, sample, share, some
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GAPS = r"[1-9]\d{0,2}(?:[ ']\d{3})+"
@@ -100,16 +100,11 @@ def _undressed(text: Array) -> tuple[Array, Array]:
     model = pa.array([f"{before}1{after}"], text.type)
     if _bare(model)[0].as_py() != "1":  # such as a minus, which must stay
         return _bare(text), _units(text)
-    text = joined(text)
     unlike = pc.invert(pc.fill_null(matches(text, rf"\Q{before}\E{_DIGITS}\Q{after}\E"), False))
     others = text.filter(unlike)
-    cut = pc.utf8_slice_codeunits(text, len(before), -len(after) or None) if before or after else text
-    units = pa.repeat(_units(model)[0], len(text))
-    if not len(others):
-        return cut, units
-    return pc.replace_with_mask(cut, unlike, _bare(others)), pc.replace_with_mask(
-        units, unlike, _units(others)
-    )
+    cut = pc.utf8_slice_codeunits(text, len(before), -len(after) or None)
+    units = pc.replace_with_mask(pa.repeat(_units(model)[0], len(text)), unlike, _units(others))
+    return pc.replace_with_mask(cut, unlike, _bare(others)), units
 
 
 def _units(text: Array) -> Array:
@@ -170,7 +165,7 @@ def _digits(cells: Cells, bare: Array, mark: str, percent: bool) -> Array:
     text = pc.utf8_ltrim(bare, "+")
     for gap in ("," if mark == "." else ".", " ", "'"):
         text = pc.replace_substring(text, gap, "")
-    text = pc.replace_substring(text, mark, ".") if mark != "." else text
+    text = pc.replace_substring(text, mark, ".")
     if percent:  # by exponent, since 8.2 / 100 is not the float nearest to 0.082
         text = pc.replace_substring_regex(text, r"^([^eE]*\d)$", r"\1e-2")
     if cells.stored_as_number is not None:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...errors import InvalidValue
 from ..frames.column_names import shown
-from .cells import Array, Cells, cast, chunks, for_each_column, joined, some
+from .cells import Array, Cells, cast, for_each_column
 from .numbers import read_numbers
 
 _SUBTOTALS = (
@@ -33,7 +33,6 @@ TOTAL = re.compile(rf"(?:{_TOTAL}):?", re.I)
 SUBTOTAL = rf"(?i)^(?:{'|'.join(_SUBTOTALS)})(?:[ :]|$)"
 # Labels that a row of data may have too, such as "All" or "Total Care". Only their numbers tell.
 _LIKE_TOTAL = rf"(?i)^(?:all|overall):?$|^(?:{_TOTAL})(?:[ :]|$)|(?:^| )(?:{_TOTAL}|ergebnis):?$"
-_ANY_WORD = f"(?i){_TOTAL}|all|ergebnis"
 _LABEL_COLUMNS = 3  # how far to the right a label is looked for
 _TOLERANCE = 0.005
 _BEYOND_CHANCE = 0.05  # of thousands of rows for a vendor called Total, a few add up by accident
@@ -52,7 +51,7 @@ def is_close(one: float, other: float) -> bool:
 def adds_up(row: Sequence[str], arrays: Sequence[Array]) -> bool:
     """Tell whether all that follows a row's label is the sum of its column, and not only zeros."""
     _, *filled = [(cell, array) for cell, array in zip(row, arrays, strict=True) if cell.strip("-")]
-    return all(_is_sum(*pair) for pair in filled) and any(_is_telling(cell) for cell, _ in filled)
+    return all(_is_sum(*pair) for pair in filled) and any(re.search("[1-9]", cell) for cell, _ in filled)
 
 
 def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
@@ -78,10 +77,6 @@ def refuse_subtotals(columns: Sequence[Cells], arrays: Sequence[Array]) -> None:
 
 def _like_totals(labels: Cells) -> tuple[Array, Array]:
     """Return the positions of the labels that a total might have, and which of those name a subtotal."""
-    as_one_list = pa.LargeListArray.from_arrays([0, len(labels.text)], joined(pc.fill_null(labels.text, "")))
-    whole = pc.binary_join(as_one_list, pa.scalar(" ", pa.large_string()))
-    if not some(pc.match_substring_regex(whole, _ANY_WORD)):  # one search is far quicker than one a cell
-        return [], []
     suspects = np.flatnonzero(pc.fill_null(pc.match_substring_regex(labels.text, _LIKE_TOTAL), False))
     return suspects, np.asarray(pc.match_substring_regex(labels.text.take(suspects), SUBTOTAL))
 
@@ -91,7 +86,7 @@ def _summing(suspects: Array, amounts: Sequence[Array]) -> Iterator[Array]:
     edges = np.concatenate([[-1], suspects, [len(amounts[0])]])
     several = np.diff(edges) > 2
     for column in amounts:
-        values = np.concatenate([[0.0], *chunks(column)])
+        values = np.concatenate([[0.0], column])
         values[~np.isfinite(values)] = 0
         own = values[suspects + 1]
         values[suspects + 1] = 0
@@ -108,19 +103,23 @@ def holds_numbers(column: Array) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def as_numbers(column: Array) -> Array | None:
+def _as_numbers(column: Array) -> Array | None:
     """Return a column's numbers, if it has any. Those of a Decimal field are still in digits."""
     if pa.types.is_large_string(column.type):
         return cast(column, pa.float64())
     return column if holds_numbers(column) else None
 
 
-def _is_telling(cell: str) -> bool:
-    return re.search("[1-9]", cell) is not None
+def ends_in_its_sum(column: Array) -> bool:
+    """Tell whether a column's last number is the sum of those above it, and is not zero."""
+    numbers = _as_numbers(column)
+    if numbers is None or not (last := numbers[-1].as_py()):
+        return False
+    return is_close(pc.sum(numbers[:-1]).as_py() or 0, last)
 
 
 def _is_sum(total: str, column: Array) -> bool:
-    if (column := as_numbers(column)) is None:
+    if (column := _as_numbers(column)) is None:
         return False
     found = read_numbers(
         Cells("", "", pa.array([total], pa.large_string()), pd.RangeIndex(1)), declared=False
