@@ -3,6 +3,7 @@
 import gc
 import random
 from datetime import datetime
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -106,6 +107,20 @@ def test_a_field_checks_and_converts_its_own_cell():
         assert table["a", "qty"] == stored
     with pytest.raises(InvalidValue, match="row 'a', column 'qty': -1 is refused"):
         table["a", "qty"] = -1
+
+
+def test_a_column_of_mixed_objects_is_checked_cell_by_cell():
+    class Size(Enum):
+        SMALL = 1
+        LARGE = 2
+
+    class Row(BaseModel):
+        size: Size = Size.LARGE
+
+    sizes = pd.DataFrame({"size": [None, Size.SMALL, 1, np.nan, 3]}, dtype=object)
+    assert Workbench().table("t", sizes[:4], row=Row).frame["size"].tolist() == [2, 1, 1, 2]
+    with pytest.raises(InvalidValue, match="row 4, column 'size': 3 is refused"):
+        Workbench().table("t", sizes, row=Row)
 
 
 @pytest.mark.parametrize("key", [("n",), ("text",), ("text", "n")])

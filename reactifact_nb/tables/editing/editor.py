@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ...errors import InvalidValue
 from ..frames.column_names import column_named, listed, shown
 from ..frames.patch import Patch
-from ..frames.row_keys import Key, RowFinder, is_numbered, plain, positions_of, row_id, row_ids
+from ..frames.row_keys import Key, RowFinder, as_id, is_numbered, plain, positions_of, row_id, row_ids
 from .cell_values import fitted
 from .row_type import RowType
 
@@ -121,13 +121,13 @@ class Editor:
 
     def namesake(self, given: Any) -> tuple[int | None, dict[Hashable, Any]]:
         """Return the position of the row that has a new row's key or label, if any, and all of its values."""
-        values, index = self.as_row(given), self.frame.index
-        label = [values.get(n) if n in self.frame.columns else values.pop(n, None) for n in index.names]
+        values = self.as_row(given)
+        label = self._take_label(values)
         row = self._new_row(values)
         parts = [row[name] for name in self.key] if self.key else label
         if any(part is None or not pd.api.types.is_scalar(part) for part in parts):
             return None, row
-        return self.find([tuple(parts) if len(parts) > 1 else parts[0]])[0], row
+        return self.find([as_id(parts)])[0], row
 
     def find(self, rows: Sequence[Any]) -> list[int | None]:
         """Return the position of each row, or None for one that is not there."""
@@ -140,10 +140,8 @@ class Editor:
 
     def place(self, row: int) -> str:
         """Name the row at a position, for a message. Past the end, it is a new one."""
-        known = row < len(self.frame)
-        return f"{self.name!r}, " + (
-            f"row {shown(row_id(self.frame, self.key, row))}" if known else "new row"
-        )
+        which = f"row {shown(row_id(self.frame, self.key, row))}" if row < len(self.frame) else "new row"
+        return f"{self.name!r}, {which}"
 
     def _named(self, values: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         columns = self._places
@@ -153,7 +151,7 @@ class Editor:
         }
 
     def _changed_row(self, at: int, values: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        named = self._named(values if type(values) is dict else self.as_row(values))
+        named = self._named(self.as_row(values))
         if self.row_type is None:
             return named
         place = partial(self.place, at)
@@ -170,16 +168,17 @@ class Editor:
         row = dict.fromkeys(self.frame.columns) | self._named(values)
         return self.row_type.row(row, lambda: self.place(len(self.frame))) if self.row_type else row
 
+    def _take_label(self, values: dict[Hashable, Any]) -> list[Any]:
+        """Return the parts of a row's label. Those that are not also cells are taken out of `values`."""
+        return [values.get(n) if n in self.frame else values.pop(n, None) for n in self.frame.index.names]
+
     def _label(self, values: dict[Hashable, Any], taken: list[Hashable]) -> Hashable:
         """Return a new row's label, taking it out of `values` if the index has a name."""
         index = self.frame.index
         if is_numbered(self.frame):
             return len(index) + len(taken)
         if all(name in values for name in index.names):
-            parts = tuple(
-                values[name] if name in self.frame.columns else values.pop(name) for name in index.names
-            )
-            label = parts if len(parts) > 1 else parts[0]
+            label: Hashable = as_id(self._take_label(values))
             if label in index or label in taken:
                 raise InvalidValue(f"{self.name!r} already has a row {shown(label)}.")
             return label
@@ -197,11 +196,10 @@ class Editor:
                 parts.setdefault(row, {})[name] = value
         if not parts:
             return
-        keys = [
-            tuple(new[name] if name in new else self.cell(row, name) for name in self.key)
+        ids = [
+            as_id([new[name] if name in new else self.cell(row, name) for name in self.key])
             for row, new in parts.items()
         ]
-        ids = [key if len(key) > 1 else key[0] for key in keys]
         freed = {None, *parts, *patch.dropped}
         seen = set()
         for one, holder in zip(ids, self.find(ids), strict=True):

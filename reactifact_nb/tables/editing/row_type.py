@@ -31,7 +31,6 @@ _TYPES: list[tuple[type, Kind, str, str]] = [
     (datetime.date, "date", "datetime64[us]", "datetime64[us]"),
     (str, "text", "str", "str"),
 ]
-_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,7 @@ class RowType:
         others = [name for name in table.frame.columns if name not in names]
         if others and self.model.model_config.get("extra") == "forbid":
             raise InvalidValue(f"{table.origin}: {self.model.__name__} forbids {listed(others)}.")
-        respelled = {found: name for found, name in names.items() if found != name}
-        return table.frame.rename(columns=respelled) if respelled else table.frame
+        return table.frame.rename(columns=names)
 
     @cached_property
     def has_own_checks(self) -> bool:
@@ -135,42 +133,20 @@ class RowType:
     def _by_row(self, table: Loaded) -> dict[str, pd.Series]:
         names = [field.column for field in self.fields if field.column in table.frame]
         values: dict[str, list[Any]] = {field.column: [] for field in self.fields}
-        for start in range(0, len(table.frame), _BATCH):
-            batch = table.frame.iloc[start : start + _BATCH]
-            rows = zip(*(_python_values(batch[name]) for name in names), strict=True)
-            for at, row in enumerate(rows, start):
-                typed = self.row(dict(zip(names, row, strict=True)), partial(table.place, at))
-                for name, column in values.items():
-                    column.append(typed[name])
+        for at, row in enumerate(zip(*(_python_values(table.frame[name]) for name in names), strict=True)):
+            typed = self.row(dict(zip(names, row, strict=True)), partial(table.place, at))
+            for name, column in values.items():
+                column.append(typed[name])
         return {field.column: _column(values[field.column], field, table) for field in self.fields}
 
     def _by_column(self, table: Loaded) -> dict[str, pd.Series]:
-        """Check each distinct value once, which is many times faster, and return the converted columns."""
+        """Check each column by itself, which is many times faster, and return those that were converted."""
         columns = {}
         for field in self.fields:
             absent = field.column not in table.frame
             given = pd.Series(np.nan, table.frame.index) if absent else table.frame[field.column]
-            if self._holds_at_its_ends(field, given):
-                continue
-            if given.dtype == object:  # 1 and True hash alike, and a list not at all
-                codes, distinct = np.arange(len(given)), given
-            else:
-                codes, uniques = pd.factorize(given, use_na_sentinel=False)
-                distinct = pd.Series(uniques)
-            values = _python_values(distinct)
-            empty = [] if field.info.is_required() else np.flatnonzero(distinct.isna()).tolist()
-            filled = np.delete(np.arange(len(values)), empty)
-            try:
-                checked = field.adapter.validate_python(
-                    [values[at] for at in filled] if empty else values, strict=False
-                )
-            except ValidationError as error:
-                problem = error.errors()[0]
-                row = int(np.argmax(codes == filled[int(problem["loc"][0])]))
-                raise _refusal(table.place(row), field.column, problem) from None
-            for at in empty:
-                checked.insert(at, field.info.default)
-            columns[field.column] = _column(checked, field, table).take(codes)
+            if not self._holds_at_its_ends(field, given):
+                columns[field.column] = _checked(field, given, table)
         return columns
 
     def _holds_at_its_ends(self, field: _Field, column: pd.Series) -> bool:
@@ -184,11 +160,8 @@ class RowType:
             or column.hasnans
         ):
             return False
-        if field.kind == "text" and not field.info.metadata:
-            return True
-        values = column if field.kind == "text" else column.to_numpy()
         try:
-            field.adapter.validate_python([plain(values.min()), plain(values.max())])
+            field.adapter.validate_python([plain(column.min()), plain(column.max())])
         except ValidationError:
             return False
         return True
@@ -228,13 +201,31 @@ def _stored(value: Any) -> Any:
 
 
 def _python_values(column: pd.Series) -> list[Any]:
-    values: list[Any] = column.tolist()
-    return list(map(plain, values)) if column.hasnans or column.dtype == object else values
+    return list(map(plain, column.tolist()))
+
+
+def _checked(field: _Field, given: pd.Series, table: Loaded) -> pd.Series:
+    """Convert each distinct value once. An empty cell takes the field's default, where there is one."""
+    if given.dtype == object:  # 1 and True hash alike, and a list not at all
+        codes, values = np.arange(len(given)), _python_values(given)
+    else:
+        codes, distinct = pd.factorize(given, use_na_sentinel=False)
+        values = _python_values(pd.Series(distinct))
+    filled = {at: value for at, value in enumerate(values) if value is not None or field.info.is_required()}
+    try:
+        converted = field.adapter.validate_python(list(filled.values()), strict=False)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        row = int(np.argmax(codes == list(filled)[int(problem["loc"][0])]))
+        raise _refusal(table.place(row), field.column, problem) from None
+    checked = [field.info.default] * len(values)
+    for at, value in zip(filled, converted, strict=True):
+        checked[at] = value
+    return _column(checked, field, table).take(codes)
 
 
 def _column(values: list[Any], field: _Field, table: Loaded) -> pd.Series:
-    if any(issubclass(kind, enum.Enum) for kind in set(map(type, values))):
-        values = list(map(_stored, values))
+    values = list(map(_stored, values))
     try:
         if field.kind == "date" and any(getattr(value, "tzinfo", None) for value in values):
             return pd.to_datetime(values, utc=True).to_series()

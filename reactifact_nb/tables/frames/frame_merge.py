@@ -61,24 +61,19 @@ def merge_cells(base: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame, ke
     for name in ours.columns.union(theirs.columns, sort=False):
         if name in base.columns and name not in ours.columns:
             conflicts += [conflict(name, -1, at) for at in other.changes(name).tolist()]
-        elif name in base.columns and name not in theirs.columns and not len(mine.changes(name)):
             continue
-        else:
-            if name in base.columns and name not in theirs.columns:
-                conflicts += [conflict(name, at, -1) for at in mine.changes(name).tolist()]
-            offered = other.changes(name)
-            offered = offered[in_ours[offered] >= 0]
-            our_column, their_column = (
-                column_or_empty(ours, name, theirs),
-                column_or_empty(theirs, name, ours),
-            )
-            offered = offered[differs(our_column.take(in_ours[offered]), their_column.take(offered))]
-            clash = np.isin(in_ours[offered], mine.changes(name))
-            conflicts += [conflict(name, in_ours[at], at) for at in offered[clash].tolist()]
-            taken = offered[~clash]
-            columns[name] = spliced(
-                our_column, kept, in_ours[taken], their_column.take(np.append(taken, added))
-            )
+        if name in base.columns and name not in theirs.columns:
+            if not len(mine.changes(name)):
+                continue
+            conflicts += [conflict(name, at, -1) for at in mine.changes(name).tolist()]
+        our_column, their_column = column_or_empty(ours, name, theirs), column_or_empty(theirs, name, ours)
+        offered = other.changes(name)
+        offered = offered[in_ours[offered] >= 0]
+        offered = offered[differs(our_column.take(in_ours[offered]), their_column.take(offered))]
+        clash = np.isin(in_ours[offered], mine.changes(name))
+        conflicts += [conflict(name, in_ours[at], at) for at in offered[clash].tolist()]
+        taken = offered[~clash]
+        columns[name] = spliced(our_column, kept, in_ours[taken], their_column.take(np.append(taken, added)))
 
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(kept) + len(added)), copy=False)
     frame.columns.names = ours.columns.names

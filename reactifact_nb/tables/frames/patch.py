@@ -50,9 +50,8 @@ def patched(frame: pd.DataFrame, patch: Patch) -> pd.DataFrame:
             [(row, value)] = values.items()
             result.iat[row, at] = value
         elif values:
-            result.iloc[list(values), at] = pd.Series(
-                list(values.values()), dtype=result.dtypes.iloc[at]
-            ).array
+            cells = pd.Series(list(values.values()), dtype=result.dtypes.iloc[at])
+            result.iloc[list(values), at] = cells.array
     if patch.dropped:
         result = result.take(np.delete(np.arange(len(result)), patch.dropped))
     if (patch.added or patch.dropped) and is_numbered(frame):

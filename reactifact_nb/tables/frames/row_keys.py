@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Key: TypeAlias = tuple[Hashable, ...]
@@ -51,10 +50,14 @@ def row_ids(frame: pd.DataFrame, key: Key) -> pd.Index:
     return pd.Index(frame[key[0]]) if key else frame.index
 
 
+def as_id(parts: Sequence[Any]) -> Any:
+    """Return what a row with these key cells goes by: a value, or a tuple for a key of several columns."""
+    return tuple(parts) if len(parts) > 1 else parts[0]
+
+
 def row_id(frame: pd.DataFrame, key: Key, position: int) -> Any:
-    """Return what identifies one row: a value, or a tuple for a key of several columns."""
-    parts = tuple(plain(frame[name].iat[position]) for name in key)
-    return parts if len(parts) > 1 else parts[0] if parts else plain(frame.index[position])
+    """Return what identifies one row."""
+    return as_id([plain(frame[name].iat[position]) for name in key] or [plain(frame.index[position])])
 
 
 def ids_at(frame: pd.DataFrame, key: Key, positions: Sequence[int] | Positions) -> list[Any]:
@@ -99,18 +102,11 @@ def find_row(frame: pd.DataFrame, key: Key, row: Any) -> int | None:
     parts = row if len(key) > 1 else (row,)
     if not isinstance(parts, tuple) or len(parts) != len(key):
         return None
-    if len(key) == 1 and isinstance(row, str) and _is_arrow_text(column := frame[key[0]]):
-        found: int = pc.index(column.array.__arrow_array__(), row).as_py()
-        return found if found >= 0 else None
     if not all(map(pd.api.types.is_scalar, parts)):
         return None
-    hits = [
-        (frame[name] == (pd.Timestamp(part) if hasattr(part, "year") else part)).to_numpy(
-            bool, na_value=False
-        )
-        for name, part in zip(key, parts, strict=True)
-    ]
-    positions = np.flatnonzero(np.logical_and.reduce(hits))
+    wanted = (pd.Timestamp(part) if hasattr(part, "year") else part for part in parts)
+    hits = [frame[name] == part for name, part in zip(key, wanted, strict=True)]
+    positions = np.flatnonzero(np.logical_and.reduce([hit.to_numpy(bool, na_value=False) for hit in hits]))
     return int(positions[0]) if len(positions) else None
 
 
@@ -154,8 +150,4 @@ class RowFinder:
 
 
 def _hashed_as(column: pd.Series) -> type | None:
-    return str if _is_arrow_text(column) else int if column.dtype.kind in "iu" else None
-
-
-def _is_arrow_text(column: pd.Series) -> bool:
-    return isinstance(column.array, pd.arrays.ArrowStringArray)
+    return str if isinstance(column.dtype, pd.StringDtype) else int if column.dtype.kind in "iu" else None

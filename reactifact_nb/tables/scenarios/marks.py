@@ -110,14 +110,12 @@ def marked(
     new_ids = dict(zip((old_ids[row] for row in kept), ids_at(after, key, places[kept]), strict=True))
     gone = {old_ids[row] for row in dropped}
     moved = {old: new for old, new in new_ids.items() if old != new}
-    if gone or moved:
+    if gone or moved or change.outline.dropped_columns:
         marks = frozenset(
             mark._replace(row=moved.get(mark.row, mark.row))
             for mark in marks
             if mark.row not in gone and mark.column not in change.outline.dropped_columns
         )
-    elif change.outline.dropped_columns:
-        marks = frozenset(mark for mark in marks if mark.column not in change.outline.dropped_columns)
 
     made = [Mark(None, row) for row in ids_at(after, key, absent_from(places[places >= 0], after))]
     made += [Mark(origins[row], None) for row in dropped if origins[row] is not None]

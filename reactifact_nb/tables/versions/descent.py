@@ -1,13 +1,14 @@
 """Follows rows through edits of their key, which would else look like a deletion and a new row."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from ..frames.frame_diff import cell, comparable
 from ..frames.patch import Patch, unshifted
-from ..frames.row_keys import Key, row_ids
+from ..frames.row_keys import Key, as_id, row_ids
 from ..frames.spellings import written_like
 
 FormerKeys: TypeAlias = dict[int, list[Any]]
@@ -25,29 +26,25 @@ class Descent(NamedTuple):
         first = written_like(like, self.first, key)
         if not key or not comparable(key, first):
             return {}
-        parts = {at: key.index(name) for at, name in enumerate(first) if name in key}
-        keys: dict[int, list[dict[int, Any]]] = {}
+        names = {at: name for at, name in enumerate(first) if name in key}
+        keys: dict[int, list[dict[Hashable, Any]]] = {}
         dropped: list[int] = []
         for patch in unshifted(self.patches):
-            edited: defaultdict[int, dict[int, Any]] = defaultdict(dict)
+            edited: defaultdict[int, dict[Hashable, Any]] = defaultdict(dict)
             for row, at, value in patch.cells:
-                if at in parts:
-                    edited[row][parts[at]] = value
+                if at in names:
+                    edited[row][names[at]] = value
             for row, new in edited.items():
                 if row not in keys and row < len(first):
-                    keys[row] = [{part: cell(first, row, name) for part, name in enumerate(key)}]
+                    keys[row] = [{name: cell(first, row, name) for name in key}]
                 keys[row] = [*keys[row], keys[row][-1] | new] if row in keys else [new]
             dropped += patch.dropped
         place_of = Patch(dropped=tuple(sorted(dropped))).place_of
         return {
-            place: [_as_id(one) for one in had[:-1]]
+            place: [as_id([one[name] for name in key]) for one in had[:-1]]
             for row, had in keys.items()
             if len(had) > 1 and (place := place_of(row)) is not None
         }
-
-
-def _as_id(parts: dict[int, Any]) -> Any:
-    return parts[0] if len(parts) == 1 else tuple(parts[at] for at in range(len(parts)))
 
 
 def renamed_rows(base: pd.DataFrame, side: pd.DataFrame, former: FormerKeys, key: Key) -> dict[int, int]:
