@@ -61,11 +61,8 @@ def _own_kind(out: ObjectWriter, key: Key, fact: Any) -> Tree:
 
 
 def _description(name: str, rule: Rule) -> dict[str, Any]:
-    meaning = Meaning.hash_of(rule.meaning())
-    return {"name": name, "role": rule.role, "meaning": meaning, "source": redact(rule.source)} | {
-        "unit": rule.unit,
-        "group": rule.group,
-    }
+    identity = {"name": name, "role": rule.role, "meaning": Meaning.hash_of(rule.meaning())}
+    return identity | {"source": redact(rule.source), "unit": rule.unit, "group": rule.group}
 
 
 def _write_rule(_: ObjectWriter, key: Key, rule: Rule) -> Tree:
@@ -148,7 +145,7 @@ def _write_run(out: ObjectWriter, _: Key, run: Emission) -> Tree:
         try:
             outputs[id] = _write_question(out, output) if isinstance(output, Question) else out.value(output)
         except Unstorable:
-            outputs[id] = out.optional(output) if isinstance(output, Sealed) else ["omitted", []]
+            outputs[id] = out.omitted(output)
             fingerprint = ""  # no code matches it, so the agent runs again
     for id, version in reads:
         # What it read keeps its version after reopening only if there is a value to compare with.

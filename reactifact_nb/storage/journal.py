@@ -16,20 +16,8 @@ from ..errors import StorageError
 from ..history.commits import Commit, CommitRecord, Lane
 from ..history.memory_budget import SMALLEST_DROPPED
 from ..history.omitted import result_digest
-from ..history.records import (
-    ABSENT,
-    COMMIT,
-    HOLD,
-    KEY,
-    PREVIOUS,
-    RUN,
-    VALUE,
-    VERSION,
-    Hold,
-    Key,
-    Record,
-    RunLog,
-)
+from ..history.records import ABSENT, Hold, Key, RunLog
+from ..history.snapshots import Entry
 from ..masking import is_telling
 from ..model.inputs import Input
 from ..redaction import is_named_secret, masker, redact
@@ -69,18 +57,18 @@ class Journal:
         self.file.append(dumps({"lane": [lane.id, lane.name, lane.origin, lane.follows, lane.deleted]}))
 
     def commit(self, number: int, commit: CommitRecord) -> bool:
-        parent, lane, kind, time, records, step, source = commit
-        entry = LogEntry(self, self.project.engines[lane])
+        made = Commit._make(commit)
+        entry = LogEntry(self, self.project.engines[made.lane])
         content: dict[str, Any] = {
-            "commit": [number, parent, lane, kind, time, step, source],
-            "records": list(map(entry.record, records)),
+            "commit": [number, made.parent, made.lane, made.kind, made.time, made.step, made.source],
+            "records": list(map(entry.record, made.changes)),
         }
         if cached := self.cache.unwritten.copy():
             content["cache"] = {key: entry.result(self.cache[key][0]) for key in cached}
             content["traces"] = {key: write_fact(entry, (), self.cache[key][1]) for key in cached}
         if entry.objects:
             content["objects"] = entry.objects
-        if repeats := is_repeat(entry.engine, Commit._make(commit)):
+        if repeats := is_repeat(entry.engine, made):
             self.file.defer(dumps(content | {"repeat": True}), entry.arrow)
         else:
             self.file.append(dumps(content), entry.arrow)
@@ -113,9 +101,9 @@ class LogEntry(ObjectWriter):
         self._declared = journal.declared
         self.left_out: dict[Sealed, str] = {}
 
-    def record(self, record: Record) -> Tree:
-        key, value, hold, run = record[KEY], record[VALUE], record[HOLD], record[RUN]
-        if record[PREVIOUS] is None and self.masker.finds(str(key)):
+    def record(self, record: Entry) -> Tree:
+        key, value = record.key, record.value
+        if record.previous is None and self.masker.finds(str(key)):
             raise _refusal(key, Secret())
         if type(value) is float and value - value == 0:
             tree: Tree = value
@@ -124,12 +112,11 @@ class LogEntry(ObjectWriter):
                 tree = self._artifact(key, record) if isinstance(key, str) else self._fact(record)
             except Unstorable as reason:
                 raise _refusal(key, reason) from None
-        if hold is not None:
-            hold = self._hold(hold, value)
-        return [key, tree, record[VERSION], hold, self._run(run) if isinstance(run, RunLog) else run]
+        hold, run = record.hold and self._hold(record.hold, value), record.run and self._run(record.run)
+        return [key, tree, record.version, hold, run]
 
-    def _artifact(self, name: str, record: Record) -> Tree:
-        if (value := record[VALUE]) is None:
+    def _artifact(self, name: str, record: Entry) -> Tree:
+        if (value := record.value) is None:
             return None
         if isinstance(self.engine.fact((RULE, name)), Input):
             # What the file has already stays usable, even if it has turned out to be a secret since.
@@ -144,15 +131,15 @@ class LogEntry(ObjectWriter):
             except Unstorable:
                 return ["omitted", [], result_digest(value, self.engine.rule(name).fingerprint)]
         tree = self.optional(value) if self._is_worth_storing(name, value) else self.omitted(value)
-        if (known := self.find(value)) and not known[2]:
+        if not self.has_whole(value):
             self.left_out[value] = name
         return tree
 
-    def _is_on_file(self, record: Record) -> bool:
-        versions, version = self.engine.history.versions[record[KEY]], record[VERSION]
-        return (
-            version is not None and version < len(versions) and versions[version][COMMIT] < self.engine.number
-        )
+    def _is_on_file(self, record: Entry) -> bool:
+        history, version = self.engine.history, record.version
+        if version is None or version >= history.version_count(record.key):
+            return False
+        return history.version(record.key, version).commit < self.engine.number
 
     def _is_worth_storing(self, name: str, result: Sealed) -> bool:
         if is_transient(self.engine, name):
@@ -162,8 +149,8 @@ class LogEntry(ObjectWriter):
             return True
         return self.find(result) is None and not result.dropped and result.nbytes < SMALLEST_DROPPED
 
-    def _fact(self, record: Record) -> Tree:
-        key, value = record[KEY], record[VALUE]
+    def _fact(self, record: Entry) -> Tree:
+        key, value = record.key, record.value
         if isinstance(value, Contents) and is_transient(self.engine, key[1]):
             return None
         if isinstance(value, Rule) and value.code is not None:
@@ -179,7 +166,7 @@ class LogEntry(ObjectWriter):
         # A failure is tried again after reopening, as is a run whose output could not be stored.
         reusable = hold.last is not None and hold.last.error is None
         if reusable and isinstance(value, Emission):
-            reusable = (known := self.find(value)) is not None and known[2]
+            reusable = self.has_whole(value)
         return [hold.status.value, hold.origin, error, hold.last.basis if hold.last and reusable else None]
 
     def _run(self, log: RunLog) -> Tree:
@@ -188,22 +175,20 @@ class LogEntry(ObjectWriter):
         printed, attempts, noted = redact((log.printed, log.attempts, log.notes.copy()))
         notes = []
         for name, note in noted.items():
-            try:
+            with suppress(Unstorable):
                 names, tree = self.encoded(note)
-            except Unstorable:
-                continue
-            notes += [] if names else [name, tree]
+                notes += [] if names else [name, tree]
         return [log.seconds, printed, attempts, ["dict", *notes], log.background]
 
     def result(self, result: Any) -> Tree:
         """A cached result, or an omitted value if it cannot be used again."""
         if not isinstance(result, Emission):
             return self.optional(result)
-        try:
+        with suppress(Unstorable):
             reference = write_fact(self, (), result)
-        except Unstorable:
-            return ["omitted", []]
-        return reference if (known := self.find(result)) and known[2] else ["omitted", []]
+            if self.has_whole(result):
+                return reference
+        return self.omitted(result)
 
 
 def _text_of(error: BaseException) -> str:

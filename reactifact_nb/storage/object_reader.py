@@ -47,7 +47,7 @@ class ObjectReader:
             made = self._made[number] = self.read(tree)
             if isinstance(made, Rule):
                 made.from_file = True
-            self.known[id(made)] = (number, made, tree[0] != "omitted" and is_whole(tree))
+            self.known[id(made)] = (number, made, is_whole(tree))
         return self._made[number]
 
     def read(self, tree: Tree) -> Any:

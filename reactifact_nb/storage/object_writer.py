@@ -28,8 +28,8 @@ Known = dict[int, tuple[int, Any, bool]]
 
 
 def is_whole(tree: Tree) -> bool:
-    """Whether all of an object was stored. Only a run can lack something, and it then has no fingerprint."""
-    return bool(tree[0] != "run" or tree[1][0])
+    """Whether all of an object was stored. A run that lacks something has no fingerprint."""
+    return bool(tree[1][0] if tree[0] == "run" else tree[0] != "omitted")
 
 
 class ObjectWriter:
@@ -54,12 +54,16 @@ class ObjectWriter:
     def find(self, thing: Any) -> tuple[int, Any, bool] | None:
         return self.known.get(id(thing)) or self._on_file.get(id(thing))
 
-    def add(self, thing: Any, tree: Tree, whole: bool = True) -> Tree:
+    def has_whole(self, thing: Any) -> bool:
+        """Whether an object has been written, with nothing left out."""
+        return (known := self.find(thing)) is not None and known[2]
+
+    def add(self, thing: Any, tree: Tree) -> Tree:
         """Write an object. One that the file has already is replaced."""
         known = self.find(thing)
         number = next(self._numbers) if known is None else known[0]
         self.objects[number] = tree
-        self.known[id(thing)] = (number, thing, whole)
+        self.known[id(thing)] = (number, thing, is_whole(tree))
         return ["object", number]
 
     def shared(self, thing: Any, describe: Callable[[], Tree]) -> Tree:
@@ -68,7 +72,7 @@ class ObjectWriter:
             return ["object", known[0]]
         tree = describe()
         self.refuse_secrets(dumps(tree))  # in a unit, a link or the name of something read
-        return self.add(thing, tree, is_whole(tree))
+        return self.add(thing, tree)
 
     def encoded(self, value: Any) -> tuple[list[classes.ClassName], Tree]:
         encoder, size = Encoder(self._file.head[0] + 1, self.arrow), len(self.arrow)
@@ -108,10 +112,12 @@ class ObjectWriter:
         try:
             return self.value(stored)
         except Unstorable:
-            return self.omitted(stored) if isinstance(stored, Sealed) else ["omitted", []]
+            return self.omitted(stored)
 
-    def omitted(self, box: Sealed) -> Tree:
+    def omitted(self, box: Any) -> Tree:
+        if not isinstance(box, Sealed):
+            return ["omitted", []]
         if (known := self.find(box)) is not None:
             return ["object", known[0]]
         digest = box.digest if isinstance(box, Omitted) else None
-        return self.add(box, ["omitted", box.kinds, digest], whole=False)
+        return self.add(box, ["omitted", box.kinds, digest])
