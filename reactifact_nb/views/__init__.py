@@ -1,7 +1,7 @@
 """What the panel, the sidebar and the exports show. The browser's side is in `labextension/`."""
 
 # Importing these registers the requests that they answer.
-from . import (
+from . import (  # noqa: F401
     analyse_view,
     compare_view,
     edit_requests,
@@ -11,14 +11,3 @@ from . import (
     scenario_requests,
     teach_view,
 )
-
-__all__ = [
-    "analyse_view",
-    "compare_view",
-    "edit_requests",
-    "grid_requests",
-    "history_view",
-    "inspector",
-    "scenario_requests",
-    "teach_view",
-]

@@ -9,6 +9,7 @@ from ..engine.core import Engine
 from ..query.public import public
 from .boxes import Boxes
 from .outline import Outline
+from .requests import Json
 
 MOST_ROWS = 200
 
@@ -30,22 +31,17 @@ def table_of(engine: Engine, outline: Outline) -> str:
     if len(outline.places) > MOST_ROWS:
         caption += f": {MOST_ROWS} of {len(outline.places):,} nodes"
     rows, caption = public((rows, caption), [engine], [row["id"] for row in rows])
-    lines = (
-        (
-            row["id"],
-            row["kind"],
-            row["text"],
-            "" if row["version"] is None else f"v{row['version']}",
-            ", ".join(filter(None, (row["status"], row.get("flag")))),
-        )
-        for row in rows
-    )
     head = "".join(f"<th>{label}</th>" for label in ("name", "kind", "value", "version", "status"))
-    body = "".join(
-        "<tr>" + "".join(f'<td dir="auto">{escape(cell)}</td>' for cell in line) + "</tr>" for line in lines
-    )
+    body = "".join(map(_line, rows))
     # The classes keep MathJax from reading two prices as a formula between dollar signs.
     return (
         f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>'
         f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     )
+
+
+def _line(box: Json) -> str:
+    version = "" if box["version"] is None else f"v{box['version']}"
+    status = ", ".join(filter(None, (box["status"], box.get("flag"))))
+    cells = (box["id"], box["kind"], box["text"], version, status)
+    return "<tr>" + "".join(f'<td dir="auto">{escape(cell)}</td>' for cell in cells) + "</tr>"

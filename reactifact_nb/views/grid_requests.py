@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 from weakref import WeakKeyDictionary
 
@@ -59,17 +60,17 @@ def rows(
     from ..tables.grid.window import Window
 
     with session.looking():
-        artifact = (
-            session.past.artifact(name)
-            if session.past is not None
-            else lookups.artifact(session.engine, name)
-        )
+        past = session.past
+        artifact = lookups.artifact(session.engine, name) if past is None else past.artifact(name)
         refusal = refusal_of(session.engine, session.state.get, name)
     data = artifact.data
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame()
     window = _windows.setdefault(session, {}).setdefault(name, Window())
     window.show(frame, artifact.version, search, sort, descending)
-    table = _table(session, name)
+    table = None
+    if past is None:
+        with suppress(DefinitionError):  # it is no table input, so it is only shown
+            table = _handle(session, name)
     conflicts = table.conflicts if table else []
     outdated = (
         "" if artifact.status == "fresh" else f"These rows are not current: {name} is {artifact.status}."
@@ -116,16 +117,6 @@ def _edit(session: Session, name: str, layout: int, make: Callable[[Window, Edit
             raise InvalidValue("The table changed in the meantime, so that edit was not made. Try again.")
         patch = table.change(lambda editor: make(window, editor))
         window.follow(patch, engine.state[name].version)
-
-
-def _table(session: Session, name: str) -> Table | None:
-    """Return the handle, if a table input is on show as it is now."""
-    if session.past is not None:
-        return None
-    try:
-        return _handle(session, name)
-    except DefinitionError:
-        return None
 
 
 def _handle(session: Session, name: str) -> Table:

@@ -163,6 +163,7 @@ def items(session: Session, name: Text, count: Annotated[int, Field(ge=0, le=1_0
         )
         collected = peeked(record.value) if has_results else ()
         results = iter(collected.values() if isinstance(collected, dict) else collected)
+        status_of_others = Status.BLOCKED if status is Status.FAILED else status
         listed = []
         for at, item in enumerate(rule.items(peeked(collection))[:count]):
             error = notes.get("item_errors", {}).get(str(item.label))
@@ -171,12 +172,8 @@ def items(session: Session, name: Text, count: Annotated[int, Field(ge=0, le=1_0
                 {
                     "id": str(at),
                     "label": format_value(item.value if named else item.label),
-                    "status": Status.FAILED
-                    if error
-                    else Status.BLOCKED
-                    if status is Status.FAILED
-                    else status,
-                    "text": clip(error or "") if not has_results else format_value(next(results), rule.unit),
+                    "status": Status.FAILED if error else status_of_others,
+                    "text": format_value(next(results), rule.unit) if has_results else clip(error or ""),
                     "ran": str(item.label) in notes.get("item_seconds", ()),
                 }
             )

@@ -6,7 +6,6 @@ import gzip
 import json
 from base64 import b64encode
 from datetime import datetime
-from functools import cache
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
@@ -43,7 +42,7 @@ def export(engine: Engine, path: Path, title: str | None, code: bool) -> Path:
         date=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         table=table,
         recording=_packed(json.dumps(recording).encode()),
-        layout=_layout(),
+        layout=_packed(assets.read("layout.js")),
         script=script.decode(),
         digest=b64encode(sha256(script).digest()).decode(),
     )
@@ -65,8 +64,3 @@ def _await_results(project: Project[Engine]) -> None:
 
 def _packed(content: bytes) -> str:
     return b64encode(gzip.compress(content, 6)).decode()
-
-
-@cache
-def _layout() -> str:
-    return _packed(assets.read("layout.js"))

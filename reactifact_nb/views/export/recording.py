@@ -36,13 +36,6 @@ def record(engine: Engine, code: bool) -> Json:
     return {"parts": parts, "branches": branches, "history": history, "past": past, "compare": compare}
 
 
-def _first_rows(frame: Any) -> str:
-    from ...query.safe_frames import Report
-
-    text: str = Report(frame.head(TABLE_ROWS)).to_string(max_cols=TABLE_COLUMNS, max_colwidth=40)
-    return text
-
-
 class _Recorder:
     def __init__(self, engine: Engine, code: bool) -> None:
         self.parts: dict[str, int] = {}
@@ -82,7 +75,9 @@ class _Recorder:
         details: Json = self.ask("details", name=node["id"])
         texts = [(label, text) for label, text in details["texts"] if self._code or label in _RESULTS]
         if node.get("viewer") == "table":
+            from ...query.safe_frames import Report
+
             frame = lookups.artifact(self.session.engine, node["id"]).data
-            rows = _first_rows(frame)
+            rows = Report(frame.head(TABLE_ROWS)).to_string(max_cols=TABLE_COLUMNS, max_colwidth=40)
             texts.insert(0, ("First rows", clip(rows, LONGEST_TEXT)))
         return details | {"texts": texts}
