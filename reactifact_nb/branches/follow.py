@@ -7,7 +7,7 @@ from typing import Any
 
 from ..engine.core import DEFINITIONS, RULE, Engine, Rule, rule_at
 from ..errors import InvalidValue, ReactifactError
-from ..history.commits import FOLLOW, INHERIT
+from ..history.commits import DEFINE, FOLLOW, INHERIT
 from ..history.lineage import MERGED, Clock, as_fact, clock_of, join, own_merges
 from ..history.records import Key, Status
 from ..history.snapshots import Entry, as_of, overlay
@@ -72,7 +72,8 @@ def _follow_input(engine: Engine, parent: Engine, name: str, own: Claim | None) 
             engine.fail(node, InvalidValue(f"Its overrides no longer fit the value that it follows. {error}"))
             return
         # An input that is only declared again keeps its version, even where the parent has an equal value.
-        is_declared = node.hold is None and engine.state[RULE, name].commit == engine.number
+        is_redefined = engine.kind == DEFINE or engine.state[RULE, name].commit == engine.number
+        is_declared = node.hold is None and is_redefined
         engine.publish(node, stored, (engine.state.get, *engine.recall) if is_declared else engine.recall)
         kept_an_equal_one = node.value is earlier and earlier is not stored
         if own.pieces is not None and kept_an_equal_one:  # the new one may stem from a newer file

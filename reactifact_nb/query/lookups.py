@@ -96,7 +96,7 @@ def create(engine: Engine, data: Any, id: str | None) -> str:
 
 def _new_id(engine: Engine, data: Any) -> str:
     """An id that is new to every branch."""
-    candidates = (f"{type(data).__name__}:{number}" for number in count(engine.number))
+    candidates = (f"{type(data).__name__}:{number}" for number in count(len(engine.history.versions)))
     return next(name for name in candidates if not engine.history.version_count(name))
 
 

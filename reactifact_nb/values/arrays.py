@@ -115,8 +115,20 @@ def _copy_frame(frame: Any) -> Any:
     """A copy of the data and the labels. Copy-on-write would not do: a write to `.array` goes past it."""
     copy = frame.copy(deep=True)
     for name, axis in zip(("index", "columns"), getattr(frame, "axes", ()), strict=False):
-        setattr(copy, name, axis.copy(deep=True))
+        setattr(copy, name, _with_own_categories(axis.copy(deep=True)))
+    if copy.ndim == 1:
+        return _with_own_categories(copy)
+    for position, dtype in enumerate(copy.dtypes):
+        if hasattr(dtype, "categories"):
+            copy.isetitem(position, _with_own_categories(copy.iloc[:, position]).array)
     return copy
+
+
+def _with_own_categories(piece: Any) -> Any:
+    """Even a deep copy of a series or an index shares its categories."""
+    if not hasattr(piece.dtype, "categories"):
+        return piece
+    return getattr(piece, "cat", piece).rename_categories(piece.dtype.categories.copy(deep=True))
 
 
 def frame_bytes(frame: Any) -> int:

@@ -13,7 +13,7 @@ from tests.harness.sizes import size
 from tests.notebook.grammar import DATACLASS, PYDANTIC, cells_of, parts_of
 from tests.notebook.pages import Page
 
-SEEDS = range(*map(int, os.environ.get("RUN_ALL_SEEDS", size("0:2", "0:24")).split(":")))
+SEEDS = [*range(*map(int, os.environ.get("RUN_ALL_SEEDS", size("0:2", "0:24")).split(":"))), 476, 568]
 ROUNDS = 3
 BUILDING = (".append(", " += ")
 """A cell that builds on a variable edits it when it runs alone."""

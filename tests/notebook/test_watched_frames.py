@@ -55,6 +55,11 @@ def test_an_unrelated_cell_looks_at_no_column(model, monkeypatch, cell):
         ("pass", "df.c.values[0] = 'b'"),
         ("pass", "df['c'] = df.c.cat.rename_categories(['x', 'y'])"),
         ("pass", "df['c'] = df.c.cat.add_categories(['z'])"),
+        ("pass", "df.c.cat.categories.name = 'kind'"),
+        (
+            "df['c'] = pd.Categorical([1, 2]); wb['text']; seen.clear()",
+            "np.asarray(df.c.cat.categories)[0] = 0",
+        ),
         ("column = df['n']", "column.array[0] = 9"),
         ("cells = df.k.array", "cells[0] = 9"),
         ("cells = np.asarray(df.n.array)[1:]", "cells[0] = 9"),
