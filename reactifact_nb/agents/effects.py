@@ -240,4 +240,7 @@ class Effects:
     def _new_id(self, stem: str) -> str:
         count = self._unnamed[stem] = self._unnamed.get(stem, 0) + 1
         _, agent, subject = self._context._run
-        return ":".join(part for part in (stem, agent, subject, str(count) if count > 1 else "") if part)
+        id = ":".join(filter(None, (stem, agent, subject)))
+        # An id that an agent made may end in a count itself, and this one must not pass for that.
+        source = self._context._engine.fact((RULE, subject))
+        return id if count == 1 else f"{id}{':' if source is None or source.declared else '#'}{count}"

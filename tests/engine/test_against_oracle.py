@@ -9,9 +9,9 @@ from random import Random
 import pytest
 
 from reactifact_nb import ArtifactError, MergeConflict, UnknownArtifact, Workbench
-from reactifact_nb.engine.invariants import broken_invariants
 from reactifact_nb.history.merge import OURS
 from tests.engine import oracle
+from tests.engine.invariants import broken_invariants
 from tests.engine.oracle import AGENTS, FAILED, FORMULAS, INPUTS, NODES, has_value, random_spec
 from tests.harness.sizes import size
 

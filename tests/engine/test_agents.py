@@ -316,3 +316,20 @@ def test_a_merge_reuses_the_runs_of_shared_agents(context):
     context.merge(fork)
     assert runtime.run().invoked == []
     assert [summary.data.text for summary in context.list_artifacts(Summary)] == ["z", "b"]
+
+
+def test_the_ids_of_two_agents_in_a_row_never_collide():
+    class First(BaseModel):
+        n: int
+
+    class Second(BaseModel):
+        n: int
+
+    def twice(kind):
+        return [produce()(lambda effects: [effects.create(kind(n=n)) for n in (1, 2)] and None)]
+
+    context = Context()
+    Runtime(
+        context, [create_agent("p", [], twice(First)), create_agent("q", [Consume(First)], twice(Second))]
+    ).run()
+    assert len(context.list_artifacts(Second)) == 4

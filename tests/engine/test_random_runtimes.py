@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import create_model
 
 from reactifact_nb import Consume, DefinitionError, Runtime, Workbench, create_agent, produce
-from reactifact_nb.engine.invariants import broken_invariants
+from tests.engine.invariants import broken_invariants
 from tests.harness.sizes import size
 
 TYPES = [create_model(f"T{number}", value=int) for number in range(7)]

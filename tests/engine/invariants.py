@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..history.records import ABSENT, Status, is_awaited, status_of
-from ..values.sealed import is_dropped, same_stored
-from .core import RULE, STAND_IN, Engine, Node, Unwired
-from .graph import SCALARS
-from .holds import is_pending
-from .tasks import Task
+from reactifact_nb.engine.core import RULE, STAND_IN, Engine, Node, Unwired
+from reactifact_nb.engine.graph import SCALARS
+from reactifact_nb.engine.holds import is_pending
+from reactifact_nb.engine.tasks import Task
+from reactifact_nb.history.records import ABSENT, Status, is_awaited, status_of
+from reactifact_nb.values.sealed import is_dropped, same_stored
 
 Claims = Iterator[tuple[str, bool]]
 
