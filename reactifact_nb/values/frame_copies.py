@@ -5,10 +5,8 @@ Copy-on-write alone would not do, as a write to `.array` goes past it. An index 
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
-from weakref import ref
 
 import numpy as np
 import pandas as pd
@@ -19,17 +17,21 @@ Copier = Callable[[Any], Any]
 
 _FEWEST_FROZEN_ROWS: Final = 10_000
 _MOST_FROZEN_COLUMNS: Final = 32
-_own_axes: deque[ref[pd.Index]] = deque(maxlen=8)
-"""Labels that were copied lately. Most results come back with the labels that their formula was given."""
 
 
 def copied(frame: Any) -> Any:
-    return frame.copy(deep=True)
+    copy = _with_own_axes(frame.copy(deep=True))
+    if copy.ndim == 1:
+        return _with_own_categories(copy)
+    for position, dtype in enumerate(dtypes_of(copy)):
+        if isinstance(dtype, pd.CategoricalDtype):
+            copy.isetitem(position, _with_own_categories(copy.iloc[:, position]).array)
+    return copy
 
 
 def viewed(frame: Any) -> Any:
     """A copy that shares a frozen frame's memory. pandas copies a column when it is written to."""
-    return frame.copy(deep=False)
+    return _with_own_axes(frame.copy(deep=False))
 
 
 class Kept(NamedTuple):
@@ -45,14 +47,15 @@ class Kept(NamedTuple):
 def kept(frame: Any) -> Kept | None:
     """None if the frame holds objects that can be mutated."""
     if not (_freezing_pays(frame) and _is_bare(frame) and all(map(_has_frozen_form, dtypes_of(frame)))):
-        return None if mutable_columns(frame) else Kept(_with_own_axes(copied(frame)), copied)
+        return None if mutable_columns(frame) else Kept(copied(frame), copied)
+    private: Any
     if frame.ndim == 1:
         columns = [_frozen(frame)]
-        private: Any = pd.Series(columns[0], frame.index, name=frame.name, copy=False)
+        private = pd.Series(columns[0], frame.index.view(), name=frame.name, copy=False)
     else:
         columns = [_frozen(column) for _, column in frame.items()]
-        private = pd.DataFrame(dict(enumerate(columns)), frame.index, copy=False)
-        private.columns = frame.columns
+        private = pd.DataFrame(dict(enumerate(columns)), frame.index.view(), copy=False)
+        private.columns = frame.columns.view()
     firsts = [column.item(0) for column in columns if isinstance(column, np.ndarray)]
     nbytes = sum(piece.nbytes for piece in (*columns, frame.index))
     return Kept(
@@ -63,8 +66,8 @@ def kept(frame: Any) -> Kept | None:
 def isolate_frame(frame: Any, isolate: Copier) -> Any:
     """A copy of any frame, Series or index. `isolate` copies the cells that are objects."""
     if not hasattr(frame, "axes"):
-        return copied(frame)
-    copy = _with_own_axes(copied(frame))
+        return _with_own_categories(frame.copy(deep=True))
+    copy = copied(frame)
     for position in mutable_columns(frame):
         column = copy.iloc[:, position] if frame.ndim == 2 else copy
         cells = np.fromiter(map(isolate, column), object, len(column))
@@ -87,7 +90,7 @@ def _freezing_pays(frame: Any) -> bool:
 
 
 def _has_frozen_form(dtype: Any) -> bool:
-    return not dtype.hasobject if isinstance(dtype, np.dtype) else getattr(dtype, "storage", "") == "pyarrow"
+    return not dtype.hasobject if isinstance(dtype, np.dtype) else _is_arrow(dtype)
 
 
 def _frozen(column: pd.Series) -> Any:
@@ -96,9 +99,19 @@ def _frozen(column: pd.Series) -> Any:
 
 
 def _with_own_axes(frame: Any) -> Any:
-    """Labels may have been made from memory that the user can still write to."""
+    """A copy shares its labels, and NumPy can write to most kinds of those."""
     for name, axis in zip(("index", "columns"), frame.axes, strict=False):
-        if not any(axis.is_(known()) for known in tuple(_own_axes)):
-            setattr(frame, name, axis.copy(deep=True))
-        _own_axes.appendleft(ref(getattr(frame, name)))
+        if not (isinstance(axis, pd.RangeIndex | pd.PeriodIndex) or _is_arrow(axis.dtype)):
+            setattr(frame, name, _with_own_categories(axis.copy(deep=True)))
     return frame
+
+
+def _with_own_categories(piece: Any) -> Any:
+    """Even a deep copy of a Series or an index shares its categories."""
+    if not isinstance(piece.dtype, pd.CategoricalDtype):
+        return piece
+    return getattr(piece, "cat", piece).rename_categories(piece.dtype.categories.copy(deep=True))
+
+
+def _is_arrow(dtype: Any) -> bool:
+    return getattr(dtype, "storage", "") == "pyarrow"

@@ -39,6 +39,10 @@ def frame(**changes):
     )
 
 
+def long_frame():
+    return pd.DataFrame({"n": np.arange(20_000), "s": "a"})
+
+
 MUTATIONS = {
     "list": (lambda: [[1], 2], lambda v: v[0].append(3)),
     "dict": (lambda: {"a": {1}}, lambda v: v["a"].add(2)),
@@ -52,6 +56,11 @@ MUTATIONS = {
     "frame in a dict": (lambda: {"a": frame()}, lambda v: v["a"].iloc.__setitem__((0, 0), 9)),
     "frame array in a dict": (lambda: {"a": frame()}, lambda v: v["a"]["n"].array.__setitem__(0, 9)),
     "frame array of labels": (frame, lambda v: v.columns.array.__setitem__(0, "m")),
+    "frame array of row labels": (lambda: frame().set_axis([3, 4]), lambda v: np.asarray(v.index).fill(9)),
+    "frame array, long": (long_frame, lambda v: v["n"].array.__setitem__(0, 9)),
+    "frame array of text, long": (long_frame, lambda v: v["s"].array.__setitem__(0, "z")),
+    "frame cell, long": (long_frame, lambda v: v.iloc.__setitem__((0, 0), 9)),
+    "frame label, long": (long_frame, lambda v: setattr(v.index, "name", "x")),
     "frame text": (frame, lambda v: v.iloc.__setitem__((0, 1), "z")),
     "frame date": (frame, lambda v: v.iloc.__setitem__((0, 2), pd.Timestamp("2030"))),
     "frame of lists": (lambda: frame(s=[[1], [2]]), lambda v: v.iloc[0, 1].append(9)),
