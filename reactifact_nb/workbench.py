@@ -323,20 +323,27 @@ class Workbench(Branch, Declarer, Analyses, NotebookMethods, SharingMethods):
         """
         self.engine.write(EDIT, reset, name)
 
-    def compare(self, *branches: Branch | str, deltas: bool = False) -> pd.DataFrame:
+    def compare(self, *branches: Branch | str, deltas: bool = False, of: str | None = None) -> pd.DataFrame:
         """This branch beside others, or beside all. `deltas` adds the differences from the first column.
+
+        `of` is an address to compare label by label. That displays as a line for each branch.
 
         >>> wb = Workbench()
         >>> wb.input("rate", 50)
         >>> _ = wb.scenario("rush", rate=80)
         >>> wb.compare(deltas=True).loc["rate"].to_dict()
         {'main': 50, 'rush': 80, 'rush Δ': 30, 'rush Δ%': 60.0}
+        >>> _ = wb.formula("costs", lambda rate: {"jan": rate, "feb": 2 * rate})
+        >>> wb.compare(of="costs").loc["feb"].to_dict()
+        {'main': 100, 'rush': 160}
         """
+        from .analysis.branch_lines import compare_of
         from .query import reports
 
         with self.engine.reading() as engine:
             given = [self._engine_of(branch) for branch in branches or self.branches]
-            return reports.compare(given if engine in given else [engine, *given], deltas)
+            engines = given if engine in given else [engine, *given]
+            return reports.compare(engines, deltas) if of is None else compare_of(engines, of, deltas)
 
     def table(self, name: str, source: Any = None, row: Any = None, key: Any = None, **options: Any) -> Table:
         """Declare a table from a DataFrame or a CSV, TSV, xlsx or Parquet file. Returns its `Table`.

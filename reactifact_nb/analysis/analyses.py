@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..engine.core import Engine
 
@@ -48,10 +48,13 @@ class Analyses:
         output: str,
         ranges: Mapping[str, Sequence[Any] | None] | Sequence[str] | None = None,
         *,
+        spread: float | None = None,
         executor: Any = None,
         allow_costly: bool = False,
     ) -> Tornado:
-        """Move one input at a time between two values: by default its bounds, or ±10 %.
+        """Move one input or cell at a time between two values: by default its bounds, or ±10 %.
+
+        `spread=0.1` moves all that have no range by ±10 %, whatever their bounds.
 
         >>> wb = Workbench()
         >>> wb.inputs(hours=10, rate=50)
@@ -61,7 +64,7 @@ class Analyses:
         """
         from .tornado import tornado
 
-        return tornado(self.engine, output, ranges, executor, allow_costly)
+        return tornado(self.engine, output, ranges, spread, executor, allow_costly)
 
     def goal_seek(
         self,
@@ -92,10 +95,15 @@ class Analyses:
         n: int = 10_000,
         seed: int | None = None,
         *,
+        each: bool | str | Sequence[str] = False,
+        relative: bool | str | Sequence[str] = False,
         executor: Any = None,
         allow_costly: bool = False,
     ) -> Simulation:
         """Draw inputs from `scipy.stats` distributions, `(low, likely, high)` or `(low, high)`.
+
+        One draw sets all that a span covers, unless `each` names it. For those that `relative` names, a draw
+        is a factor on the present value. True stands for all.
 
         >>> wb = Workbench()
         >>> wb.inputs(hours=10, rate=50)
@@ -105,7 +113,7 @@ class Analyses:
         """
         from .simulation import simulate
 
-        return simulate(self.engine, uncertain, outputs, n, seed, executor, allow_costly)
+        return simulate(self.engine, uncertain, outputs, n, seed, each, relative, executor, allow_costly)
 
     def explain(
         self,
@@ -113,6 +121,7 @@ class Analyses:
         other: Any,
         *,
         base: Any = None,
+        by: Literal["cell", "column", "table"] | None = None,
         samples: int = 200,
         seed: int = 0,
         executor: Any = None,
@@ -120,7 +129,7 @@ class Analyses:
     ) -> Explanation:
         """Share out how `output` differs on another branch, or at a commit, among the things that differ.
 
-        `base` is a branch or commit to start from in place of this one.
+        `base` is a branch or commit to start from in place of this one. `by` groups the cells that differ.
 
         >>> wb = Workbench()
         >>> wb.inputs(hours=10, rate=50)
@@ -130,4 +139,4 @@ class Analyses:
         """
         from .explanation import explain
 
-        return explain(self.engine, output, other, base, samples, seed, executor, allow_costly)
+        return explain(self.engine, output, other, base, by, samples, seed, executor, allow_costly)

@@ -9,18 +9,18 @@ from textwrap import shorten
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.colors import same_color
+from matplotlib.colors import LinearSegmentedColormap, same_color
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, MaxNLocator
 
-from ..values.formatting import clip, format_number, format_value
+from ..redaction import redact
+from ..values.formatting import MAGNITUDES, clip, format_number, format_short
 
 DPI = 96
 SIZE = 9.0
 ON_WHITE = "application/vnd.reactifact.chart+json"
 """Marks a light chart, which the JupyterLab extension then darkens under a dark theme."""
 _NARROW = 560
-_MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
 class Palette(NamedTuple):
@@ -77,7 +77,8 @@ class Ticks(Formatter):
         if not 1e-6 < largest < 1e15:
             return [plain(f"{self.symbol}{number:.6g}{' %' * self.percent}") for number in numbers]
         gap = np.abs(np.diff(numbers)).min(initial=largest)
-        size, suffix = next((m for m in _MAGNITUDES if largest >= 10 * m[0] and gap >= m[0] / 100), (1, ""))
+        fitting = (m for m in MAGNITUDES if largest >= max(m[0], 10_000) and gap >= m[0] / 100)
+        size, suffix = next(fitting, (1, ""))
         places = next(
             (
                 n
@@ -98,8 +99,8 @@ class Ticks(Formatter):
 
 
 def plain(text: str) -> str:
-    """Text that matplotlib shows as it is. It would read two dollar signs as TeX."""
-    return text.replace("$", r"\$")
+    """Text that matplotlib shows as it is, but for secrets. It would read two dollar signs as TeX."""
+    return redact(text).replace("$", r"\$")
 
 
 class Span:
@@ -135,6 +136,7 @@ class Canvas:
         self.units, self.width = units, width
         self.narrow = width < _NARROW
         self.colours = DARK if dark else LIGHT
+        self.ramp = LinearSegmentedColormap.from_list("ramp", self.colours.ramp)
         self.figure = Chart(dpi=DPI, facecolor=self.colours.paper)
         self.figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
 
@@ -176,7 +178,7 @@ class Canvas:
         ax.set_ylim(len(labels) - 0.45, -0.55)
 
     def worded(self, name: str, value: Any) -> str:
-        return format_value(value, self.units.get(name))
+        return format_short(value, self.units.get(name))
 
     def write(
         self, ax: Any, text: str, at: tuple[Any, Any], offset: tuple[float, float], **style: Any
@@ -214,6 +216,13 @@ class Canvas:
             handles, texts, loc="outside lower center", ncols=min(len(texts), fitting),
             frameon=False, fontsize=SIZE, labelcolor=self.colours.text, handlelength=1.2,
         )  # fmt: skip
+
+    def colour_bar(self, ax: Any, shaded: Any, name: str) -> Any:
+        bar: Any = self.figure.colorbar(shaded, ax=ax, aspect=28, pad=0.02)
+        bar.outline.set_visible(False)
+        bar.ax.tick_params(length=0, labelsize=SIZE, labelcolor=self.colours.muted)
+        self.scale(bar.ax.yaxis, name, grid=False)
+        return bar.ax.yaxis
 
     def footnote(self, text: str) -> None:
         note = plain(clip(text, int(self.width / 7)))

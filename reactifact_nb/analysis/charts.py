@@ -12,7 +12,8 @@ from matplotlib.patches import Patch
 
 from ..values.formatting import clip
 from .canvas import SIZE, Canvas, Span
-from .results import Result, as_floats
+from .point_columns import as_floats
+from .results import Result
 
 _MOST_ROWS = 12
 _ROW_PIXELS = 32

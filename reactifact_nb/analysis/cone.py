@@ -140,8 +140,12 @@ def cell_of(engine: Engine, node: Node) -> Stored | Failure:
             reader = node_with(node.name, LACKING)
             reader.parents[node] = None
         return Failure.reading(trouble(engine, reader), node.hold, node.name)
+    if not isinstance(node.value, Sealed):
+        return node.value
     # In a box of its own, since the model may drop its box once it has moved on.
-    return Sealed(node.value.peek()) if isinstance(node.value, Sealed) else node.value
+    box = Sealed(node.value.peek())
+    box.row_key = node.value.row_key
+    return box
 
 
 def parents_of(node: Node) -> Iterable[Node]:

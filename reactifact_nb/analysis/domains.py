@@ -5,19 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil, floor, inf, isfinite, isinf, nan, nextafter
-from typing import Annotated, Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
-from pydantic import BaseModel, PydanticUserError
+import pandas as pd
+from pydantic import BaseModel, PydanticUserError, TypeAdapter
+from pydantic.fields import FieldInfo
 
-from ..engine.core import RULE, Engine
+from ..engine.core import Engine
 from ..errors import InvalidValue, brief
-from ..model.edits import address_of
 from ..model.inputs import Input
+from ..model.part_fields import fields_along
 from ..values.formatting import as_decimal, is_number
+from ..values.parts import Route
 from ..values.sealed import isolate
 from ..values.validation import adapter_for
-from .evaluator import value_of
+from .point_columns import as_list
+from .targets import Target
+
+DEFAULT_SPREAD: Final = 0.1
 
 
 class Domain(NamedTuple):
@@ -48,11 +55,12 @@ class Domain(NamedTuple):
     def nearest(self, number: Any) -> Any:
         return self.cast(number) if self.step is None else self.multiple(round(self.steps_in(number)))
 
-    def default_range(self) -> tuple[Any, Any]:
-        """The bounds if there are two, and otherwise 10 % to either side."""
-        if self.bounded:
+    def default_range(self, spread: Any = None) -> tuple[Any, Any]:
+        """A share to either side. Without one, the bounds if there are two, and otherwise 10 %."""
+        if self.bounded and spread is None:
             return self.cast(self.low), self.cast(self.high)
-        ends = sorted(as_decimal(self.current) * Decimal(factor) for factor in ("0.9", "1.1"))
+        share = as_decimal(DEFAULT_SPREAD if spread is None else spread)
+        ends = sorted(as_decimal(self.current) * factor for factor in (1 - share, 1 + share))
         if self.step is None:
             low, high = map(float, ends)
         else:
@@ -64,10 +72,39 @@ class Domain(NamedTuple):
 
 
 def domain_of(engine: Engine, path: str) -> Domain:
-    current = value_of(engine, path)
-    if not is_number(current):
-        raise InvalidValue(f"{path!r} is {brief(current)}, and this takes an input that is a number.")
-    schema = _schema(engine, path)
+    return shared_domain(Target(engine, path))
+
+
+def shared_domain(target: Target) -> Domain:
+    """The numbers that all of a target's parts accept. If they differ now, `current` is their mean."""
+    domains, numbers = domains_of(target), [x for x in as_list(target.values) if is_number(x)]
+    if not target.several:
+        return domains[0]
+    finite = [number for number in numbers if is_finite(number)] or [0]
+    steps = [domain.step for domain in domains if domain.step is not None]
+    return Domain(
+        finite[0] if len(set(finite)) == 1 else sum(finite) / len(finite),
+        max(domain.low for domain in domains),
+        min(domain.high for domain in domains),
+        max(steps, default=None),
+    )
+
+
+def domains_of(target: Target) -> list[Domain]:
+    """One for each of a target's `routes`. Among several parts, some may be empty."""
+    values = as_list(target.values[: len(target.routes)])
+    known = [value for value in values if not (target.several and (value is None or value is pd.NA))]
+    if not known or not all(map(is_number, known)):
+        found = next((value for value in known if not is_number(value)), None)
+        holds = "holds" if target.several else "is"
+        raise InvalidValue(
+            f"{target.address!r} {holds} {brief(found)}, and this takes an input that is a number."
+        )
+    return [_domain(target, route, value) for route, value in zip(target.routes, values, strict=True)]
+
+
+def _domain(target: Target, route: Route, current: Any) -> Domain:
+    schema = _schema(target, route)
     step = schema.get("multipleOf", 1 if schema.get("type") == "integer" else None)
     domain = Domain(current, step=int(step) if step is not None and step == int(step) else step)
     return domain._replace(
@@ -76,25 +113,26 @@ def domain_of(engine: Engine, path: str) -> Domain:
     )
 
 
-def _schema(engine: Engine, path: str) -> dict[str, Any]:
+def _schema(target: Target, route: Route) -> dict[str, Any]:
     """JSON Schema spells out the constraints, in whichever way they were declared."""
-    name, field = address_of(engine, path)
-    if field:
-        owner, _, last = path.rpartition(".")
-        info = type(value_of(engine, owner)).model_fields[last]
-        adapter = adapter_for(
-            Annotated[(info.annotation, *info.metadata)] if info.metadata else info.annotation
-        )
-    elif isinstance(rule := engine.fact((RULE, name)), Input):
-        adapter = rule.adapter
-    else:
-        return {}
-    try:
-        schema = adapter.json_schema()
-    except PydanticUserError:
-        return {}
+    fields = list(fields_along(target.rule, target.stored, route))
+    declared = [target.rule.adapter if isinstance(target.rule, Input) else None, *fields]
+    last = max((at for at, each in enumerate(declared) if each is not None), default=0)
+    schema = {} if declared[last] is None else _json_schema(declared[last])
+    for _ in declared[last + 1 :]:  # into a list or a dict
+        inner = schema.get("items", schema.get("additionalProperties"))
+        schema = inner if isinstance(inner, dict) else {}
     numeric = [one for one in schema.get("anyOf", [schema]) if one.get("type") in ("integer", "number")]
     return {**schema, **max(numeric, key=lambda one: one["type"] == "number", default={})}
+
+
+@lru_cache(maxsize=64)
+def _json_schema(declared: FieldInfo | TypeAdapter[Any]) -> dict[str, Any]:
+    adapter = adapter_for(declared.rebuild_annotation()) if isinstance(declared, FieldInfo) else declared
+    try:
+        return adapter.json_schema()
+    except PydanticUserError:
+        return {}
 
 
 def _bound(domain: Domain, inclusive: Any, exclusive: Any, inward: int) -> Any:
@@ -117,6 +155,10 @@ def _as_float(value: Any) -> float:
         return nan
 
 
+def is_finite(value: Any) -> bool:
+    return isfinite(_as_float(value))
+
+
 def numbers_in(path: str, value: Any, finite: bool = True) -> Iterator[str]:
     """`path` if it is a number, or else those of its fields that are."""
     if isfinite(number := _as_float(value)) or (isinf(number) and not finite):
@@ -129,6 +171,6 @@ def numbers_in(path: str, value: Any, finite: bool = True) -> Iterator[str]:
 def finite_numbers(given: Any, counts: tuple[int, ...], expected: str) -> list[Any]:
     """What a user gave as a few numbers, or an error that says what was `expected`."""
     numbers = [isolate(each) for each in given] if isinstance(given, list | tuple) else []
-    if len(numbers) not in counts or not all(isfinite(_as_float(each)) for each in numbers):
+    if len(numbers) not in counts or not all(map(is_finite, numbers)):
         raise InvalidValue(f"{expected}, not {brief(given[0] if counts == (1,) else given)}.")
     return numbers

@@ -37,7 +37,7 @@ def draws_of(path: str, source: Any, domain: Domain | None, n: int, seed: int) -
     if drawn.shape != (n,):
         raise InvalidValue(f"The distribution of {path!r} must give one number a draw.")
     cells = drawn if drawn.dtype == np.float64 else as_cells(drawn)
-    return cells if domain is None else _fitted(cells, domain)
+    return cells if domain is None else fitted(cells, domain)
 
 
 def _ends(path: str, source: Any) -> list[float]:
@@ -73,7 +73,7 @@ def _among_steps(path: str, ends: Sequence[float], domain: Domain, generator: An
     return generator.choice(steps, n, p=weights / weights.sum()) * float(domain.step)
 
 
-def _fitted(draws: Cells, domain: Domain) -> Cells:
+def fitted(draws: Cells, domain: Domain) -> Cells:
     """Draws rounded to the input's step. Those out of its bounds stay, and fail where users can see it."""
     if domain.step is None and not isinstance(domain.current, Decimal | Fraction):
         return draws

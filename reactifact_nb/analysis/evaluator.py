@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Protocol
 
 from ..branches.refresh import refresh_code
 from ..code.variables import inspect_foreign_objects
-from ..engine.core import RULE, Engine
+from ..engine.core import Engine
 from ..engine.graph import reach
+from ..engine.holds import is_pending
 from ..engine.scratch import scratch_model
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact, brief
 from ..model.edits import address_of, existing
 from ..model.inputs import Input
+from ..model.part_fields import unit_of
 from ..model.pin_rule import Pin
-from ..values.parts import part_of
+from ..values.parts import container_of, part_of
 from ..values.sealed import peeked
 from .cone import Cone, artifacts_of, is_question, nodes_of
 from .pipeline import Pipeline
 from .point_columns import Batch, Cells
 from .sandbox import WholeModel, discarded, stored_at
+from .series import PartReader, Row, not_one_number, size_of
+from .targets import Target
 
 
 class Evaluator(Protocol):
@@ -56,10 +60,9 @@ def frozen(engine: Engine, allow_costly: bool) -> Iterator[Engine]:
         yield copy
 
 
-def evaluator_for(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Evaluator:
-    """Prepare to vary `paths` in a `frozen` copy."""
-    for path in paths:
-        check_settable(copy, path)
+def evaluator_for(copy: Engine, targets: Sequence[Target], outputs: Sequence[str]) -> Evaluator:
+    """Prepare to vary `targets` in a `frozen` copy."""
+    paths = [target.address for target in targets]
     cone = cone_of(copy, paths, outputs)
     if not copy.project.allow_costly:
         cone.refuse_costly()
@@ -71,7 +74,7 @@ def evaluator_for(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) ->
         cone = cone_of(copy, paths, outputs)
     with copy.reading():
         if cone.varies_only_inputs:
-            return Pipeline(cone, paths, outputs, copy.project.allow_costly)
+            return Pipeline(cone, targets, outputs, copy.project.allow_costly)
         return WholeModel([cone], paths, outputs, copy.project.allow_costly)
 
 
@@ -82,8 +85,8 @@ def cone_of(copy: Engine, paths: Sequence[str], outputs: Sequence[str]) -> Cone:
     with copy.reading():
         ends = artifacts_of(copy, outputs)
         for output, name in zip(outputs, ends, strict=True):
-            if output != name and existing(copy, name).hold is None:
-                value_of(copy, output)
+            if output != name and (node := existing(copy, name)).hold is None:
+                part_of(node.value, address_of(copy, output).path, name)  # refuses a wrong address
         return Cone(copy, artifacts_of(copy, paths), ends)
 
 
@@ -94,23 +97,37 @@ def _is_known(engine: Engine, path: str) -> bool:
         return False
 
 
-def check_settable(engine: Engine, path: str) -> None:
-    name, field = address_of(engine, path)
+def check_settable(engine: Engine, path: str) -> Target:
+    name = address_of(engine, path).name
     node = existing(engine, name)
     if not (isinstance(node.rule, Input) or is_question(engine, node)):
         how = "pinned" if isinstance(node.rule, Pin) else f"computed by its {getattr(node.rule, 'role', '')}"
         inputs = [n.name for n in reach([node], lambda n: n.parents) if isinstance(n.rule, Input)]
         cure = f" Vary an input that it depends on: {brief(inputs)}." if inputs else ""
         raise DefinitionError(f"{name!r} is {how}, so it cannot be varied.{cure}")
-    if field:
-        value_of(engine, path)
+    return Target(engine, path)
 
 
-def value_of(engine: Engine, path: str) -> Any:
-    """The last good value of an artifact or a field, not to be mutated."""
-    name, field = address_of(engine, path)
-    value = peeked(existing(engine, name).value)
-    return part_of(value, field, name) if field else value
+def check_one_number(copy: Engine, output: str) -> None:
+    """Refuse an output that has parts as the model stands. Text or None may be a number at other points."""
+    cone_of(copy, [], [output])
+    name, path = address_of(copy, output)
+    node = existing(copy, name)
+    if is_pending(node.hold):
+        stored_at(copy, name)
+    if node.hold is None and container_of(part_of(node.value, path, name)) is not None:
+        raise not_one_number(output, node.value, name, path)
+
+
+def width_of(copy: Engine, outputs: Sequence[str], spreads: bool = False) -> int:
+    """The columns that the outputs take. If it `spreads`, a whole series counts with all its parts."""
+    cone_of(copy, [], outputs)
+    width = 0
+    for name, path in (address_of(copy, output) for output in outputs):
+        node = existing(copy, name)
+        found = PartReader(name, path).read(node.value) if node.hold is None else None
+        width += len(found.values) if isinstance(found, Row) else size_of(peeked(found)) if spreads else 1
+    return width
 
 
 def chosen_outputs(engine: Engine, paths: Sequence[str], outputs: str | Sequence[str] | None) -> list[str]:
@@ -130,6 +147,6 @@ def chosen_outputs(engine: Engine, paths: Sequence[str], outputs: str | Sequence
     return chosen
 
 
-def units_of(engine: Engine, paths: Sequence[str]) -> dict[str, str | None]:
-    """The unit of each artifact. A field has none of its own."""
-    return {path: getattr(engine.fact((RULE, path)), "unit", None) for path in paths}
+def units_of(engine: Engine, targets: Sequence[Target], outputs: Sequence[str]) -> dict[str, str | None]:
+    units = {output: unit_of(engine.state.get, output) for output in outputs}
+    return units | {target.address: target.unit for target in targets}

@@ -19,9 +19,9 @@ from ..model.edits import existing
 from ..query.past import Past
 from ..query.reads import read
 from ..values.formatting import is_number
-from .changes import Difference, differences
+from .changes import Difference, Grouping, differences
 from .cone import Cone, artifacts_of, parents_of
-from .evaluator import Evaluator, cone_of, current, evaluator_for, units_of
+from .evaluator import Evaluator, check_one_number, check_settable, cone_of, current, evaluator_for, units_of
 from .point_columns import KEEP, Batch, Cells, as_list
 from .progress import check_size, run
 from .results import Result, require_numbers
@@ -108,6 +108,7 @@ def explain(
     output: str,
     other: Any,
     base: Any,
+    by: Grouping,
     samples: int,
     seed: int,
     executor: Any,
@@ -115,15 +116,17 @@ def explain(
 ) -> Explanation:
     if not isinstance(samples, Integral) or samples < 4:
         raise InvalidValue(f"samples= must be a whole number from 4 up, not {brief(samples)}.")
+    if by not in (None, "cell", "column", "table"):
+        raise InvalidValue(f'by= is "cell", "column" or "table", not {brief(by)}.')
     with current(engine):
         sides = [_side(engine, place, allow_costly) for place in (engine if base is None else base, other)]
     with discarded(sides[0].copy), discarded(sides[1].copy):
         ends = [_end(side, output) for side in sides]
         try:
-            table = _effects(sides, output, ends, samples, seed, executor, by_field=True)
+            table = _effects(sides, output, ends, samples, seed, executor, by)
         except _FieldsClash:
-            table = _effects(sides, output, ends, samples, seed, executor, by_field=False)
-    return Explanation(output, sides, ends, table, units_of(sides[0].copy, [output]))
+            table = _effects(sides, output, ends, samples, seed, executor, "table")
+    return Explanation(output, sides, ends, table, units_of(sides[0].copy, [], [output]))
 
 
 class _FieldsClash(Exception):
@@ -151,6 +154,7 @@ def _end(side: Side, output: str) -> Any:
         pass
     guard_old_code(side.copy, {rule.fingerprint for rule in outdated_rules(cone_of(side.copy, [], [output]))})
     value = read(side.copy, output)
+    check_one_number(side.copy, output)
     require_numbers(output, [value], {})
     if not isfinite(value):
         raise InvalidValue(f"{output!r} is {value} on {side.label}, so it has no difference to share out.")
@@ -164,10 +168,10 @@ def _effects(
     samples: int,
     seed: int,
     executor: Any,
-    by_field: bool,
+    by: Grouping,
 ) -> pd.DataFrame:
     ours, theirs = sides
-    found = list(differences(ours.state.get, theirs.state.get, {**ours.state, **theirs.state}, by_field))
+    found = list(differences(ours.state.get, theirs.state.get, {**ours.state, **theirs.state}, by))
     reached = _upstream(sides, output)
     helpers = [each for each in found if each.name in reached and _only_serves_new_code(sides, each, output)]
     players = [each for each in found if each.name in reached and each not in helpers]
@@ -183,7 +187,7 @@ def _effects(
         values = as_list(outcome.outputs[0])
         for row, value in enumerate(values):
             if not is_number(value) or not isfinite(value):
-                if any(each.label.startswith(f"{each.name}.") for each in players):
+                if any(each.is_part for each in players):
                     raise _FieldsClash
                 made = [each.label for each, on in zip(players, game.coalitions[row], strict=True) if on]
                 raise ArtifactError(
@@ -243,7 +247,7 @@ def _mixer(
     cones = [Cone(side.copy, names, artifacts_of(side.copy, [output])) for side in sides]
     evaluator: Evaluator
     if not any(isinstance(each.change, Take) for each in made) and not any(outdated_rules(cones[0])):
-        evaluator = evaluator_for(ours.copy, labels, [output])
+        evaluator = evaluator_for(ours.copy, [check_settable(ours.copy, label) for label in labels], [output])
     else:
         allow_costly = ours.copy.project.allow_costly
         for cone in () if allow_costly else cones:

@@ -20,8 +20,13 @@ from ..code.current_run import Invocation, current_run
 from ..engine.core import Engine, Node
 from ..engine.holds import obstacle, obstacle_to_any
 from ..engine.options import NO_FALLBACK, Options
+from ..errors import ReactifactError
 from ..history.records import ABSENT, Hold, RunLog, Status
 from ..model.formulas import Formula
+from ..model.pin_rule import PINNED_PARTS
+from ..values.address import Address
+from ..values.parts import part_of
+from ..values.sealed import Stored, seal
 from .calls_in_bulk import UNDECIDED, Calls, ColumnContract, truths
 from .cone import cell_of, node_with
 from .point_columns import Column, Constant, Failure, Gaps, Source
@@ -32,10 +37,10 @@ _QUICKER_THAN_THE_CACHE: Final = 2e-4
 _SLOW: Final = 0.05
 
 
-def runs_directly(node: Node) -> bool:
+def runs_directly(engine: Engine, node: Node) -> bool:
     """Whether a `FormulaStage` can run it."""
     rule = node.rule
-    if type(rule) is not Formula or rule.code.outgrown:
+    if type(rule) is not Formula or rule.code.outgrown or engine.fact((PINNED_PARTS, node.name)):
         return False
     options = rule.options
     # Beside such a call, an engine costs little.
@@ -43,13 +48,20 @@ def runs_directly(node: Node) -> bool:
     recovers_in_background = rule.background and (options.retries or options.fallback is not NO_FALLBACK)
     # A cache also spares a formula's effects, such as drawing a random number.
     must_cache = options.cache and (rule.background or rule.code.written)
-    return not (is_slow or recovers_in_background or must_cache)
+    # A missing part fails the call itself, and these options decide what comes of that.
+    may_do_without_part = rule.narrows and (options.persistent or options.wait == "any" or options.when)
+    return not (is_slow or recovers_in_background or must_cache or may_do_without_part)
 
 
 def never_waits(engine: Engine, node: Node) -> bool:
     """Whether it runs on the caller's thread, and without a sandbox, at every point."""
     rule = node.rule
-    if not isinstance(rule, Formula) or not runs_directly(node) or rule.background or rule.options.cache:
+    if (
+        not isinstance(rule, Formula)
+        or not runs_directly(engine, node)
+        or rule.background
+        or rule.options.cache
+    ):
         return False
     may_be_spared = rule.options.persistent or rule.options.when is not None
     return not (may_be_spared and _is_worth_sparing(rule.options, seconds_of(engine, node.name)))
@@ -112,8 +124,29 @@ class FormulaStage:
             held = _held_up(needed, rule.defaults, rule.options.wait == "any")
             gaps = held if unmet is None else unmet.before(held)
         given = {name: source.outside(gaps, rule.defaults.get(name)) for name, source in reads.items()}
-        arguments = [given[name] for name in rule.arguments]
-        return self._run(arguments, _count_outside(gaps, count), arrays).around(gaps)
+        count = _count_outside(gaps, count)
+        arguments = [self._part(address, given[address.name], count) for address in rule.addresses]
+        lacking = None
+        for each in arguments:
+            lacking = each.gaps if lacking is None else lacking.before(each.gaps)
+        arguments = [each.outside(lacking) for each in arguments]
+        return self._run(arguments, _count_outside(lacking, count), arrays).around(lacking).around(gaps)
+
+    def _part(self, address: Address, source: Source, count: int) -> Source:
+        """What an argument gets of its artifact. Where that lacks the part, the formula fails."""
+
+        def part(stored: Stored) -> Stored | Failure:
+            try:
+                return seal(part_of(stored, address.path, address.name))
+            except ReactifactError as error:
+                return Failure.raised(self.name, error)
+
+        if not address.path:
+            return source
+        if isinstance(source, Column):
+            return Column.of(list(map(part, source.values)))
+        shared = part(source.stored)
+        return Column.of([shared] * count) if isinstance(shared, Failure) else Constant(shared)
 
     def _unmet(self, asked: list[Source], count: int) -> tuple[Gaps | None, int]:
         """Where the condition is false or cannot be had, and how many points an interrupt has left."""

@@ -14,9 +14,9 @@ from ..errors import InvalidValue
 from ..values.formatting import as_decimal, format_number, is_number
 from .domains import Domain
 from .evaluator import Evaluator
-from .point_columns import as_cells, as_list, for_table
+from .point_columns import as_cells, as_floats, as_list, for_table
 from .progress import run
-from .results import Result, as_floats, require_numbers
+from .results import Result, require_numbers
 from .roots import Search, rounding_noise
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from ..errors import InvalidValue, brief
 from ..history.commits import DEFINE, EDIT
 from ..model import edits
 from ..model.naming import checked_name
-from .domains import domain_of, finite_numbers
-from .evaluator import check_settable, evaluator_for, frozen, units_of
+from .domains import finite_numbers, shared_domain
+from .evaluator import check_one_number, check_settable, evaluator_for, frozen, units_of
 from .goal import Goal, Solutions
 from .live_goal import LiveGoal
 
@@ -70,8 +70,10 @@ def goal_seek(
         if not isfinite(float(high) - float(low)):
             raise InvalidValue(f"within= is too wide: {brief(within)}.")
     with frozen(engine, allow_costly) as copy:
-        check_settable(copy, by)
-        domain, units = domain_of(copy, by), units_of(copy, [by, output])
-        evaluator = evaluator_for(copy, [by], [output])
+        varied = check_settable(copy, by)
+        domain = shared_domain(varied)
+        evaluator = evaluator_for(copy, [varied], [output])
+        check_one_number(copy, output)
+        units = units_of(copy, [varied], [output])
     goal = Goal(output, target, by, None if within is None else (low, high))
     return GoalSeek(engine, goal, domain, evaluator, units, executor)

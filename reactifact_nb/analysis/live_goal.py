@@ -18,16 +18,17 @@ from ..errors import DefinitionError
 from ..history.records import Basis, Hold, Key, RunLog
 from ..history.snapshots import Lookup, Snapshot, fact
 from ..model.formulas import Formula
-from ..model.pin_rule import PINNED, Pin
+from ..model.pin_rule import PINNED, Pin, fingerprint_with_pins
 from ..values.digests import digest
 from .cone import Cone, artifacts_of, nodes_of
-from .domains import domain_of
+from .domains import shared_domain
 from .evaluator import Evaluator, units_of
 from .formula_stage import never_waits
 from .goal import Goal, Solutions
 from .pipeline import Pipeline
 from .progress import listener
 from .sandbox import WholeModel
+from .targets import Target
 
 SOUGHT: Final = "sought"  # (SOUGHT, id): the basis of a live goal's value
 
@@ -74,7 +75,7 @@ class LiveGoal(Formula):
         waited_for = [each for each in (output, *sources) if is_pending(each.hold) or each.rule is None]
         if hold := obstacle([by, *(each for each in waited_for if each is output or each.rule)]):
             return hold
-        code = [(each.key, _meaning(each), *_trace(engine, each)) for each in cone.moving]
+        code = [(each.key, _meaning(engine, each), *_trace(engine, each)) for each in cone.moving]
         reads = tuple((each.name, version_of(engine, each)) for each in sources if isinstance(each.key, str))
         return Plan((digest((self.fingerprint, sorted(code, key=str))), reads), sources, cone)
 
@@ -105,12 +106,11 @@ class LiveGoal(Formula):
                 "A kept goal is sought again after each edit, so it does not run through a costly task or "
                 f"a question. Pin those between {goal.by!r} and {goal.output!r}."
             ) from None
-        domain, units = domain_of(engine, goal.by), units_of(engine, [goal.by, goal.output])
+        varied = Target(engine, goal.by)
+        domain, units = shared_domain(varied), units_of(engine, [varied], [goal.output])
         evaluator: Evaluator
         if cone.varies_only_inputs:
-            evaluator = Pipeline(
-                cone, [goal.by], [goal.output], False, left_out=nodes_of(engine, [self.name])
-            )
+            evaluator = Pipeline(cone, [varied], [goal.output], False, left_out=nodes_of(engine, [self.name]))
         else:
             without_itself = engine.state.without_past(lambda key: key != (RULE, self.name))
             evaluator = WholeModel([cone], [goal.by], [goal.output], False, (without_itself, Snapshot()))
@@ -135,11 +135,12 @@ class LiveGoal(Formula):
             engine.set_fact((SOUGHT, self.name), basis)
 
 
-def _meaning(node: Node) -> Any:
+def _meaning(engine: Engine, node: Node) -> Any:
     rule = node.rule
     if rule is None or isinstance(rule, Pin):
         return None
-    return rule.fingerprint or (rule.meaning() if rule.is_input else None)
+    code = fingerprint_with_pins(engine.state.get, node.name, rule.fingerprint)
+    return code or (rule.meaning() if rule.is_input else None)
 
 
 def _trace(engine: Engine, node: Node) -> list[Any]:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from ..engine.core import Node
-from ..errors import ReactifactError
 from ..model.edits import address_of, existing
 from ..model.inputs import Input, Number
-from ..values.parts import part_of, with_parts
-from ..values.sealed import Stored, peeked, seal
+from ..values.parts import with_parts
+from ..values.sealed import Sealed, Stored, peeked
 from .cone import Cone, cell_of, stands_alone
 from .formula_stage import FormulaStage, runs_directly
 from .point_columns import KEEP, Batch, Cells, Column, Constant, Failure, Gaps, Source
 from .sandbox_stages import AgentGroup, LoneFormula, SandboxStage
+from .series import PartReader
+from .targets import Target
 
 _INTERVAL_KEYWORDS = frozenset({"ge", "gt", "le", "lt", "title", "description"})
 _MOST_ARRAY_CELLS = 4_000_000
@@ -22,15 +26,15 @@ _CACHE_FRIENDLY_ROWS = 131_072
 
 
 class Setting(NamedTuple):
-    """A varied input, and for each of its varied fields ("" for the whole), the column that sets it."""
+    """A varied input, and by the position of each column that sets it, what that column sets."""
 
     rule: Input
     current: Stored
-    positions: dict[str, int]
+    targets: dict[int, Target]
 
     def column(self, given: Sequence[Column]) -> Column:
-        columns = [given[position] for position in self.positions.values()]
-        if list(self.positions) == [""] and self._accepts_all(columns[0]):
+        columns = [given[position] for position in self.targets]
+        if [target.path for target in self.targets.values()] == [""] and self._accepts_all(columns[0]):
             return columns[0]
         return Column.of([self._checked(row) for row in zip(*(c.values for c in columns), strict=True)])
 
@@ -41,21 +45,38 @@ class Setting(NamedTuple):
         return column.ends is not None and all(type(self._checked([end])) is type(end) for end in column.ends)
 
     def _checked(self, row: Sequence[Any]) -> Stored:
-        fields = {field: cell for field, cell in zip(self.positions, row, strict=True) if cell is not KEEP}
-        if not fields:
-            return self.current
+        edits = [edit for edit in zip(self.targets.values(), row, strict=True) if edit[1] is not KEEP]
         try:
-            value = fields.pop("") if "" in fields else peeked(self.current)
-            return self.rule.check(with_parts(value, fields, self.rule.name) if fields else value)
+            return self._edited(edits) if edits else self.current
         except Exception as error:
             return Failure(str(error))
+
+    def _edited(self, edits: list[tuple[Target, Any]]) -> Stored:
+        rule, stored = self.rule, edits[0][0].stored
+        if wholes := [new for target, new in edits if not target.path]:
+            whole, changes = rule.check(wholes[0]), {target.path: new for target, new in edits if target.path}
+            return rule.check(with_parts(whole, changes, rule.name)) if changes else whole
+        if isinstance(self.current, Failure) and not isinstance(peeked(stored), BaseModel):
+            return self.current  # its other cells have fallen behind
+        blocks = [(target.block, new) for target, new in edits if target.block and target.block.takes(new)]
+        if len(blocks) == len(edits):
+            value = peeked(stored)
+            for block, new in blocks:
+                value = block.replaced(value, new)
+            return _held(rule.check(value, stored))
+        return _held(rule.with_parts(stored, [part for target, new in edits for part in target.given(new)]))
+
+
+def _held(stored: Stored) -> Stored:
+    """A table lets go of all but its latest frames, and would build this one again. A copy keeps it."""
+    return copy(stored) if isinstance(stored, Sealed) else stored
 
 
 class Pipeline:
     def __init__(
         self,
         cone: Cone,
-        paths: Sequence[str],
+        targets: Sequence[Target],
         outputs: Sequence[str],
         allow_costly: bool,
         left_out: Collection[Node] = (),
@@ -63,13 +84,13 @@ class Pipeline:
         """No sandbox runs the formulas that are `left_out`, whichever agent asks for them."""
         engine = cone.engine
         self.settings: dict[str, Setting] = {}
-        for position, path in enumerate(paths):
-            name, field = address_of(engine, path)
-            node = existing(engine, name)
-            assert isinstance(node.rule, Input)
-            current = cell_of(engine, node) if node.hold is None or not field else node.value
-            self.settings.setdefault(name, Setting(node.rule, current, {})).positions[field] = position
-        self.outputs = [address_of(engine, path) for path in outputs]
+        for position, target in enumerate(targets):
+            if target.name not in self.settings:
+                node = existing(engine, target.name)
+                assert isinstance(node.rule, Input)
+                self.settings[target.name] = Setting(node.rule, cell_of(engine, node), {})
+            self.settings[target.name].targets[position] = target
+        self.outputs = [PartReader(*address_of(engine, output)) for output in outputs]
 
         stages, known = cone.stages(), set(cone.varied)
         moving = known.union(*stages)
@@ -81,7 +102,7 @@ class Pipeline:
         for nodes in stages:
             if not all(map(stands_alone, nodes)):
                 self.stages.append(AgentGroup(cone, nodes, known, fixed, allow_costly))
-            elif runs_directly(nodes[0]):
+            elif runs_directly(engine, nodes[0]):
                 self.stages.append(FormulaStage(engine, nodes[0], known))
             else:
                 self.stages.append(LoneFormula(engine, nodes[0], known, allow_costly))
@@ -108,8 +129,8 @@ class Pipeline:
             columns |= made
             # After an interrupt, the points that got this far are finished.
             count = min([count, *map(len, made.values())])
-        ends = [_output(name, field, columns[name], count).around(refused) for name, field in self.outputs]
-        return Batch.of([name for name, _ in self.outputs], ends, len(given[0]))
+        ends = [_output(read, columns[read.name], count).around(refused) for read in self.outputs]
+        return Batch.of([read.name for read in self.outputs], ends, len(given[0]))
 
 
 def _refusals(inputs: list[Column]) -> Gaps | None:
@@ -117,13 +138,6 @@ def _refusals(inputs: list[Column]) -> Gaps | None:
     return Gaps.of(next((each for each in row if each and each.hold is None), None) for row in rows)
 
 
-def _output(name: str, field: str, source: Source, count: int) -> Column:
+def _output(read: PartReader, source: Source, count: int) -> Column:
     column = Column([source.stored] * count) if isinstance(source, Constant) else source.head(count)
-
-    def part(stored: Stored) -> Stored:
-        try:
-            return seal(part_of(peeked(stored), field, name))
-        except ReactifactError as error:
-            return Failure(str(error))
-
-    return Column.of(list(map(part, column.values))).around(column.gaps) if field else column
+    return Column.of(list(map(read, column.values))).around(column.gaps) if read.path else column

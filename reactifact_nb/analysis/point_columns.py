@@ -262,6 +262,22 @@ def for_table(cells: Cells) -> Any:
     return (boxed if int in types else boxed.infer_objects()).array
 
 
+def as_floats(cells: Any) -> Any:
+    """Cells as floats, with NaN for each that is no number. Infinity is one."""
+    if getattr(cells, "dtype", np.dtype(object)).kind in "fib":
+        return np.array(cells, np.float64)
+    return np.array([_as_float(cell) for cell in cells], np.float64)
+
+
+def _as_float(value: Any) -> float:
+    try:
+        return np.nan if isinstance(value, str | bytes) else float(value)
+    except OverflowError:
+        return np.inf if value > 0 else -np.inf
+    except (TypeError, ValueError):
+        return np.nan
+
+
 def _as_array(values: list[Any], types: set[type]) -> Any:
     if len(types) == 1 and (dtype := _DTYPES.get(next(iter(types)))):
         try:

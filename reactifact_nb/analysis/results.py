@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from ..errors import ArtifactError, InvalidValue, UnknownArtifact, brief
 from ..values.formatting import format_value, is_number
-from .point_columns import Cells, for_table, taken
+from ..values.parts import container_of
+from .point_columns import Cells, as_floats, for_table, taken
 from .progress import Outcome, warn
+from .series import Lines, PartReader, Row, not_one_number
 
 if TYPE_CHECKING:
     from .canvas import Canvas, Chart
@@ -77,6 +80,8 @@ class Result:
 class Points(Result):
     """A result with a row for each point. If any failed, the column `error` says why."""
 
+    units: dict[str, str | None]
+
     def __init__(
         self,
         inputs: Mapping[str, Cells],
@@ -84,14 +89,17 @@ class Points(Result):
         outcome: Outcome,
         units: Mapping[str, str | None],
     ) -> None:
-        self.inputs, self.outputs, self.units = list(inputs), list(outputs), units
+        self.inputs, self.outputs, self.units = list(inputs), list(outputs), dict(units)
         self.planned = len(inputs[self.inputs[0]])
         """How many points there would be without an interrupt."""
         self.interrupted = outcome.rows is not None
         if self.interrupted:
             inputs = {name: taken(cells, outcome.rows) for name, cells in inputs.items()}
-        cells = {**inputs, **dict(zip(outputs, outcome.outputs, strict=True))}
-        columns = {name: for_table(column) for name, column in cells.items()}
+        columns = {name: for_table(cells) for name, cells in inputs.items()}
+        self._series: dict[str, Lines | None] = {}
+        for name, cells in zip(outputs, outcome.outputs, strict=True):
+            has_span = isinstance(cells, list) and Row in map(type, cells)
+            columns |= self._line_up(name, cells).columns if has_span else {name: for_table(cells)}
         self.table = pd.DataFrame(columns, index=outcome.rows, copy=False)
         failed = sorted(outcome.errors)
         self.errors = pd.Series([outcome.errors[row] for row in failed], self.table.index[failed], dtype=str)
@@ -114,14 +122,48 @@ class Points(Result):
         gaps = np.isnan(self._numbers(output)) & ~self.table.index.isin(self.errors.index)
         return f"{gaps.sum():,} of {len(gaps):,} points gave no number." if gaps.any() else ""
 
+    def _line_up(self, output: str, cells: Sequence[Any]) -> Lines:
+        lines = self._series[output] = Lines([cell if isinstance(cell, Row) else None for cell in cells])
+        self.units = dict.fromkeys(lines.addresses, self.units.get(output)) | self.units
+        return lines
+
+    def _lines(self, output: str) -> Lines | None:
+        """An output by its labels, if it is a series of numbers: one with a span, or a whole one."""
+        if output not in self._series and output in self.outputs:
+            self._series[output] = None
+            if self.table[output].dtype == object:
+                read = PartReader(output, "", spreads=True)
+                rows = [read(cell) if _is_series(cell) else None for cell in self.table[output]]
+                if Row in map(type, rows):
+                    self._line_up(output, rows)
+        lines = self._series.get(output)
+        return lines if lines and lines.numeric else None
+
+    def _headline(self, output: str) -> str:
+        """The one number that a sentence tells of. For a series it is the last."""
+        return lines.numeric[-1] if (lines := self._lines(output)) else output
+
     def _output(self, output: str | None) -> str:
-        if output is not None and output not in self.outputs:
-            raise UnknownArtifact(f"{output!r} was not computed. The outputs are {self.outputs}.")
+        if output is not None and output not in self.outputs and self._column(output) is None:
+            raise UnknownArtifact(f"{output!r} was not computed. The outputs are {brief(self.outputs)}.")
         return self.outputs[0] if output is None else output
+
+    def _column(self, name: str) -> Any:
+        """The values of an input, an output or a part of a series, if it is any of them."""
+        if name in self.inputs or (name in self.outputs and name in self.table):
+            return self.table[name]
+        series = filter(None, map(self._lines, self.outputs))
+        parts = (lines.columns[name] for lines in series if name in lines.columns)
+        return next((pd.Series(cells, self.table.index, name=name) for cells in parts), None)
 
     def _numbers(self, name: str) -> Any:
         """A column as floats, with NaN wherever it has no number."""
-        return as_floats(self.table[name])
+        column = self._column(name)
+        return np.full(len(self.table), np.nan) if column is None else as_floats(column)
+
+
+def _is_series(value: Any) -> bool:
+    return not isinstance(value, BaseModel) and container_of(value) is not None
 
 
 def require_numbers(output: str, values: Sequence[Any], errors: Mapping[int, str]) -> None:
@@ -132,9 +174,10 @@ def require_numbers(output: str, values: Sequence[Any], errors: Mapping[int, str
                 f"{output!r} has no value at any point. {next(iter(errors.values()))}", output
             )
         sample = next(value for row, value in enumerate(values) if row not in errors)
-        raise InvalidValue(
-            f"{output!r} is {brief(sample)}, and this takes a number. For a field, write '{output}.field'."
-        )
+        if isinstance(sample, Row):
+            last = sample.layout.addresses[-1]
+            raise InvalidValue(f"{output!r} names several parts. Name one number, such as {last!r}.")
+        raise not_one_number(output, sample, output)
 
 
 def add_errors(table: pd.DataFrame, errors: pd.Series[str]) -> None:
@@ -142,22 +185,6 @@ def add_errors(table: pd.DataFrame, errors: pd.Series[str]) -> None:
     while name in table.columns:
         name += "_"
     table[name] = errors
-
-
-def as_floats(cells: Any) -> Any:
-    """Cells as floats, with NaN for each that is no number. Infinity is one."""
-    if getattr(cells, "dtype", np.dtype(object)).kind in "fib":
-        return np.array(cells, np.float64)
-    return np.array([_as_float(cell) for cell in cells], np.float64)
-
-
-def _as_float(value: Any) -> float:
-    try:
-        return np.nan if isinstance(value, str | bytes) else float(value)
-    except OverflowError:
-        return np.inf if value > 0 else -np.inf
-    except (TypeError, ValueError):
-        return np.nan
 
 
 def quantiles(sample: Any, levels: Sequence[float]) -> Any:

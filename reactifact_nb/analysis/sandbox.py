@@ -21,11 +21,12 @@ from ..errors import ArtifactError, ReactifactError
 from ..history.commits import EDIT, RESULTS, ROLLBACK
 from ..history.records import Hold, Key, Status
 from ..history.snapshots import Snapshot
-from ..model.edits import assign_many
+from ..model.edits import address_of, assign_many
 from ..query.reads import read
 from ..values.sealed import seal
 from .cone import Cone
 from .point_columns import KEEP, Batch, Cells, Column, Failure, as_list
+from .series import PartReader
 
 _POINTS_PER_MODEL = 256
 """A scratch model's history grows with its points."""
@@ -120,6 +121,7 @@ class WholeModel(Sandbox):
         """Points start from the first of `states` and `Take` from the second. `names` add to the cones."""
         engine = cones[0].engine
         self.paths, self.outputs = paths, outputs
+        self.readers = {output: PartReader(*address_of(engine, output)) for output in outputs}
         settles = any(cone.unwritten for cone in cones)
         nodes = [node for cone in cones for node in (*cone.nodes, *cone.varied)]
         # Which ids an agent reads and writes shows only as it runs, so with agents all is kept.
@@ -127,7 +129,7 @@ class WholeModel(Sandbox):
         needed = None if has_agents else {*names, *(node.name for node in nodes)}
 
         def is_needed(key: Key) -> bool:
-            return needed is None or (key if isinstance(key, str) else key[-1]) in needed
+            return needed is None or not needed.isdisjoint([key] if isinstance(key, str) else key[1:])
 
         state, self.other = (state.without_past(is_needed) for state in states or (engine.state, Snapshot()))
         self.outdated = {rule.fingerprint for cone in cones for rule in outdated_rules(cone)}
@@ -136,6 +138,10 @@ class WholeModel(Sandbox):
     def __call__(self, given: Sequence[Cells], no_arrays: Collection[str] = ()) -> Batch:
         points = zip(*map(as_list, given), strict=True)
         return Batch.of(self.outputs, self.columns(points, self.outputs), len(given[0]))
+
+    def _read(self, engine: Engine, name: str) -> Any:
+        read, found = self.readers[name], stored_at(engine, name)
+        return found if isinstance(found, Failure) or not read.path else read(engine.fact(read.name))
 
     def _edit(self, engine: Engine, cells: Sequence[Any]) -> None:
         if keys := [key for cell in cells if isinstance(cell, Take) for key in cell.keys]:

@@ -19,6 +19,7 @@ from ..errors import ReactifactError
 from ..history.records import ABSENT, Key
 from ..history.snapshots import Entry, Snapshot
 from ..model.formulas import Formula
+from ..model.pin_rule import PINNED_PARTS, pin_keys
 from ..query.reads import read
 from .cone import Cone, cell_of, nodes_of, parents_of, stands_alone
 from .point_columns import Column, Failure, Source
@@ -97,7 +98,8 @@ class LoneFormula(SandboxStage):
         self.seconds = seconds_of(engine, node.name)
         """How long its quickest run so far took."""
         keys = [key for each in (node, *node.parents) for key in (each.key, (RULE, each.name))]
-        entries = filter(None, map(engine.state.get, [*keys, trace_key(node.key)]))
+        pins: list[Key] = [(PINNED_PARTS, node.name), *pin_keys(engine.state.get, node.name)]
+        entries = filter(None, map(engine.state.get, [*keys, *pins, trace_key(node.key)]))
         state = Snapshot({entry.key: entry.record for entry in entries})
         super().__init__(engine, state, node.parents, False, allow_costly)
 

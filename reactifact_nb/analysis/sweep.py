@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..engine.core import Engine
 from ..errors import InvalidValue, brief
-from .evaluator import chosen_outputs, evaluator_for, frozen, units_of
+from .evaluator import check_settable, chosen_outputs, evaluator_for, frozen, units_of, width_of
 from .point_columns import Cells, as_cells, taken
 from .progress import MAX_POINTS, check_size, run
 from .results import Points
@@ -36,25 +36,29 @@ class Sweep(Points):
 
     @property
     def summary(self) -> str:
-        output = self.outputs[0]
+        output = self._headline(self.outputs[0])
         numbers = self._numbers(output)
         finding = f"{output} at {len(self.table):,} points."
         if not np.isnan(numbers).all():
-            least, most = self._at(np.nanargmin(numbers)), self._at(np.nanargmax(numbers))
+            least, most = self._at(output, np.nanargmin(numbers)), self._at(output, np.nanargmax(numbers))
             finding = f"{output} runs from {least} to {most}. {self._without_number(output)}".strip()
         return f"{finding} {self._caveats()}".strip()
 
-    def _at(self, row: Any) -> str:
-        output = self.outputs[0]
+    def _at(self, output: str, row: Any) -> str:
         where = "; ".join(f"{name} {self._worded(name, self.table[name].iloc[row])}" for name in self.inputs)
-        return f"{self._worded(output, self.table[output].iloc[row])} ({where})"
+        return f"{self._worded(output, self._column(output).iloc[row])} ({where})"
 
     def _draw(self, canvas: Canvas, output: str | None) -> None:
+        from .series_charts import draw_points
         from .sweep_chart import draw_sweep
 
         chosen = self._output(output)
-        alike = [name for name in self.outputs if output is None and self.units[name] == self.units[chosen]]
-        draw_sweep(canvas, self, self.shape or (), alike or [chosen])
+        if lines := self._lines(chosen):
+            draw_points(canvas, chosen, lines, self.table[self.inputs])
+        else:
+            alike = [x for x in self.outputs if output is None and self.units[x] == self.units[chosen]]
+            numbers = {name: self._column(name) for name in alike or [chosen] if not self._series.get(name)}
+            draw_sweep(canvas, self, self.shape or (), numbers)
         if caveats := self._caveats():
             canvas.footnote(caveats)
 
@@ -77,8 +81,10 @@ def sweep(
     shape = None if isinstance(points, pd.DataFrame) else tuple(map(len, axes))
     with frozen(engine, allow_costly) as copy:
         chosen = chosen_outputs(copy, paths, outputs)
-        check_size(len(axes[0]) if shape is None else prod(shape), len(paths) + len(chosen))
-        evaluator, units = evaluator_for(copy, paths, chosen), units_of(copy, [*paths, *chosen])
+        targets = [check_settable(copy, path) for path in paths]
+        evaluator = evaluator_for(copy, targets, chosen)
+        check_size(len(axes[0]) if shape is None else prod(shape), len(paths) + width_of(copy, chosen))
+        units = units_of(copy, targets, chosen)
     columns = [as_cells(axis) for axis in axes]
     if shape is not None:
         columns = _grid(columns, shape)

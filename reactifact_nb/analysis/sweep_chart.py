@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import Colormap, LinearSegmentedColormap
+import pandas as pd
 
 from ..values.formatting import clip
 from .canvas import SIZE, Canvas, Span, Ticks, plain
-from .results import Points, as_floats
+from .point_columns import as_floats
+from .results import Points
 
 _MOST_LINES = 6
 _MOST_BARS = 20
 _MOST_DOTS = 20_000
 
 
-def draw_sweep(canvas: Canvas, sweep: Points, shape: tuple[int, ...], outputs: Sequence[str]) -> None:
-    table = sweep.table
-    outputs = [name for name in outputs if not np.isnan(as_floats(table[name])).all()][:_MOST_LINES]
+def draw_sweep(canvas: Canvas, sweep: Points, shape: tuple[int, ...], columns: Mapping[str, Any]) -> None:
+    table = pd.DataFrame({**{name: sweep.table[name] for name in sweep.inputs}, **columns})
+    outputs = [name for name in columns if not np.isnan(as_floats(table[name])).all()][:_MOST_LINES]
     if not outputs:
         return canvas.nothing(sweep.outputs[0], f"There are no numbers to draw: see .table. {sweep.summary}")
     sizes = dict(zip(sweep.inputs, shape, strict=False))
     # The input with the most values goes across, and a number before a category.
     moving = [name for name in sweep.inputs if sizes.get(name) != 1] or sweep.inputs[:1]
-    x, *others = sorted(moving, key=lambda name: (not _is_numeric(table[name]), -sizes.get(name, 0)))
+    x, *others = sorted(moving, key=lambda name: (not is_numeric(table[name]), -sizes.get(name, 0)))
     if not others:
-        if not _is_numeric(table[x]) and len(table) <= _MOST_BARS:
+        if not is_numeric(table[x]) and len(table) <= _MOST_BARS:
             return _bars(canvas, table, x, outputs[0])
         title = f"{', '.join(outputs)} by {x}"
         return _lines(canvas, title, x, outputs[0], [(name, table[x], table[name]) for name in outputs])
@@ -54,7 +55,7 @@ def draw_sweep(canvas: Canvas, sweep: Points, shape: tuple[int, ...], outputs: S
     )
 
 
-def _is_numeric(column: Any) -> bool:
+def is_numeric(column: Any) -> bool:
     return column.dtype != bool and bool(np.isfinite(as_floats(column.iloc[:1_000])).all())
 
 
@@ -63,7 +64,7 @@ def _name_some(canvas: Canvas, axis: Any, column: Any, most: int) -> None:
     name = column.name
     rows = range(0, len(column), -(-len(column) // most))
     labels = [plain(clip(canvas.worded(name, column.iloc[row]), 14)) for row in rows]
-    if _is_numeric(column):
+    if is_numeric(column):
         short = Ticks(canvas.units.get(name)).format_ticks(as_floats(column.iloc[list(rows)]))
         labels = short if len(set(short)) == len(rows) else labels
     axis.set_ticks(rows, labels)
@@ -72,7 +73,7 @@ def _name_some(canvas: Canvas, axis: Any, column: Any, most: int) -> None:
 
 def _across(canvas: Canvas, ax: Any, column: Any) -> Any:
     """Set up the x axis for a column, and return where each of its values stands."""
-    if _is_numeric(column):
+    if is_numeric(column):
         canvas.scale(ax.xaxis, column.name, whole=column.dtype.kind == "i", grid=False)
         return as_floats(column)
     codes, _ = column.map(repr).factorize()
@@ -122,9 +123,9 @@ def _dots(canvas: Canvas, table: Any, title: str, x: str, shade: str, output: st
     places, size = _across(canvas, ax, table[x]), 28 if len(table) < 300 else 5
     span = Span(numbers := as_floats(table[output]))
     heights = span.places(numbers)
-    if _is_numeric(table[shade]):
-        dots = ax.scatter(places, heights, size, as_floats(table[shade]), cmap=_ramp(canvas), linewidths=0)
-        _colour_bar(canvas, ax, dots, shade)
+    if is_numeric(table[shade]):
+        dots = ax.scatter(places, heights, size, as_floats(table[shade]), cmap=canvas.ramp, linewidths=0)
+        canvas.colour_bar(ax, dots, shade)
     else:
         ax.scatter(places, heights, size, canvas.colours.series[0], linewidths=0)
     canvas.scale(ax.yaxis, output)
@@ -135,7 +136,7 @@ def _heat_map(canvas: Canvas, title: str, output: str, values: Any, across: Any,
     ax = canvas.axes(title, 370)
     colours, span = canvas.colours, Span(values)
     shades = np.ma.masked_invalid(span.places(values))
-    image = ax.imshow(shades, cmap=_ramp(canvas), origin="lower", aspect="auto", interpolation="nearest")
+    image = ax.imshow(shades, cmap=canvas.ramp, origin="lower", aspect="auto", interpolation="nearest")
     _name_some(canvas, ax.xaxis, across, int(canvas.width / 75))
     _name_some(canvas, ax.yaxis, up, 11)
     rows, columns = values.shape
@@ -153,19 +154,6 @@ def _heat_map(canvas: Canvas, title: str, output: str, values: Any, across: Any,
             ink = colours.paper if image.norm(shades[row, column]) > 0.5 else colours.text
             canvas.write(ax, text, (column, row), (0, 0), color=ink, size=SIZE - 1)
     else:
-        span.label(_colour_bar(canvas, ax, image, output))
+        span.label(canvas.colour_bar(ax, image, output))
         if min(rows, columns) > 12 and span.low < 0 < span.high:
             ax.contour(shades, [0], colors=colours.series[1], linewidths=1.6, linestyles="--")
-
-
-def _ramp(canvas: Canvas) -> Colormap:
-    """A point without a value is left blank."""
-    return LinearSegmentedColormap.from_list("ramp", canvas.colours.ramp)
-
-
-def _colour_bar(canvas: Canvas, ax: Any, shaded: Any, name: str) -> Any:
-    bar: Any = canvas.figure.colorbar(shaded, ax=ax, aspect=28, pad=0.02)
-    bar.outline.set_visible(False)
-    bar.ax.tick_params(length=0, labelsize=SIZE, labelcolor=canvas.colours.muted)
-    canvas.scale(bar.ax.yaxis, name, grid=False)
-    return bar.ax.yaxis

@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from ..engine.core import Engine
 from ..errors import InvalidValue, brief
-from ..model.inputs import Input
 from ..model.pin_rule import Pin
 from ..values.equality import same
-from ..values.formatting import as_decimal, is_number
-from ..values.sealed import isolate, peeked
-from .domains import domain_of, numbers_in
-from .evaluator import check_settable, cone_of, evaluator_for, frozen, units_of
+from ..values.formatting import as_decimal, format_number, is_number
+from ..values.sealed import isolate
+from .domains import DEFAULT_SPREAD, is_finite, shared_domain
+from .evaluator import check_one_number, check_settable, cone_of, evaluator_for, frozen, units_of
+from .movable_numbers import MOST_CELLS, cell_by_cell, columns_in, columns_read_by
 from .point_columns import KEEP, as_list, for_table
 from .progress import Outcome, check_size, run, warn
 from .results import Result, add_errors, require_numbers
+from .scaling import Scaler
+from .targets import Target
 
 if TYPE_CHECKING:
     from .canvas import Canvas
 
 _MOST_NAMED = 3
+_MOST_LISTED = 6
+
+
+class Bar(NamedTuple):
+    target: Target
+    ends: tuple[Any, Any]
+    shown: tuple[Any, Any]
+    """The ends or, for a column that moves by a percentage, that percentage."""
+    is_unvaried: bool = False
 
 
 class Tornado(Result):
@@ -41,12 +52,15 @@ class Tornado(Result):
     def __init__(
         self,
         output: str,
-        ranges: dict[str, tuple[Any, Any]],
-        unvaried: Collection[str],
+        bars: Mapping[str, Bar],
         outcome: Outcome,
         units: Mapping[str, str | None],
     ) -> None:
+        ranges = {address: bar.shown for address, bar in bars.items()}
+        unvaried = {address for address, bar in bars.items() if bar.is_unvaried}
         self.output, self.ranges, self.units = output, ranges, units
+        self.together = [address for address, bar in bars.items() if bar.target.several]
+        """The columns whose cells moved together, and have one bar."""
         values = as_list(outcome.outputs[0])
         rows = range(len(values)) if outcome.rows is None else outcome.rows.tolist()
         found = dict(zip(rows, values, strict=True))
@@ -101,18 +115,32 @@ class Tornado(Result):
         elif self.base in (inf, -inf):
             notes.append(f"As the model stands, {self.output} is {self._worded(self.output, self.base)}.")
         if len(self.errors):
-            notes.append(f"An end failed for {', '.join(self.errors.index)}: {self.errors.iloc[0]}")
+            notes.append(f"An end failed for {_some(list(self.errors.index))}: {self.errors.iloc[0]}")
         if self.unvaried:
             notes.append(
-                f"Not varied, for lack of a range: {', '.join(self.unvaried)}. "
+                f"Not varied, for lack of a range: {_some(self.unvaried)}. "
                 f"Give one, as in tornado({self.output!r}, {{{self.unvaried[0]!r}: (low, high)}})."
             )
-        return " ".join(notes)
+        return " ".join([*notes, self._columns_moved()]).strip()
+
+    def _columns_moved(self) -> str:
+        if not self.together:
+            return ""
+        return (
+            f"Moved as whole columns, since at most {MOST_CELLS} cells move singly: {_some(self.together)}."
+        )
 
     def _draw(self, canvas: Canvas, output: str | None) -> None:
         from .charts import draw_tornado
 
         draw_tornado(canvas, self, self.output, self.base, self.ranges, self.unvaried)
+        if self.together:
+            canvas.footnote(self._columns_moved())
+
+
+def _some(addresses: Sequence[str]) -> str:
+    rest = len(addresses) - _MOST_LISTED
+    return ", ".join(addresses[:_MOST_LISTED]) + f" and {rest:,} more" * (rest > 0)
 
 
 def _is_ordered(value: Any) -> bool:
@@ -132,50 +160,75 @@ def tornado(
     engine: Engine,
     output: str,
     given: Mapping[str, Sequence[Any] | None] | Sequence[str] | None,
+    spread: Any,
     executor: Any,
     allow_costly: bool,
 ) -> Tornado:
+    if spread is not None and not (is_finite(spread := isolate(spread)) and 0 < spread <= 1):
+        raise InvalidValue(f"spread= is a share above 0 and up to 1, as 0.1 is ±10 %, not {brief(spread)}.")
     with frozen(engine, allow_costly) as copy:
-        if given is None:
-            given = numeric_inputs(copy, output)
-        asked = (
-            given
-            if isinstance(given, Mapping)
-            else dict.fromkeys([given] if isinstance(given, str) else given)
-        )
-        if not asked:
-            if pins := [
-                node.name for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Pin)
-            ]:
-                raise InvalidValue(f"{output!r} has no numbers to vary while {pins[0]!r} is pinned.")
-            raise InvalidValue(
-                f'{output!r} has no numbers to vary. Name the inputs: {{"name": (low, high)}}.'
-            )
-        ranges = {path: _range(copy, path, ends) for path, ends in asked.items()}
-        count = 2 * len(ranges) + 1
-        check_size(count, len(ranges))
-        evaluator, units = evaluator_for(copy, list(ranges), [output]), units_of(copy, [output, *ranges])
-    columns: list[list[Any]] = [[KEEP] * count for _ in ranges]
-    for at, ends in enumerate(ranges.values()):
-        columns[at][2 * at + 1 : 2 * at + 3] = ends
+        asked = given if isinstance(given, Mapping) else dict.fromkeys(_listed(given))
+        ranged = _with_ranges(copy, asked) if given is not None else _all_numbers(copy, output)
+        bars = {address: _bar(target, ends, spread) for address, (target, ends) in ranged.items()}
+        if not bars:
+            pins = [node.name for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Pin)]
+            cure = f" while {pins[0]!r} is pinned" if pins else '. Name the inputs: {"name": (low, high)}'
+            raise InvalidValue(f"{output!r} has no numbers to vary{cure}.")
+        count, targets = 2 * len(bars) + 1, [bar.target for bar in bars.values()]
+        check_size(count, len(bars))
+        evaluator = evaluator_for(copy, targets, [output])
+        check_one_number(copy, output)
+        units = units_of(copy, targets, [output])
+    columns: list[list[Any]] = [[KEEP] * count for _ in bars]
+    for at, bar in enumerate(bars.values()):
+        columns[at][2 * at + 1 : 2 * at + 3] = bar.ends
     outcome = run(evaluator, columns, 1, executor)
     require_numbers(output, as_list(outcome.outputs[0]), outcome.errors)
-    unvaried = {path for path, ends in asked.items() if ends is None and same(*ranges[path])}
-    return Tornado(output, ranges, unvaried, outcome, units)
+    return Tornado(output, bars, outcome, units)
 
 
 def numeric_inputs(copy: Engine, output: str) -> list[str]:
-    """The numbers that `output` depends on, and that can be set."""
-    inputs = {node.key: node for node in cone_of(copy, [], [output]).nodes if isinstance(node.rule, Input)}
-    in_order = [inputs[key] for key in copy.state if key in inputs]
-    return [path for node in in_order for path in numbers_in(node.name, peeked(node.value))]
+    """The addresses that a tornado moves when it is given none."""
+    return list(_all_numbers(copy, output))
 
 
-def _range(copy: Engine, path: str, ends: Any) -> tuple[Any, Any]:
-    check_settable(copy, path)
-    if ends is None:
-        return domain_of(copy, path).default_range()
-    if isinstance(ends, str | Mapping) or not hasattr(ends, "__len__") or len(ends) != 2:
-        raise InvalidValue(f"{path!r} needs two values, as in (5, 20), not {brief(ends)}.")
-    low, high = map(isolate, ends)
-    return low, high
+def _listed(given: Sequence[str] | None) -> Sequence[str]:
+    return [given] if isinstance(given, str) else () if given is None else given
+
+
+def _all_numbers(copy: Engine, output: str) -> dict[str, tuple[Target, Any]]:
+    return {target.address: (target, None) for target in cell_by_cell(columns_read_by(copy, output))}
+
+
+def _with_ranges(copy: Engine, asked: Mapping[str, Any]) -> dict[str, tuple[Target, Any]]:
+    """What each bar moves, and its two values if they were given. Those hold for each cell of a span."""
+    given: dict[str, tuple[Target, Any]] = {}
+    unranged: list[Target] = []
+    for address, ends in asked.items():
+        target = check_settable(copy, address)
+        if ends is None:
+            columns = columns_in(copy, target)
+            if not columns:
+                raise InvalidValue(f"{address!r} holds no number to move. Give it two values, as in (5, 20).")
+            unranged += columns
+            continue
+        if isinstance(ends, str | Mapping) or not hasattr(ends, "__len__") or len(ends) != 2:
+            raise InvalidValue(f"{address!r} needs two values, as in (5, 20), not {brief(ends)}.")
+        ends = tuple(map(isolate, ends))
+        is_for_each = target.several and all(map(is_number, ends))
+        cells = cell_by_cell(columns_in(copy, target)) if is_for_each else []
+        given |= {one.address: (one, ends) for one in cells or [target]}
+    found = {target.address: (target, None) for target in cell_by_cell(unranged)} | given
+    return {address: found[address] for address in asked if address in found} | found
+
+
+def _bar(target: Target, ends: Any, spread: Any) -> Bar:
+    if ends is not None:
+        return Bar(target, ends, ends)
+    if not target.several:
+        ends = shared_domain(target).default_range(spread)
+        return Bar(target, ends, ends, is_unvaried=same(*ends))
+    share, scaled = float(spread or DEFAULT_SPREAD), Scaler(target)
+    ends = scaled(1 - share, within_bounds=True), scaled(1 + share, within_bounds=True)
+    percent = format_number(share, "%")
+    return Bar(target, ends, (f"-{percent}", f"+{percent}"), is_unvaried=same(*ends))

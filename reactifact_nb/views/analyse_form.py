@@ -99,7 +99,7 @@ def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
     from ..analysis.progress import MAX_POINTS
 
     analyses, engine, output = Analyses(session.engine), session.engine, form.output
-    options = {"allow_costly": form.costly}
+    options: dict[str, Any] = {"allow_costly": form.costly}
 
     def parsed(row: Row, *texts: str) -> list[Any]:
         check_settable(engine, row.name)

@@ -84,10 +84,10 @@ def test_pins_tables_and_changed_bounds_are_differences():
     wb.formula("total", lambda labor, prices, extra: labor + prices["price"].sum() + extra)
     other = wb.branch("other")
     other.table("prices")["a", "price"] = 8.0
-    assert effects(wb.explain("total", other)) == {"prices": 7}
+    assert effects(wb.explain("total", other)) == {"prices[a].price": 7}
     other.pin("labor", 0)
     other.input("extra", 50, le=99)
-    assert effects(wb.explain("total", other)) == {"labor": -500, "extra": 49, "prices": 7}
+    assert effects(wb.explain("total", other)) == {"labor": -500, "extra": 49, "prices[a].price": 7}
 
 
 class Shares(BaseModel):

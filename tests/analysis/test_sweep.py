@@ -24,7 +24,7 @@ from tests.analysis.models import bookstore, fingerprint, of_x
 @pytest.fixture(params=["plain", "retries", "sandboxed"])
 def options(request, monkeypatch):
     if request.param == "sandboxed":
-        monkeypatch.setattr(pipeline, "runs_directly", lambda node: False)
+        monkeypatch.setattr(pipeline, "runs_directly", lambda engine, node: False)
     return {"retries": 1, "backoff": 0} if request.param == "retries" else {}
 
 
@@ -278,7 +278,7 @@ def test_in_a_kernel_long_work_shows_a_bar_and_interrupt_keeps_the_points(kernel
     [
         ({"ordr": [1]}, None, UnknownArtifact, "Did you mean 'order'"),
         ({"order": [1]}, "profti", UnknownArtifact, "Did you mean 'profit'"),
-        ({"order.size": [1]}, None, UnknownArtifact, "no field 'size'"),
+        ({"order.size": [1]}, None, UnknownArtifact, "There is no 'order.size'"),
         ({"sold": [1]}, None, DefinitionError, r"computed by its formula.*\['order', 'demand'\]"),
         ({"order": 5}, None, InvalidValue, "needs a list"),
         ({"order": []}, None, InvalidValue, "no values"),
