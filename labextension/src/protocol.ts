@@ -1,4 +1,5 @@
 /** What crosses the wire. Values travel as text: the kernel alone formats and parses them. */
+import type { Spark } from "./series/shapes";
 
 export type Status = "fresh" | "stale" | "running" | "waiting" | "skipped" | "failed" | "blocked";
 
@@ -8,14 +9,24 @@ export interface Change {
   text: string;
 }
 
-export interface GraphNode {
+/** A value in words. */
+export interface Worded {
+  text: string;
+  /** A large amount in a few digits. */
+  short?: string;
+  /** A series' last number, which stands for it. */
+  last?: Worded & { label: string };
+}
+
+export interface GraphNode extends Worded {
   id: string;
   label: string;
   kind: "input" | "formula" | "agent" | "artifact" | "collection" | "memory" | "tool" | "loop";
   status: Status;
   version: number | null;
-  text: string;
   change?: Change;
+  /** Null where a series has nothing to draw for now, and keeps its room. */
+  spark?: Spark | null;
   /** One line under the value: tokens, cost, streamed text, a loop's outcome. */
   note?: string;
   /** How the value departs from the model: a pin, or a scenario's override. */

@@ -68,6 +68,8 @@ export class Store {
   /** Nodes that a host points at, such as those of the selected cell. */
   readonly pointed = signal<readonly string[]>([]);
   readonly marks = signal<ReadonlyMap<string, string>>(new Map());
+  /** A cell that the Analyse tab is to take up next. */
+  readonly toAnalyse = signal<{ address: string; as: "input" | "output" } | null>(null);
   /** Sees a click on a node first, and returns true to keep it from selecting. */
   onPick: ((id: string) => boolean) | null = null;
 
@@ -118,6 +120,16 @@ export class Store {
       this.opened.value = opened;
       this.selected.value = id;
     });
+  }
+
+  analyse(address: string, as: "input" | "output"): void {
+    this.toAnalyse.value = { address, as };
+    this.tab.value = "Analyse";
+  }
+
+  /** Drops an override or a pin of the branch on show. */
+  reset(address: string): Promise<unknown> {
+    return this.act("reset", { name: address, branch: this.head.peek()?.branch });
   }
 
   setOpen(id: string, open: boolean): void {
@@ -171,10 +183,12 @@ export class Store {
   private patch({ nodes, controls }: Patch): void {
     let grew = false;
     for (const node of nodes) {
-      // A node makes room for its first note, and then keeps it, so that the layout stays put.
-      const hadNote = this.node(node.id).peek()?.note !== undefined;
-      grew ||= !hadNote && node.note !== undefined;
-      this.nodes.set(node.id, hadNote ? { note: "", ...node } : node);
+      // A node makes room for its first note or sparkline, and keeps it, so the layout stays put.
+      const old = this.node(node.id).peek();
+      const [hadNote, hadSpark] = [old?.note !== undefined, old?.spark !== undefined];
+      grew ||= (!hadNote && node.note !== undefined) || (!hadSpark && node.spark !== undefined);
+      const room = { ...(hadNote && { note: "" }), ...(hadSpark && { spark: null }) };
+      this.nodes.set(node.id, { ...room, ...node });
     }
     if (grew) this.graph.value = { ...this.graph.peek() };
     for (const control of controls) this.values.set(control.name, control);

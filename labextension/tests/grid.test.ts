@@ -13,7 +13,14 @@ function pageOf(rows = PRICES, fields: Partial<Page> = {}): Page {
   return {
     layout: 1,
     start: 0,
-    rows: rows.map((cells, at) => ({ label: String(at), cells, cut: [] })),
+    rows: rows.map((cells, at) => ({
+      label: String(at),
+      cells,
+      cut: [],
+      worded: {},
+      addresses: [],
+      flags: {},
+    })),
     count: rows.length,
     total: rows.length,
     columns: [

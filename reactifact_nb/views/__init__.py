@@ -3,6 +3,7 @@
 # Importing these registers the requests that they answer.
 from . import (  # noqa: F401
     analyse_view,
+    cell_list,
     compare_view,
     edit_requests,
     grid_requests,

@@ -12,12 +12,12 @@ from ..analysis.analyses import Analyses
 from ..engine.core import Engine
 from ..errors import InvalidValue
 from ..model.inputs import Input
+from ..model.part_fields import unit_of
 from ..values.formatting import as_decimal
 from ..values.sealed import peeked
 from . import typed_numbers as numbers
 from .requests import Json, handler
 from .session import Session
-from .story import unit_of
 
 if TYPE_CHECKING:
     from ..analysis.domains import Domain

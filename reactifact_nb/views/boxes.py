@@ -12,6 +12,7 @@ from ..history.records import Hold, Key, RunLog, Status, name_of, status_of
 from ..history.snapshots import Entry, Lookup, exists, fact
 from ..model.claims import claim_on
 from ..model.mapped_formulas import MappedFormula
+from ..model.part_fields import unit_at
 from ..model.pin_rule import pin_keys
 from ..query.missing_names import missing_name
 from ..values.formatting import (
@@ -19,6 +20,7 @@ from ..values.formatting import (
     as_decimal,
     clip,
     format_number,
+    format_short,
     format_table,
     format_value,
     is_number,
@@ -26,6 +28,8 @@ from ..values.formatting import (
 from ..values.sealed import Stored, is_dropped, peeked
 from .outline import Outline, Place, group_id
 from .requests import Json
+from .series import Line, label_text, lines_of
+from .series_charts import Drawn, last_of, spark, value_at
 
 _ENDINGS = {"converged": "converged", "until": "done", "stalled": "stalled"}
 _WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.BLOCKED, Status.STALE, Status.WAITING, Status.FRESH)
@@ -48,8 +52,31 @@ def change_between(before: Any, after: Any, unit: str | None) -> Json | None:
         return None  # no change, or only that of rounding
     text = format_number(abs(new - old), "%" if unit == "%" else None)
     if unit and unit.startswith(CURRENCIES):
-        text = format_number(abs(new - old), "$")[1:].removesuffix(".00")
+        text = format_short(abs(new - old), "$")[1:].removesuffix(".00")
     return {"up": new > old, "text": text}
+
+
+def amount(number: Any, unit: str | None) -> Json:
+    return {"text": format_number(number, unit)} | _shortened(number, unit)
+
+
+def _shortened(number: Any, unit: str | None) -> Json:
+    """Only money is rounded to millions. Another large number may be a count or an id."""
+    if not (unit and unit.startswith(CURRENCIES)):
+        return {}
+    exact = as_decimal(number)
+    return {"short": format_short(number, unit)} if exact.is_finite() and exact.adjusted() >= 6 else {}
+
+
+def ending(line: Line, unit: str | None, earlier: Line | None) -> Json:
+    """A line's last number, with its label and its change at that label."""
+    if (at := last_of(line)) is None:
+        return {}
+    label, value = label_text(line.labels[at]), line.value(at)
+    label = f"[{label}]" if isinstance(line.labels, range) else label
+    label = f"{label_text(line.column)}, {label}" if line.place else label
+    change = earlier and change_between(value_at(earlier, line, at), value, unit)
+    return {"last": amount(value, unit) | {"label": label}} | ({"change": change} if change else {})
 
 
 def flag_of(engine: Engine, lookup: Lookup, name: str) -> str | None:
@@ -100,10 +127,50 @@ class Boxes:
             return box | {"status": Status.WAITING, "text": "to be made"}
         return box | self._artifact(place, record)
 
+    def illustrated(self, id: str) -> Json:
+        """A box as the graph has it: with a large amount in short, or with a series' sparkline."""
+        box, record = self.describe(id), self.lookup(id)
+        if record is None or box["version"] is None or (record.hold and self._trouble(id, record.hold)):
+            return box
+        if is_number(record.value):
+            return box | _shortened(record.value, getattr(self._rule(id), "unit", None))
+        if not (drawn := self.lines(id)) or (first := drawn[0].line) is None:
+            return box
+        earlier = next(
+            (each.line for each in drawn if each.faint and each.line and each.line.column == first.column),
+            None,
+        )
+        return box | ending(first, drawn[0].unit, earlier) | {"spark": spark(drawn)}
+
+    def lines(self, name: str) -> list[Drawn]:
+        """An artifact's lines, if it is a series, and then those that it had before the edit."""
+        record, earlier = self.lookup(name), self.before(name)
+        if record is None or not (lines := lines_of(record.value)):
+            return []
+        rule = self._rule(name)
+        drawn = [
+            Drawn(
+                line,
+                label_text(line.column) if line.place else "now",
+                unit_at(rule, record.value, line.route),
+            )
+            for line in lines
+        ]
+        if earlier is None or earlier.version == record.version or record.hold or earlier.hold:
+            return drawn
+        was = {line.column: line for line in lines_of(earlier.value)}
+        return drawn + [
+            Drawn(was.get(line.column), f"{each.name} before" if line.place else "before", each.unit, True)
+            for line, each in zip(lines, drawn, strict=True)
+        ]
+
+    def _rule(self, name: str) -> Any:
+        """What gives an artifact its unit."""
+        return self.outline.places[name].member or rule_at(self.lookup, name)
+
     def _artifact(self, place: Place, record: Entry) -> Json:
         name, hold = place.name, record.hold
-        rule = rule_at(self.lookup, name)
-        unit = getattr(place.member or rule, "unit", None)
+        rule, unit = rule_at(self.lookup, name), getattr(self._rule(name), "unit", None)
         text = "" if record.version is None else text_of(record.value, unit)
         box: Json = {"version": record.version, "status": status_of(hold), "text": text}
         if hold is not None:

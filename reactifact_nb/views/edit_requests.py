@@ -10,17 +10,20 @@ from ..branches import forks, resets, undo
 from ..engine.core import RULE, action
 from ..errors import DefinitionError, InvalidValue, UnknownArtifact
 from ..history.commits import EDIT, PIN, REDO, UNDO
-from ..history.snapshots import Lookup
+from ..history.snapshots import Lookup, fact
 from ..model import edits, pins
 from ..model.claims import claim_on
 from ..model.inputs import Input
-from ..model.pin_rule import PINNED
+from ..model.part_fields import unit_of
+from ..model.pin_rule import pin_keys
 from ..query import lookups
+from ..values.address import joined
+from ..values.formatting import is_number
+from ..values.parts import part_of
 from ..values.sealed import is_dropped, peeked
 from .fields import Field, fields_of_answer, plain_field
 from .requests import handler
 from .session import Session
-from .story import unit_of
 
 Text = Annotated[str, StringConstraints(max_length=100_000)]
 Gesture = Annotated[str, StringConstraints(max_length=64)]
@@ -28,17 +31,25 @@ Gesture = Annotated[str, StringConstraints(max_length=64)]
 
 @handler("edit", writes=True)
 def edit(session: Session, name: Text, text: Text, gesture: Gesture | None = None) -> None:
-    """Set an input or one of its fields. The edits of one gesture, such as a drag, are one undo step."""
+    """Set an input, a field or a cell. The edits of one gesture, such as a drag, are one undo step."""
     with session.looking():
-        artifact = edits.address_of(session.engine, name).name
+        artifact, path = edits.address_of(session.engine, name)
         if not isinstance(session.engine.fact((RULE, artifact)), Input):
             raise DefinitionError(f"{artifact!r} is computed, so it cannot be edited. Pin it instead.")
         fields = {field.name: field for field in session.fields(artifact)}
-    if name not in fields:
+        is_cell = name not in fields and "[" in path
+        field = _cell_field(session.state.get, artifact, path) if is_cell else fields.get(name)
+    if field is None:
         raise UnknownArtifact.among(name, fields, "control")
-    value = fields[name].parse(text)
+    value = field.parse(text)
     action.set(gesture)
     session.engine.write(EDIT, edits.assign, name, value)
+
+
+def _cell_field(lookup: Lookup, name: str, path: str) -> Field:
+    """How a number inside a value is typed."""
+    address, value = joined(name, path), part_of(fact(lookup, name), path, name)
+    return plain_field(address, float, value if is_number(value) else None, unit_of(lookup, address))
 
 
 @handler("undo", writes=True)
@@ -66,7 +77,9 @@ def pin_field(lookup: Lookup, name: str) -> Field:
 @handler("pin", writes=True)
 def pin(session: Session, name: Text, text: Text) -> None:
     with session.looking() as boxes:
-        value = pin_field(boxes.lookup, name).parse(text.lower() if text in ("True", "False") else text)
+        artifact, path = edits.address_of(session.engine, name)
+        field = _cell_field(boxes.lookup, artifact, path) if path else pin_field(boxes.lookup, name)
+        value = field.parse(text.lower() if text in ("True", "False") else text)
     if value is None:
         raise InvalidValue(f"Type the value to hold {name!r} at.")
     session.engine.write(PIN, pins.pin, name, value)
@@ -81,9 +94,11 @@ def unpin(session: Session, name: Text) -> None:
 def reset(session: Session, name: Text, branch: Text) -> None:
     """Drop an override or a pin, on any branch."""
     engine = forks.named(session.engine.project, branch)
-    key = (PINNED, name)
-    is_own_pin = engine.lane.follows is not None and claim_on(engine, key) is not None
-    if engine.fact(key) is not None and not is_own_pin:
+    with engine.reading():
+        address = edits.address_of(engine, name)
+        keys = pins.pins_under(engine, address) if pin_keys(engine.state.get, address.name) else []
+        has_own_pin = engine.lane.follows is not None and any(claim_on(engine, key) for key in keys)
+    if keys and not has_own_pin:
         engine.write(PIN, pins.unpin, name)
     else:
         engine.write(EDIT, resets.reset, name)

@@ -9,9 +9,13 @@ from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
+from ..engine.core import rule_at
 from ..errors import DefinitionError, InvalidValue, brief
+from ..history.snapshots import fact
 from ..query import lookups
 from .boxes import refusal_of
+from .cell_list import part_flags
+from .grid_cells import annotate, column_units
 from .requests import handler
 from .session import Session
 
@@ -63,9 +67,12 @@ def rows(
         past = session.past
         artifact = lookups.artifact(session.engine, name) if past is None else past.artifact(name)
         refusal = refusal_of(session.engine, session.state.get, name)
+        lookup = session.state.get
+        stored, flag = fact(lookup, name), part_flags(session.engine, lookup, name)
     data = artifact.data
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame()
     window = _windows.setdefault(session, {}).setdefault(name, Window())
+    window.units = column_units(rule_at(lookup, name), stored) if frame is data else {}
     window.show(frame, artifact.version, search, sort, descending)
     table = None
     if past is None:
@@ -76,7 +83,11 @@ def rows(
         "" if artifact.status == "fresh" else f"These rows are not current: {name} is {artifact.status}."
     )
     behind = f"These are the last good rows. {refusal}" if refusal else ""
-    return window.page(frame, start, min(stop, start + MOST_ROWS), table.key if table else ()) | {
+    stop = min(stop, start + MOST_ROWS)
+    page = window.page(frame, start, stop, table.key if table else ())
+    shown = dict(zip(window.positions(range(start, stop)), page["rows"], strict=True))
+    annotate(shown, name, stored, window.units, flag)
+    return page | {
         "editable": table is not None,
         "source": table.path.name if table and table.path else "",
         "conflicts": [_described(conflict, frame.columns) for conflict in conflicts[:MOST_CONFLICTS]],

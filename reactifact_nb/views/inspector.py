@@ -16,15 +16,19 @@ from ..errors import UnknownArtifact
 from ..history.records import Key, RunLog, Status, status_of
 from ..history.snapshots import Entry, fact
 from ..model.mapped_formulas import MappedFormula
+from ..model.part_fields import unit_of
 from ..query.last_run import why_held, why_it_ran
 from ..values.formatting import as_decimal, clip, format_number, format_value, format_whole, is_number
-from ..values.sealed import is_dropped, peeked
-from .boxes import Boxes, text_of
+from ..values.parts import Part, container_of
+from ..values.sealed import Stored, is_dropped, peeked
+from .boxes import Boxes, ending, text_of
+from .cell_list import cells_in
 from .edit_requests import Text, pin_field
 from .outline import Direction, Place
 from .requests import Json, handler
+from .series import lines_of
+from .series_charts import chart
 from .session import Session
-from .story import unit_of
 from .typed_numbers import spell
 
 MOST_VERSIONS, MOST_READS, LONGEST_TEXT = 12, 40, 10_000
@@ -60,13 +64,27 @@ def details(session: Session, name: Text) -> Json:
         ]
         reads = (edge.source for edge in boxes.outline.edges if edge.target == name and edge.kind != "link")
         pin = pin_field(lookup, name) if place.kind in ("formula", "artifact") and record else None
+        is_current = record is not None and record.hold is None and not is_dropped(record.value)
+        drawn = boxes.lines(name) if is_current else []
         return {
+            "chart": chart(name, drawn) if drawn else None,
+            "hasCells": is_current and _has_cells(fact(lookup, name), bool(drawn), place),
             "facts": [(label, clip(text, 400)) for label, text in _facts(boxes, place, key, log)],
             "texts": [(label, clip(text, LONGEST_TEXT)) for label, text in texts if text],
             "reads": list(islice(reads, MOST_READS)),
             "versions": list(islice(_versions(record, unit_of(lookup, name)), MOST_VERSIONS)),
             "pin": pin.text if pin and pin.kind != "fixed" else None,
         }
+
+
+def _has_cells(stored: Stored, is_series: bool, place: Place) -> bool:
+    """Whether the inspector lists a value's numbers. A model has controls for them, and a table the grid."""
+    value = peeked(stored)
+    if hasattr(value, "columns"):
+        return is_series and place.kind == "formula"
+    if is_series or isinstance(value, BaseModel) or container_of(stored) is None:
+        return is_series
+    return next(cells_in(Part("", (), stored), most=1), None) is not None
 
 
 def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator[Pair]:
@@ -93,13 +111,13 @@ def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator
 
 
 def _value(record: Entry | None) -> Iterator[Pair]:
-    """The whole value, where its one line leaves something out. A table has the grid."""
+    """The whole value, where its one line leaves something out. A table and a series have their own views."""
     if record is None or record.hold is not None or is_dropped(record.value):
         return
     value = peeked(record.value)
     if isinstance(value, str):
         yield "Value", value if len(value) > 16 else ""
-    elif isinstance(value, BaseModel | Sized) and not hasattr(value, "columns"):
+    elif isinstance(value, BaseModel | Sized) and not hasattr(value, "columns") and not lines_of(value):
         yield "Value", format_whole(value)
 
 
@@ -135,12 +153,13 @@ def _versions(record: Entry | None, unit: str | None) -> Iterator[Json]:
             seen.add(record.version)
             value = record.value
             exact = as_decimal(value) if is_number(value) else None
+            lines = [] if hasattr(value, "shape") else lines_of(value)  # an old table is dear to rebuild
             drawable = exact is not None and exact.is_finite() and exact.adjusted() < 300
             yield {
                 "version": record.version,
                 "text": text_of(value, unit),
                 "number": float(value) if drawable else None,
-            }
+            } | next((ending(line, unit, None) for line in lines if not line.place), {})
         record = record.previous
 
 

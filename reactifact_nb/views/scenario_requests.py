@@ -10,12 +10,12 @@ from ..errors import DefinitionError
 from ..history.commits import MERGE
 from ..history.merge import OURS, THEIRS, Resolver, Side
 from ..history.snapshots import overlay
+from ..model.part_fields import unit_of
 from ..query.differences import between
 from ..values.formatting import clip, format_value
 from .edit_requests import Text
 from .requests import Json, handler
 from .session import Session
-from .story import unit_of
 
 MOST_LISTED = 200
 

@@ -88,7 +88,7 @@ class Session:
         with self._project.lock:
             self._pacer.flush()
             self.engine.ready()
-            yield Boxes(self.engine, self.state.get, self.outline, self.state.get)
+            yield self._boxes(self._story)
 
     def show(self, engine: Engine, past: Past | None = None) -> None:
         """Send everything anew, for this branch or past commit."""
@@ -181,8 +181,9 @@ class Session:
             "total": len(outline.places),
         }
 
-    def _boxes(self, story: Story) -> Boxes:
-        return Boxes(self.engine, self.state.get, self.outline, as_of(self.state.get, story.base))
+    def _boxes(self, story: Story | None) -> Boxes:
+        before = self.state.get if story is None else as_of(self.state.get, story.base)
+        return Boxes(self.engine, self.state.get, self.outline, before)
 
     def _contents(self, ids: Iterable[str], story: Story) -> Json:
         boxes, controls = self._boxes(story), []
@@ -191,7 +192,7 @@ class Session:
                 fields = self.fields(id)
                 self._controls[id] = [field.name for field in fields]
                 controls += [field.control(id) for field in fields]
-        return {"nodes": [boxes.describe(id) for id in ids], "controls": controls}
+        return {"nodes": [boxes.illustrated(id) for id in ids], "controls": controls}
 
     def fields(self, name: str) -> list[Field]:
         """The parts of an input that each have a control."""

@@ -6,10 +6,11 @@ from collections.abc import Container, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from ..engine.core import DEFINITIONS, RULE
+from ..engine.core import DEFINITIONS
 from ..history.commits import CREATE, DEFINE, EDIT, REDO, RESULTS, START, UNDO, Commit, History
 from ..history.records import Key
-from ..history.snapshots import Entry, Lookup, fact
+from ..history.snapshots import Entry, Lookup
+from ..model.part_fields import unit_of
 from ..query.commit_titles import edited, message
 from ..values.formatting import clip, format_value
 from ..values.sealed import Sealed
@@ -18,10 +19,6 @@ from .requests import Json
 from .troubles import Troubles
 
 _TASKS = ("formula", "agent", "loop")
-
-
-def unit_of(lookup: Lookup, name: str) -> str | None:
-    return getattr(fact(lookup, (RULE, name)), "unit", None)
 
 
 def title(history: History, commits: Sequence[int], lookup: Lookup, backwards: bool = False) -> str:

@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
 import type { GraphNode, Group, Status } from "../protocol";
+import { Sparkline } from "../series/sparkline";
 import type { Store } from "../store";
 import { Icon } from "../views/icons";
 import { useQuery } from "../views/query";
-import { Badge, Delta, StatusLabel, Value } from "../views/value";
+import { Badge, briefly, Delta, inFull, StatusLabel, Value } from "../views/value";
 import type { Backlog } from "./backlog";
 import type { Box } from "./geometry";
 import type { Looks } from "./looks";
@@ -52,8 +53,9 @@ export function Node({ store, looks, item, box, backlog }: Props & { backlog?: B
         class="rfx-card"
         tabIndex={looks.cursor.at(id).value ? 0 : -1}
         aria-pressed={looks.selected.at(id).value ?? false}
-        data-tight={node.text.length * CHARACTER + change > box.width - 20 ? "" : undefined}
-        title={`${node.label}\n${node.text}`}
+        data-tight={briefly(node).length * CHARACTER + change > box.width - 20 ? "" : undefined}
+        title={`${node.label}\n${inFull(node)}`}
+        data-series={item.charted || undefined}
         onClick={() => {
           if (!store.onPick?.(id)) store.selected.value = id;
         }}
@@ -65,6 +67,12 @@ export function Node({ store, looks, item, box, backlog }: Props & { backlog?: B
         <span class="rfx-row">
           <Value node={node} /> {lit && node.change && <Delta change={node.change} />}
         </span>
+        {item.charted && node.spark && (
+          <span class="rfx-card-series">
+            <Sparkline spark={node.spark} withFaint={!!lit} />{" "}
+            <bdi class="rfx-aside">{node.last?.label}</bdi>
+          </span>
+        )}
       </button>
       {tag && <bdi class="rfx-tag">{tag}</bdi>}
       {item.noted && <Footer store={store} node={node} expanded={!!item.rows} />}

@@ -11,6 +11,8 @@ export interface Item {
   folded?: { group: Group; members: string[] };
   /** Whether it has a line for a note. */
   noted?: boolean;
+  /** Whether it has room for a sparkline. */
+  charted?: boolean;
   /** For an expanded map, how many items it has room for. */
   rows?: number;
 }
@@ -70,7 +72,7 @@ export function compose(
       const isMap = node?.items !== undefined;
       const noted = isMap || node?.note !== undefined;
       const rows = isMap && opened.get(id) ? Math.min(node.items || 1, MAP_ROWS) : undefined;
-      items.set(id, { id, group: node?.group, noted, rows });
+      items.set(id, { id, group: node?.group, noted, rows, charted: node?.spark !== undefined });
     }
   }
 

@@ -26,7 +26,38 @@ function Grid({ model }: { model: GridModel }) {
       {page && <Tools model={model} page={page} />}
       {page && page.totalConflicts > 0 && <Conflicts model={model} page={page} />}
       {page && page.columns.length > 0 && <Sheet model={model} page={page} />}
+      {page && <CellBar model={model} page={page} />}
       <Foot model={model} />
+    </div>
+  );
+}
+
+/** The cell under the cursor: its address, its exact value, and what can be done with it. */
+function CellBar({ model, page }: { model: GridModel; page: Page }) {
+  const { store } = model;
+  const { row: at, column } = model.cursor.value;
+  const [row, heading] = [model.row(at), page.columns[column]];
+  const [address, flag] = [row?.addresses[column], row?.flags[column]];
+  if (page.count === 0) return null;
+  return (
+    <div class="rfx-grid-cell rfx-row">
+      <bdi class="rfx-address rfx-name">{address}</bdi>
+      <bdi class="rfx-value">{row?.worded[column]?.text}</bdi>
+      {flag && <span class="rfx-tag">{flag}</span>}
+      {address && store.editable.value && flag && (
+        <button type="button" class="rfx-link" onClick={() => store.reset(address)}>
+          Reset
+        </button>
+      )}
+      {address && store.editable.value && heading?.numeric && !heading.key && (
+        <button
+          type="button"
+          class="rfx-link"
+          onClick={() => store.analyse(address, page.editable ? "input" : "output")}
+        >
+          {page.editable ? "Vary this" : "Analyse this"}
+        </button>
+      )}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { batch, computed, signal } from "@preact/signals";
+import type { Worded } from "../protocol";
 import type { Store } from "../store";
 import { type Area, areaOf, type Cell, clamp, clipboardText, covers, reachOf } from "./selection";
 import { Unsent } from "./unsent";
@@ -11,7 +12,12 @@ export interface Column {
 
 export interface Row {
   label: string;
+  /** As they are typed and copied. */
   cells: string[];
+  /** By column, for numbers with a unit. */
+  worded: Record<number, Worded>;
+  addresses: string[];
+  flags: Record<number, "pinned" | "override">;
   /** Columns whose text is cut short, and so cannot be edited here. */
   cut: number[];
 }

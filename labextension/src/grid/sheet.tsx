@@ -1,8 +1,9 @@
 /** biome-ignore-all lint/a11y/useSemanticElements: a table element cannot scroll a million rows */
 /** biome-ignore-all lint/a11y/useFocusableInteractive: the cursor's text box holds the focus */
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { briefly } from "../views/value";
 import { Cursor } from "./cursor";
-import type { GridModel, Page } from "./model";
+import type { GridModel, Page, Row } from "./model";
 import { NewRow } from "./new-row";
 import { covers } from "./selection";
 
@@ -115,12 +116,15 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
               </div>
               {page.columns.map(({ numeric }, column) => {
                 const refusal = model.unsent.refusalAt(model.placeOf({ row: at, column }));
-                const text = refusal?.text || (model.row(at)?.cells[column] ?? "");
+                const row = model.row(at);
+                const [text, flag] = [refusal?.text || shownIn(row, column), row?.flags[column]];
+                const exact = row?.worded[column]?.text ?? (text.length > 24 ? text : undefined);
                 return (
                   <div
                     role="gridcell"
                     key={column}
-                    title={refusal?.error ?? (text.length > 24 ? text : undefined)}
+                    title={refusal?.error ?? exact}
+                    data-flag={flag}
                     aria-invalid={refusal && true}
                     data-numeric={numeric}
                     aria-selected={covers(model.area.value, at, column)}
@@ -158,6 +162,11 @@ export function Sheet({ model, page }: { model: GridModel; page: Page }) {
   );
 }
 
+function shownIn(row: Row | undefined, column: number): string {
+  const worded = row?.worded[column];
+  return worded ? briefly(worded) : (row?.cells[column] ?? "");
+}
+
 /** Pixels for the row labels, then for each column. */
 function widthsOf({ rows, columns, total, index }: Page): number[] {
   const fit = (texts: string[], least: number) =>
@@ -165,7 +174,7 @@ function widthsOf({ rows, columns, total, index }: Page): number[] {
   return [
     fit([String(total), index, ...rows.map(({ label }) => label)], 44),
     ...columns.map(({ name, key }, column) =>
-      fit([`${name}${key ? " key" : ""} ▲`, ...rows.map(({ cells }) => cells[column] ?? "")], 96),
+      fit([`${name}${key ? " key" : ""} ▲`, ...rows.map((row) => shownIn(row, column))], 96),
     ),
   ];
 }

@@ -11,10 +11,12 @@ export interface Recording {
   branches: {
     state: Packed;
     details: [name: string, part: number][];
+    cells: [name: string, part: number][];
     items: [name: string, items: unknown[]][];
   }[];
   history: unknown;
   compare: [differing: unknown, everything: unknown];
+  charts: [name: string, charts: unknown][];
   past: Record<CommitId, Packed>;
 }
 
@@ -28,7 +30,7 @@ const PAST_DETAILS = {
   pin: null,
 };
 
-export function replay({ parts, branches, history, compare, past }: Recording): Transport {
+export function replay({ parts, branches, history, compare, charts, past }: Recording): Transport {
   const listeners = new Set<(message: Message) => void>();
   const tell = (message: Message) => {
     for (const listener of listeners) listener(message);
@@ -55,6 +57,8 @@ export function replay({ parts, branches, history, compare, past }: Recording): 
       show(args.commit === null ? branch.state : kept(past[args.commit]), args.commit),
     details: ({ name }) => (commit === null ? parts[named(branch.details, name)] : PAST_DETAILS),
     items: ({ name }) => named(commit === null ? branch.items : [], name),
+    cells: ({ name }) => parts[named(commit === null ? branch.cells : [], name)],
+    "compare.charts": ({ name }) => named(charts, name),
     history: () => history,
     compare: ({ everything }) => compare[everything ? 1 : 0],
   };

@@ -1,12 +1,15 @@
 import { useState } from "preact/hooks";
 import { download } from "../download";
-import type { Change, GraphNode } from "../protocol";
+import type { Change, GraphNode, Worded } from "../protocol";
+import { ComparedSeries } from "../series/compared";
+import { colour, type Spark } from "../series/shapes";
+import { Sparkline, Swatch } from "../series/sparkline";
 import type { Store } from "../store";
 import { Icon, IconButton } from "../views/icons";
 import { useQuery } from "../views/query";
 import { Delta, Name, Value } from "../views/value";
 
-interface Cell extends Pick<GraphNode, "status" | "text" | "flag"> {
+interface Cell extends Worded, Pick<GraphNode, "status" | "flag"> {
   differs: boolean;
   change?: Change;
   percent?: string;
@@ -17,6 +20,8 @@ interface Row {
   section: string;
   /** One for each branch; null where it lacks the artifact. */
   cells: (Cell | null)[];
+  /** A series has a line for each branch. */
+  spark?: Spark;
 }
 
 interface Comparison {
@@ -39,6 +44,7 @@ export function Compare({ store }: { store: Store }) {
     );
   }
   const sections = [...new Set(data.rows.map((row) => row.section))];
+  const hasCharts = data.rows.some((row) => row.spark);
   return (
     <div class="rfx-page rfx-compare">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
@@ -49,8 +55,13 @@ export function Compare({ store }: { store: Store }) {
               <th scope="col">
                 <span class="rfx-unseen">Artifact</span>
               </th>
-              {data.branches.map((branch) => (
-                <Heading key={branch} store={store} branch={branch} />
+              {data.branches.map((branch, at) => (
+                <Heading
+                  key={branch}
+                  store={store}
+                  branch={branch}
+                  tint={hasCharts ? colour(at) : undefined}
+                />
               ))}
             </tr>
           </thead>
@@ -105,7 +116,7 @@ function Download({ store, format, label }: { store: Store; format: string; labe
   );
 }
 
-function Heading({ store, branch }: { store: Store; branch: string }) {
+function Heading({ store, branch, tint }: { store: Store; branch: string; tint?: string }) {
   const head = store.head.value;
   const follows = head?.branches.find(({ name }) => name === branch)?.follows;
   return (
@@ -115,7 +126,7 @@ function Heading({ store, branch }: { store: Store; branch: string }) {
         aria-pressed={branch === head?.branch}
         onClick={() => store.act("switch", { branch })}
       >
-        <bdi>{branch}</bdi>
+        {tint && <Swatch colour={tint} />} <bdi>{branch}</bdi>
       </button>
       {follows && (
         <small class="rfx-muted">
@@ -127,43 +138,75 @@ function Heading({ store, branch }: { store: Store; branch: string }) {
 }
 
 function Line({ store, row, branches }: { store: Store; row: Row; branches: string[] }) {
-  const { name } = row;
+  const { name, spark } = row;
+  const [isOpen, setOpen] = useState(false);
   return (
-    <tr data-row={name}>
-      <th scope="row">
-        <Name name={name} />
-      </th>
-      {branches.map((branch, at) => {
-        const cell = row.cells[at];
-        if (!cell) {
+    <>
+      <tr data-row={name}>
+        <th scope="row">
+          {spark ? (
+            <button
+              type="button"
+              class="rfx-series-opener"
+              aria-expanded={isOpen}
+              onClick={() => setOpen(!isOpen)}
+            >
+              <Icon name={isOpen ? "down" : "right"} />
+              <Name name={name} />
+              <Sparkline spark={spark} />
+            </button>
+          ) : (
+            <Name name={name} />
+          )}
+        </th>
+        {branches.map((branch, at) => {
+          const cell = row.cells[at];
+          if (!cell) {
+            return (
+              <td key={branch} class="rfx-muted">
+                absent
+              </td>
+            );
+          }
           return (
-            <td key={branch} class="rfx-muted">
-              absent
+            <td key={branch} data-differs={cell.differs} data-flag={cell.flag} title={cell.flag}>
+              <span class="rfx-row">
+                {cell.flag && <span class="rfx-tag">{cell.flag}</span>}
+                {cell.flag && store.editable.value && (
+                  <IconButton
+                    name="reset"
+                    label={`Reset ${name} in ${branch}`}
+                    act={() => store.act("reset", { name, branch })}
+                  />
+                )}
+                {cell.status === "fresh" && !cell.short && !cell.last ? (
+                  <Wrapped text={cell.text} />
+                ) : (
+                  <Value node={cell} />
+                )}
+              </span>
+              {cell.last && (at === 0 || cell.last.label !== row.cells[0]?.last?.label) && (
+                <small class="rfx-muted">
+                  <bdi>{cell.last.label}</bdi>
+                </small>
+              )}
+              {cell.change && (
+                <small>
+                  <Delta change={cell.change} /> <span class="rfx-muted">{cell.percent}</span>
+                </small>
+              )}
             </td>
           );
-        }
-        return (
-          <td key={branch} data-differs={cell.differs} data-flag={cell.flag} title={cell.flag}>
-            <span class="rfx-row">
-              {cell.flag && <span class="rfx-tag">{cell.flag}</span>}
-              {cell.flag && store.editable.value && (
-                <IconButton
-                  name="reset"
-                  label={`Reset ${name} in ${branch}`}
-                  act={() => store.act("reset", { name, branch })}
-                />
-              )}
-              {cell.status === "fresh" ? <Wrapped text={cell.text} /> : <Value node={cell} />}
-            </span>
-            {cell.change && (
-              <small>
-                <Delta change={cell.change} /> <span class="rfx-muted">{cell.percent}</span>
-              </small>
-            )}
+        })}
+      </tr>
+      {spark && isOpen && (
+        <tr class="rfx-opened">
+          <td colSpan={branches.length + 1}>
+            <ComparedSeries store={store} name={name} />
           </td>
-        );
-      })}
-    </tr>
+        </tr>
+      )}
+    </>
   );
 }
 

@@ -5,6 +5,7 @@ import "../styles/graph.css";
 import "../styles/inspector.css";
 import "../styles/scenarios.css";
 import "../styles/compare.css";
+import "../styles/series.css";
 import { useComputed } from "@preact/signals";
 import { GraphView } from "../graph/view";
 import { tabs, viewers } from "../plugins";

@@ -26,6 +26,7 @@ const PATHS = {
   search: "M2.5 7a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0M10.3 10.3L14 14",
   question: "M2 2.5h12v9H8L5 14v-2.5H2zM5 5.7h6M5 8.3h4",
   download: "M8 2v8.5M4.5 7L8 10.5 11.5 7M3 13.5h10",
+  vary: "M8 2v12M2.5 4.5h11M4.5 8h7M6 11.5h4",
   plus: "M8 3v10M3 8h10",
   minus: "M3 8h10",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",

@@ -138,8 +138,7 @@ function Input({ store, name, branch }: { store: Store; name: string; branch?: s
 
 function Reset({ store, artifact }: { store: Store; artifact: string }) {
   if (store.node(artifact).value?.flag !== "override" || !store.editable.value) return null;
-  const act = () => store.act("reset", { name: artifact, branch: store.head.peek()?.branch });
-  return <IconButton name="reset" label={`Reset ${artifact}`} act={act} />;
+  return <IconButton name="reset" label={`Reset ${artifact}`} act={() => store.reset(artifact)} />;
 }
 
 interface SliderProps {

@@ -1,19 +1,25 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { GraphNode } from "../protocol";
+import type { GraphNode, Worded } from "../protocol";
+import { Cells } from "../series/cells";
+import { LargeChart } from "../series/chart";
+import { type Chart, HEIGHT } from "../series/shapes";
+import { Sparkline } from "../series/sparkline";
 import type { Focus, Store } from "../store";
 import { Refusal } from "./forms";
 import { Icon, IconButton } from "./icons";
 import { useQuery } from "./query";
 import { Badge, Delta, Value } from "./value";
 
-interface Version {
+interface Version extends Worded {
   version: number;
-  text: string;
   number: number | null;
 }
 
 interface Details {
+  chart?: Chart | null;
+  /** Whether the value has numbers inside to list. */
+  hasCells?: boolean;
   /** Short labelled facts: why it ran, its time, its type, its notes. */
   facts: [label: string, text: string][];
   /** Long texts: the whole value, the traceback, printed output, attempts, the source. */
@@ -45,13 +51,22 @@ export function Inspector({ store, id }: { store: Store; id: string }) {
       </div>
       <div class="rfx-headline">
         <Value node={node} /> {node.change && <Delta change={node.change} />}
+        {node.short && <bdi class="rfx-aside">{node.text}</bdi>}
       </div>
+      {data?.chart && node.status === "fresh" && (
+        <LargeChart chart={data.chart} label={id} height={140} dark={store.dark.value} />
+      )}
       <div class="rfx-actions">
         <FocusButton store={store} id={id} direction="upstream" />
         <FocusButton store={store} id={id} direction="downstream" />
         {data && store.editable.value && <Pin store={store} node={node} offer={data.pin} />}
       </div>
       {error && <p class="rfx-error">{error}</p>}
+      {data?.hasCells && node.status === "fresh" && (
+        <Section label="Values">
+          <Cells store={store} name={id} />
+        </Section>
+      )}
       {data && <Particulars store={store} details={data} />}
     </div>
   );
@@ -85,10 +100,10 @@ function Particulars({ store, details }: { store: Store; details: Details }) {
       )}
       {versions.length > 1 && (
         <Section label="Versions">
-          <Sparkline versions={versions} />
+          <Trend versions={versions} />
           {versions.map((each) => (
             <div class="rfx-row rfx-entry" key={each.version}>
-              <Badge node={each} /> <bdi class="rfx-value">{each.text}</bdi>
+              <Badge node={each} /> <Value node={{ ...each, status: "fresh" }} />
             </div>
           ))}
         </Section>
@@ -116,19 +131,18 @@ function Read({ store, name }: { store: Store; name: string }) {
   );
 }
 
-function Sparkline({ versions }: { versions: Version[] }) {
+function Trend({ versions }: { versions: Version[] }) {
   const numbers = versions.flatMap(({ number }) => (number === null ? [] : [number])).reverse();
   if (numbers.length < 3) return null;
   const [low, high] = [Math.min(...numbers), Math.max(...numbers)];
-  const points = numbers.map(
-    (number, at) =>
-      `${at / (numbers.length - 1)},${0.95 - (0.9 * (number - low)) / (high - low || 1)}`,
-  );
+  const heights = numbers.map((number) => (HEIGHT * (number - low)) / (high - low || 1));
+  const positions = numbers.map((_, at) => at);
   return (
-    <svg class="rfx-sparkline" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">
-      <polygon points={`0,1 ${points.join(" ")} 1,1`} />
-      <polyline points={points.join(" ")} />
-    </svg>
+    <div class="rfx-trend">
+      <Sparkline
+        spark={{ positions, lines: [{ heights, faint: false }], bars: false, zero: null }}
+      />
+    </div>
   );
 }
 

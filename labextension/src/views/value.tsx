@@ -1,4 +1,4 @@
-import type { Change, GraphNode, Status } from "../protocol";
+import type { Change, GraphNode, Status, Worded } from "../protocol";
 import { Icon } from "./icons";
 
 export function StatusLabel({ status }: { status: Status }) {
@@ -10,12 +10,30 @@ export function StatusLabel({ status }: { status: Status }) {
   );
 }
 
+export function briefly(value: Worded): string {
+  return value.last ? briefly(value.last) : (value.short ?? value.text);
+}
+
+/** What `briefly` leaves out is here. */
+export function inFull({ text, last }: Worded): string {
+  return last ? `${text}; ${last.label}: ${last.text}` : text;
+}
+
 /** A value. Any status but fresh is spelled out, so that an old value never passes for new. */
-export function Value({ node }: { node: Pick<GraphNode, "status" | "text"> }) {
-  if (node.status === "fresh") return <bdi class="rfx-value">{node.text}</bdi>;
+export function Value({ node }: { node: Worded & { status: Status } }) {
+  const [text, title] = [briefly(node), node.last || node.short ? inFull(node) : undefined];
+  if (node.status === "fresh")
+    return (
+      <bdi class="rfx-value" title={title}>
+        {text}
+      </bdi>
+    );
   return (
     <>
-      <StatusLabel status={node.status} /> <bdi class="rfx-aside">{node.text}</bdi>
+      <StatusLabel status={node.status} />{" "}
+      <bdi class="rfx-aside" title={title}>
+        {text}
+      </bdi>
     </>
   );
 }

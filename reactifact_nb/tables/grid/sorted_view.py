@@ -5,7 +5,7 @@ import datetime
 import io
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -14,12 +14,15 @@ import pandas as pd
 
 from ...errors import InvalidValue
 from ...values.cell_values import plain
+from ...values.formatting import CURRENCIES
 from ..frames.column_names import matching
 from ..frames.frame_diff import Mask
 from ..frames.row_keys import Positions, is_numbered
 from ..reading import read_texts
 from ..reading.cells import Kind, UnreadableCell
 
+Units = Mapping[Hashable, str]
+"""By column."""
 _COMPARISONS = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -40,6 +43,12 @@ def cell_text(value: Any) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return "" if value is None else "0" if isinstance(value, float) and not value else str(value)
+
+
+def with_unit(text: str, unit: str | None) -> str:
+    """What was typed into a column with a unit, as a file would have it. Among percentages, 5 is 5 %."""
+    bare = text.strip().removesuffix((unit or "").lstrip("".join(CURRENCIES))).rstrip() if unit else text
+    return f"{bare}%" if unit == "%" and bare else bare
 
 
 def kind_of(column: pd.Series) -> Kind | None:
@@ -85,11 +94,15 @@ def pasted_cells(text: str) -> list[list[str]]:
     return [[re.sub(r"^'(?=[=+\-@])", "", cell) for cell in row] or [""] for row in rows]
 
 
-def arranged(frame: pd.DataFrame, search: str, sort: int | None, descending: bool) -> Positions | None:
+def arranged(
+    frame: pd.DataFrame, search: str, sort: int | None, descending: bool, units: Units
+) -> Positions | None:
     """Return the positions of the rows to show, in order, or None for all as they are."""
     if not search.strip() and sort is None:
         return None
-    positions = np.flatnonzero(_found(frame, search.strip())) if search.strip() else np.arange(len(frame))
+    positions = (
+        np.flatnonzero(_found(frame, search.strip(), units)) if search.strip() else np.arange(len(frame))
+    )
     if sort is None:
         return positions
     column = frame.iloc[:, sort].take(positions).set_axis(positions)
@@ -102,7 +115,7 @@ def _first_filled(column: pd.Series) -> Any:
     return next((value for value in column.iloc[:100] if plain(value) is not None), None)
 
 
-def _found(frame: pd.DataFrame, search: str) -> Mask:
+def _found(frame: pd.DataFrame, search: str, units: Units) -> Mask:
     """Match `price > 10` or `name: bolt` in that column, and other text in any."""
     condition = _CONDITION.fullmatch(search)
     name = matching(condition[1].strip(), frame.columns) if condition and frame.columns.is_unique else None
@@ -115,7 +128,7 @@ def _found(frame: pd.DataFrame, search: str) -> Mask:
     column, sign, wanted = frame[name], condition[2], condition[3].strip()
     if sign == ":" or not wanted:
         return _contains(column, wanted) if wanted else np.ones(len(frame), bool)
-    [value] = typed_values(column, [wanted])
+    [value] = typed_values(column, [with_unit(wanted, units.get(name))])
     if isinstance(value, str):
         column, value = column.astype("str").str.lower(), value.lower()
     elif zone := getattr(column.dtype, "tz", None):

@@ -11,7 +11,7 @@ from ...errors import InvalidValue
 from ..editing.editor import Editor
 from ..frames.patch import Patch
 from ..frames.row_keys import Key, Positions
-from .sorted_view import arranged, cell_text, kind_of, pasted_cells, typed_values
+from .sorted_view import Units, arranged, cell_text, kind_of, pasted_cells, typed_values, with_unit
 
 MOST_COLUMNS = 200
 MOST_CHARACTERS = 2_000
@@ -26,6 +26,7 @@ class Window:
         """Rises whenever a row's place on the screen may have come to mean another row."""
         self.version: int | None = None
         self.problem = ""
+        self.units: Units = {}
         self._arrangement: tuple[str, int | None, bool] | None = None
         self._order: Positions | None = None
         self._total = 0
@@ -43,7 +44,7 @@ class Window:
         if (version, (search, sort, descending)) == (self.version, self._arrangement):
             return
         try:
-            self._order, self.problem = arranged(frame, search, sort, descending), ""
+            self._order, self.problem = arranged(frame, search, sort, descending, self.units), ""
         except (InvalidValue, TypeError) as error:
             self._order, self.problem = None, f"The rows are not filtered or sorted. {error}"
         self.version, self._arrangement, self._total = version, (search, sort, descending), len(frame)
@@ -92,7 +93,7 @@ class Window:
         columns = range(editor.frame.shape[1])[columns.start : columns.stop]
         _check_size(min(len(rows), self.count) * len(columns))
         positions = self.positions(rows)
-        [values] = _read(editor, [[text] * len(columns)], columns.start, positions)
+        [values] = self._read(editor, [[text] * len(columns)], columns.start, positions)
         return editor.patch(dict.fromkeys(positions, values))
 
     def pasting(self, editor: Editor, rows: range, columns: range, text: str) -> Patch:
@@ -102,40 +103,39 @@ class Window:
         if len(block) == 1 and len(block[0]) == 1:
             return self.filling(editor, rows, columns, block[0][0])
         positions = self.positions(range(rows.start, rows.start + len(block)))
-        values = _read(editor, block, columns.start, positions)
+        values = self._read(editor, block, columns.start, positions)
         return editor.patch(dict(zip(positions, values, strict=False)), values[len(positions) :])
 
     def adding(self, editor: Editor, label: str, texts: Sequence[str]) -> Patch:
         """Add a row. `label` is for a table whose index has a name."""
-        [values] = _read(editor, [texts], 0, [])
+        [values] = self._read(editor, [texts], 0, [])
         index = editor.frame.index
         if index.name is not None and label.strip():
             values.setdefault(index.name, typed_values(index.to_series(), [label])[0])
         return editor.patch(added=[values])
 
+    def _read(
+        self, editor: Editor, block: Sequence[Sequence[str]], left: int, positions: Sequence[int]
+    ) -> list[dict[Hashable, Any]]:
+        """Read rows of text column by column, so that a column's cells settle each other's notation."""
+        width, names = max(map(len, block)), editor.frame.columns[left:]
+        if width > len(names):
+            raise InvalidValue(
+                f"That is {width} columns wide, and the table has only {len(names)} from there on."
+            )
+        kinds = editor.row_type.kinds if editor.row_type else {}
+        rows: list[dict[Hashable, Any]] = [{} for _ in block]
 
-def _read(
-    editor: Editor, block: Sequence[Sequence[str]], left: int, positions: Sequence[int]
-) -> list[dict[Hashable, Any]]:
-    """Read rows of text column by column, so that a column's cells settle each other's notation."""
-    width, names = max(map(len, block)), editor.frame.columns[left:]
-    if width > len(names):
-        raise InvalidValue(
-            f"That is {width} columns wide, and the table has only {len(names)} from there on."
-        )
-    kinds = editor.row_type.kinds if editor.row_type else {}
-    rows: list[dict[Hashable, Any]] = [{} for _ in block]
+        def place(lines: list[int], nth: int) -> str:
+            return editor.place(positions[lines[nth]] if lines[nth] < len(positions) else len(editor.frame))
 
-    def place(lines: list[int], nth: int) -> str:
-        return editor.place(positions[lines[nth]] if lines[nth] < len(positions) else len(editor.frame))
-
-    for at, name in enumerate(names[:width]):
-        lines = [line for line, texts in enumerate(block) if at < len(texts)]
-        texts = [block[line][at] for line in lines]
-        values = typed_values(editor.frame[name], texts, kinds.get(name), partial(place, lines))
-        for line, value in zip(lines, values, strict=True):
-            rows[line][name] = value
-    return rows
+        for at, name in enumerate(names[:width]):
+            lines = [line for line, texts in enumerate(block) if at < len(texts)]
+            texts = [with_unit(block[line][at], self.units.get(name)) for line in lines]
+            values = typed_values(editor.frame[name], texts, kinds.get(name), partial(place, lines))
+            for line, value in zip(lines, values, strict=True):
+                rows[line][name] = value
+        return rows
 
 
 def _check_size(cells: int) -> None:

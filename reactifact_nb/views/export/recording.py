@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import Any
 
-from ...engine.core import Engine
+from ...engine.core import Engine, rule_at
 from ...errors import ReactifactError
+from ...history.snapshots import fact
 from ...query import lookups
-from ...values.formatting import clip
+from ...values.formatting import clip, format_value
+from ..grid_cells import column_units
 from ..inspector import LONGEST_TEXT
 from ..requests import Json
 from ..session import Session
 
 HISTORY_ROWS, MAP_ITEMS, TABLE_ROWS, TABLE_COLUMNS = 100, 1_000, 50, 20
+CELLS = 200
 _RESULTS = ("Value", "Text")
 """The inspector's texts that hold results. The rest come from code, and may hold keys and paths."""
 
@@ -30,10 +35,26 @@ def record(engine: Engine, code: bool) -> Json:
             past = {row["id"]: recorder.state("travel", commit=row["id"]) for row in history["commits"]}
             branches = [recorder.branch(each.lane.name) for each in engines]
             compare = [recorder.ask("compare", everything=each) for each in (False, True)]
+            series = (row["name"] for row in compare[1]["rows"] if "spark" in row)
+            charts = [(name, recorder.ask("compare.charts", name=name)) for name in series]
         finally:
             recorder.session.close()
     parts = [json.loads(part) for part in recorder.parts]
-    return {"parts": parts, "branches": branches, "history": history, "past": past, "compare": compare}
+    recording = {"parts": parts, "branches": branches, "history": history, "past": past}
+    return recording | {"compare": compare, "charts": charts}
+
+
+def _first_rows(frame: Any, units: Mapping[Hashable, str]) -> str:
+    from ...query.safe_frames import Report
+
+    first = frame.head(TABLE_ROWS).copy()
+    for at, name in enumerate(first.columns):
+        if name in units:
+            first.isetitem(
+                at, first.iloc[:, at].map(partial(format_value, unit=units[name]), na_action="ignore")
+            )
+    text: str = Report(first).to_string(max_cols=TABLE_COLUMNS, max_colwidth=40)
+    return text
 
 
 class _Recorder:
@@ -65,9 +86,12 @@ class _Recorder:
         state = self.state("switch", branch=name)
         nodes = self._latest["state"]["nodes"]
         maps = [node["id"] for node in nodes if "items" in node]
+        details = {node["id"]: self._details(node) for node in nodes}
+        with_cells = (id for id, own in details.items() if own["hasCells"])
         return {
             "state": state,
-            "details": [(node["id"], self._position(self._details(node))) for node in nodes],
+            "details": [(id, self._position(own)) for id, own in details.items()],
+            "cells": [(id, self._position(self.ask("cells", name=id, count=CELLS))) for id in with_cells],
             "items": [(id, self.ask("items", name=id, count=MAP_ITEMS)) for id in maps],
         }
 
@@ -75,9 +99,8 @@ class _Recorder:
         details: Json = self.ask("details", name=node["id"])
         texts = [(label, text) for label, text in details["texts"] if self._code or label in _RESULTS]
         if node.get("viewer") == "table":
-            from ...query.safe_frames import Report
-
             frame = lookups.artifact(self.session.engine, node["id"]).data
-            rows = Report(frame.head(TABLE_ROWS)).to_string(max_cols=TABLE_COLUMNS, max_colwidth=40)
+            lookup = self.session.state.get
+            rows = _first_rows(frame, column_units(rule_at(lookup, node["id"]), fact(lookup, node["id"])))
             texts.insert(0, ("First rows", clip(rows, LONGEST_TEXT)))
         return details | {"texts": texts}
