@@ -95,7 +95,7 @@ def _section(engines: list[Engine], name: str, values: list[Any]) -> str:
 def _pinned_rows(engines: list[Engine], name: str, values: list[Any]) -> list[tuple[str, list[Any]]]:
     """A row for each part of a result that any branch has pinned."""
     keys = (key for engine in engines for key in pin_keys(engine.state.get, name))
-    paths = dict.fromkeys(path for key in keys for path in key[2:])
+    paths = dict.fromkeys(key[2] for key in keys if len(key) > 2)
     return [(joined(name, path), [_part(value, path) for value in values]) for path in paths]
 
 

@@ -161,7 +161,7 @@ def matched(lines: Sequence[Line | None]) -> tuple[Any, list[NDArray[Any]]]:
         return labels, [np.arange(len(labels)) if line else np.full(len(labels), -1) for line in lines]
     import pandas as pd
 
-    indexes = [line and pd.Index(line.labels, tupleize_cols=False) for line in lines]
+    indexes = [None if line is None else pd.Index(line.labels, tupleize_cols=False) for line in lines]
     labels, *others = (index for index in indexes if index is not None)
     if labels.is_unique:
         are_sorted = all(

@@ -54,7 +54,7 @@ export function Node({ store, looks, item, box, backlog }: Props & { backlog?: B
         tabIndex={looks.cursor.at(id).value ? 0 : -1}
         aria-pressed={looks.selected.at(id).value ?? false}
         data-tight={briefly(node).length * CHARACTER + change > box.width - 20 ? "" : undefined}
-        title={`${node.label}\n${inFull(node)}`}
+        title={`${node.label}\n${inFull(node) ?? node.text}`}
         data-series={item.charted || undefined}
         onClick={() => {
           if (!store.onPick?.(id)) store.selected.value = id;

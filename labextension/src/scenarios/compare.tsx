@@ -7,7 +7,7 @@ import { Sparkline, Swatch } from "../series/sparkline";
 import type { Store } from "../store";
 import { Icon, IconButton } from "../views/icons";
 import { useQuery } from "../views/query";
-import { Delta, Name, Value } from "../views/value";
+import { briefly, Delta, inFull, Name, Value } from "../views/value";
 
 interface Cell extends Worded, Pick<GraphNode, "status" | "flag"> {
   differs: boolean;
@@ -179,11 +179,7 @@ function Line({ store, row, branches }: { store: Store; row: Row; branches: stri
                     act={() => store.act("reset", { name, branch })}
                   />
                 )}
-                {cell.status === "fresh" && !cell.short && !cell.last ? (
-                  <Wrapped text={cell.text} />
-                ) : (
-                  <Value node={cell} />
-                )}
+                {cell.status === "fresh" ? <Wrapped value={cell} /> : <Value node={cell} />}
               </span>
               {cell.last && (at === 0 || cell.last.label !== row.cells[0]?.last?.label) && (
                 <small class="rfx-muted">
@@ -211,10 +207,10 @@ function Line({ store, row, branches }: { store: Store; row: Row; branches: stri
 }
 
 /** A value on as many lines as it takes, with each number in one piece. */
-function Wrapped({ text }: { text: string }) {
-  const parts = text.split(/(-?\p{Sc}?\d[\d,.]*(?:e-?\d+)?)/u);
+function Wrapped({ value }: { value: Worded }) {
+  const parts = briefly(value).split(/(-?\p{Sc}?\d[\d,.]*(?:e-?\d+|[MBT]\b)?)/u);
   return (
-    <bdi class="rfx-value">
+    <bdi class="rfx-value" title={inFull(value)}>
       {parts.map((part, at) => (
         <span key={at} class={at % 2 ? "rfx-digits" : undefined}>
           {part}

@@ -5,6 +5,10 @@ import { useQuery } from "../views/query";
 import { LargeChart } from "./chart";
 import type { Chart } from "./shapes";
 
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
 /** One series on all branches: the chart, and its numbers beneath. */
 export function ComparedSeries({ store, name }: { store: Store; name: string }) {
   const { data, error } = useQuery<(Chart & { title: string })[]>(store, "compare.charts", {
@@ -14,7 +18,7 @@ export function ComparedSeries({ store, name }: { store: Store; name: string }) 
   const chart = data?.find(({ title }) => title === column) ?? data?.[0];
   if (!data || !chart) return <p class="rfx-muted">{error ?? "Loading…"}</p>;
   return (
-    <div class="rfx-compared-series">
+    <div class="rfx-compared-series" ref={bringIntoView}>
       {data.length > 1 && (
         <Select
           label={`Column of ${name}`}

@@ -51,7 +51,7 @@ export function Inspector({ store, id }: { store: Store; id: string }) {
       </div>
       <div class="rfx-headline">
         <Value node={node} /> {node.change && <Delta change={node.change} />}
-        {node.short && <bdi class="rfx-aside">{node.text}</bdi>}
+        <bdi class="rfx-aside">{node.last?.label ?? (node.short && node.text)}</bdi>
       </div>
       {data?.chart && node.status === "fresh" && (
         <LargeChart chart={data.chart} label={id} height={140} dark={store.dark.value} />

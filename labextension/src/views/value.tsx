@@ -14,14 +14,14 @@ export function briefly(value: Worded): string {
   return value.last ? briefly(value.last) : (value.short ?? value.text);
 }
 
-/** What `briefly` leaves out is here. */
-export function inFull({ text, last }: Worded): string {
-  return last ? `${text}; ${last.label}: ${last.text}` : text;
+/** The exact value, where `briefly` leaves something out. */
+export function inFull({ text, short, last }: Worded): string | undefined {
+  return last ? `${text}; ${last.label}: ${last.text}` : short && text;
 }
 
 /** A value. Any status but fresh is spelled out, so that an old value never passes for new. */
 export function Value({ node }: { node: Worded & { status: Status } }) {
-  const [text, title] = [briefly(node), node.last || node.short ? inFull(node) : undefined];
+  const [text, title] = [briefly(node), inFull(node)];
   if (node.status === "fresh")
     return (
       <bdi class="rfx-value" title={title}>
