@@ -26,10 +26,10 @@ from ..values.formatting import (
     is_number,
 )
 from ..values.sealed import Stored, is_dropped, peeked
+from .line_charts import Drawn, last_of, spark, value_at
+from .number_lines import Line, label_text, lines_of
 from .outline import Outline, Place, group_id
 from .requests import Json
-from .series import Line, label_text, lines_of
-from .series_charts import Drawn, last_of, spark, value_at
 
 _ENDINGS = {"converged": "converged", "until": "done", "stalled": "stalled"}
 _WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.BLOCKED, Status.STALE, Status.WAITING, Status.FRESH)

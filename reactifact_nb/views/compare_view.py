@@ -23,9 +23,9 @@ from ..values.parts import part_of
 from ..values.sealed import same_stored, seal
 from .boxes import amount, change_between, ending, flag_of, text_of
 from .cell_list import part_flags
+from .line_charts import Drawn, chart, last_of, spark, value_at
+from .number_lines import Line, label_text, lines_of
 from .requests import Json, handler
-from .series import Line, label_text, lines_of
-from .series_charts import Drawn, chart, last_of, spark, value_at
 from .session import Session
 
 MOST_ROWS = 300

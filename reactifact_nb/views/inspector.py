@@ -24,10 +24,10 @@ from ..values.sealed import Stored, is_dropped, peeked
 from .boxes import Boxes, ending, text_of
 from .cell_list import cells_in
 from .edit_requests import Text, pin_field
+from .line_charts import chart
+from .number_lines import lines_of
 from .outline import Direction, Place
 from .requests import Json, handler
-from .series import lines_of
-from .series_charts import chart
 from .session import Session
 from .typed_numbers import spell
 

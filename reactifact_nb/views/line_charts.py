@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ..values.address import LONGEST_ADDRESS, joined
 from ..values.formatting import clip, format_number
+from .number_lines import Line, label_text, matched, thinned
 from .requests import Json
-from .series import Line, label_text, matched, thinned
 
 SPARK_POINTS, CHART_POINTS = 100, 400
 SPARK_HEIGHT = 1_000
