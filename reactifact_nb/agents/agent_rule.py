@@ -98,7 +98,7 @@ class AgentRule(Consumer):
                 ],
             )
 
-    def unwire(self, engine: Engine, name: str, stand_in: Rule) -> None:
+    def unwire(self, engine: Engine, name: str, placeholder: Rule) -> None:
         self.uninstall(engine, name)
         for node in catalogue_of(engine).runs[name]:
-            node.rule = stand_in
+            node.rule = placeholder

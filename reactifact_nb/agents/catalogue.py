@@ -61,12 +61,12 @@ class Catalogue(Index[Rule]):
         self._in_order: dict[str, list[Node]] = {}
         self._ids: dict[str, frozenset[str]] = {}
         for node in self.graph.slots:
-            self.refile(node)
+            self.reindex(node)
 
     def released(self, name: str) -> None:
         force(self.engine, [self.graph.nodes[key] for key in self.contested.pop(name, ())])
 
-    def refile(self, node: Node) -> None:
+    def reindex(self, node: Node) -> None:
         """Bring a node's membership in line with its value."""
         rule = self.engine.fact((RULE, node.name)) if isinstance(node.key, str) else None
         kinds = getattr(node.value, "kinds", ()) if rule is not None and rule.typed else ()

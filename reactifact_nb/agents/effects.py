@@ -54,7 +54,7 @@ class RunContext:
     def __init__(self, engine: Engine, agent: Consumer, run: tuple[str, ...], plan: Plan) -> None:
         self._engine, self._agent, self._run, self._groups = engine, agent, run, plan.detail
         state, history = engine.state, engine.history
-        self._given: list[Artifact[Any]] = [Artifact(state[node.key], history) for node in plan.sources]
+        self._given: list[Artifact[Any]] = [Artifact(state[node.key], history) for node in plan.parents]
         self.inputs = self._given.copy()
         if agent.remembers:
             self._memories = {name: state[name] for name in agent.remembers if name in state}

@@ -36,6 +36,8 @@ class Setting(NamedTuple):
 
     def _accepts_all(self, column: Column) -> bool:
         rule = self.rule
+        if type(rule).check is not Input.check:  # a check of its own may change or refuse any value
+            return False
         if rule.type not in (Number, int, float) or not rule.field.keys() <= _INTERVAL_KEYWORDS:
             return False
         return column.ends is not None and all(type(self._checked([end])) is type(end) for end in column.ends)

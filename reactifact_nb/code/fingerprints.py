@@ -132,7 +132,7 @@ class Code:
         return calls_unseen or not self._uses_no_library or not _PRINTS.isdisjoint(self.reach.names)
 
     @property
-    def attended(self) -> bool:
+    def needs_run_context(self) -> bool:
         """Whether a run needs `running` around it."""
         return bool(self.written) or "decimal" in self.reach.packages
 

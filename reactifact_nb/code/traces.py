@@ -49,7 +49,10 @@ class Trace:
     files: Mapping[Place, str] = field(default_factory=dict)
     """The hash of each file, folder and database, as it was read."""
     doubts: tuple[int, ...] | None = field(default=None, compare=False)
-    """Of the connections that it used. They end with the kernel, so a stored trace has none."""
+    """How often a cell has used each of its connections, and so may have changed what is behind them.
+
+    The counts end with the kernel, so a stored trace has none.
+    """
 
     def changed_files(self) -> list[str]:
         return [place[1] for place, hashed in self.files.items() if content_hash(place) != hashed]

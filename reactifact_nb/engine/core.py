@@ -1,4 +1,4 @@
-"""One branch's engine, with the only write path, and the rules that it calls. Each needs the other."""
+"""One branch's `Engine`, with the only write path. `Rule` is here too, as each refers to the other."""
 
 from __future__ import annotations
 
@@ -36,10 +36,10 @@ class Rule:
     """Says how a node gets its value. Rules are facts in the state, shared by commits and branches."""
 
     role: ClassVar[str]
-    """What users call this kind of rule, in messages and in a stored file."""
+    """What users call this kind of rule. A declaration may replace only a rule of the same role."""
 
     box: ClassVar[Literal["input", "formula", "artifact", "memory"]] = "formula"
-    """How the graph draws its artifact."""
+    """Which of the four kinds of box the graph draws for its artifact."""
 
     is_input: ClassVar[bool] = False
     """Whether people set its value."""
@@ -69,6 +69,7 @@ class Rule:
 
     @property
     def source(self) -> str:
+        """Its code, as text."""
         return "" if self.code is None else self.code.source
 
     def source_in(self, lookup: Lookup) -> str:
@@ -102,7 +103,7 @@ class Rule:
             graph.link(graph.node(parent), node)
         node.rule = engine.fact((STAND_IN, name)) or self
         graph.revisit(node)
-        engine.index.refile(node)
+        engine.index.reindex(node)
 
     def uninstall(self, engine: Engine, name: str) -> None:
         node = engine.graph.node(name)
@@ -122,10 +123,10 @@ class Rule:
     def check_pin(self, engine: Engine, name: str, value: Any) -> None:
         """Raise unless `value` may stand in for its result."""
 
-    def unwire(self, engine: Engine, name: str, stand_in: Rule) -> None:
+    def unwire(self, engine: Engine, name: str, placeholder: Rule) -> None:
         """Back out of an `install` that failed."""
         self.uninstall(engine, name)
-        engine.graph.node(name).rule = stand_in
+        engine.graph.node(name).rule = placeholder
 
     def update(self, engine: Engine, node: Node) -> None:
         """Bring `node` up to date. All of its parents already are."""
@@ -188,12 +189,13 @@ class Engine(Transaction[Rule]):
         # The transaction under way:
         self.kind = RESULTS
         self.source: int | None = None
+        """The commit that it merges, follows or takes back."""
         self.recall: Sequence[Lookup] = ()
         """Other states, whose results are reused where they were made from the same code and versions."""
         self.interrupt: BaseException | None = None
         """Once it is set, nothing more runs. The edit is kept, the rest goes stale, and this is raised."""
         self.active: Node | None = None
-        self.side_log: RunLog | None = None
+        self.shortcut_run_log: RunLog | None = None
         """What the shortcut now running has printed or noted, if anything."""
         self.is_capturing = False
 
@@ -216,14 +218,14 @@ class Engine(Transaction[Rule]):
         """Where an artifact or a run stands in the graph, for reading."""
         return self.graph.nodes.get(key)
 
-    def ready(self, touching: object = None) -> None:
-        """Make the state current. The caller holds the lock."""
+    def ready(self, name_read: object = None) -> None:
+        """Make the state current. The caller holds the lock. A run that asks is going by the back door."""
         project, run = self.project, current_run.get()
         if run is not None and project in (run.engine.project, run.engine.project.root):
-            raise _back_door(run.name, touching)
+            raise _back_door(run.name, name_read)
         if project.writer is not None:
             active = project.writer.active
-            raise _back_door("A validator" if active is None else active.name, touching)
+            raise _back_door("A validator" if active is None else active.name, name_read)
         if self.lagging:
             self._catch_up()
 
@@ -279,11 +281,11 @@ class Engine(Transaction[Rule]):
         return stop
 
     @contextmanager
-    def reading(self, touching: object = None) -> Iterator[Engine]:
+    def reading(self, name_read: object = None) -> Iterator[Engine]:
         """Hold the model still, and up to date, for a look at it."""
         self.project.sync()
         with self.project.lock:
-            self.ready(touching)
+            self.ready(name_read)
             yield self
 
     def write(self, kind: str, change: Callable[..., Any], *args: Any) -> Any:
@@ -354,7 +356,7 @@ class Engine(Transaction[Rule]):
             if node.shortcut is None or not node.shortcut():
                 node.shortcut = None
                 if node.rule is None:
-                    self._vacate(node)
+                    self._mark_absent(node)
                 else:
                     node.rule.update(self, node)
 
@@ -368,10 +370,10 @@ class Engine(Transaction[Rule]):
         """A run by shortcut has no log until it needs one."""
         if self.active is None or self.active.shortcut is None:
             return None
-        self.side_log = self.side_log or RunLog()
-        return self.side_log
+        self.shortcut_run_log = self.shortcut_run_log or RunLog()
+        return self.shortcut_run_log
 
-    def _vacate(self, node: Node) -> None:
+    def _mark_absent(self, node: Node) -> None:
         if node.hold is not ABSENT and isinstance(node.key, str):
             self.jobs.cancel(node.key)
             self.put(node, None, None, ABSENT)
@@ -423,6 +425,7 @@ class Engine(Transaction[Rule]):
         self.built, self.lagging = False, True
         commits = self.history.records
         if self.log and len(commits) > self.number and commits[self.number][LANE] == self.lane.id:
+            # The interrupt came after the commit was made, so that is finished and not undone.
             if self.lane.head != self.number:
                 self.lane.commits.append(self.number)
             self.head = self.number
@@ -431,7 +434,7 @@ class Engine(Transaction[Rule]):
         self.outdate_followers()
         self.jobs.abandon_starting()
         self.graph.heap.clear()
-        self.side_log = None
+        self.shortcut_run_log = None
         for wake in self.waiters:
             wake()
 
@@ -440,13 +443,13 @@ def rule_at(lookup: Lookup, name: str) -> Rule | None:
     return fact(lookup, (RULE, name))
 
 
-def _back_door(culprit: str, touching: object) -> BackDoorError:
-    if not isinstance(touching, str):
+def _back_door(culprit: str, name_read: object) -> BackDoorError:
+    if not isinstance(name_read, str):
         return BackDoorError(
             f"{culprit!r} uses the model that it is part of. A formula takes parameters and returns its "
             "result; an agent uses the `context` and `effects` that it is given."
         )
     return BackDoorError(
-        f"{culprit!r} reads {touching!r} from the workbench, which would ignore scenarios and sweeps. "
-        f"Add a parameter {touching!r} instead (for an agent, a Consume)."
+        f"{culprit!r} reads {name_read!r} from the workbench, which would ignore scenarios and sweeps. "
+        f"Add a parameter {name_read!r} instead (for an agent, a Consume)."
     )

@@ -41,8 +41,8 @@ def offer(
         except BaseException as raised:
             result, error = None, raised
         seconds = perf_counter() - started
-        if engine.side_log or not advance(engine, node, result, seconds):
-            log, engine.side_log = engine.side_log, None
+        if engine.shortcut_run_log or not advance(engine, node, result, seconds):
+            log, engine.shortcut_run_log = engine.shortcut_run_log, None
             conclude(result, error, seconds if log is None else log.ended(seconds))
             if node.hold is not None:
                 node.shortcut = None

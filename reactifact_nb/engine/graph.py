@@ -36,7 +36,7 @@ class GraphNode(Generic[R]):
         self.parents: dict[GraphNode[R], None] = {}
         self.children: dict[GraphNode[R], None] = {}
         self.rank = slot
-        """Height and slot in one integer, which is all that the queue has to compare."""
+        """Its height and its index in `Graph.slots`, as one integer for the queue to compare."""
         self.queued = False
         self.value: Any = None if record is None else record[VALUE]
         self.hold: Hold | None = ABSENT if record is None else record[HOLD]
@@ -47,7 +47,7 @@ class GraphNode(Generic[R]):
         self.shortcut: Callable[[], bool] | None = None
         """Brings it up to date, unless it returns False. See `fast_path.py`."""
         self.scalar: type | None = type(self.value) if type(self.value) in SCALARS else None
-        """The type of the value, if `<` and `>` tell whether another of that type is a change."""
+        """The type of the value, if `<` and `>` tell a change. `!=` would take NaN for one."""
         self.wanted = False
         """A reader is waiting, so it runs even if it is lazy."""
         self.forced = False
@@ -112,8 +112,8 @@ class Graph(Generic[R]):
     def _make_room(self, parent: GraphNode[R], child: GraphNode[R]) -> None:
         if parent is child:
             raise CycleError([child.name, child.name])
-        # Raising the child's descendants and lowering the parent's ancestors both work. Racing them
-        # costs the smaller, which keeps defining a model linear in any order.
+        # Raising the child's descendants and lowering the parent's ancestors both work. Both are stepped
+        # in turn and the first to finish is used, which keeps defining a model linear in any order.
         raising, lowering = _shift(child, parent, 1), _shift(parent, child, -1)
         moved = None
         while moved is None:

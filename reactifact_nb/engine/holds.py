@@ -15,7 +15,7 @@ LACKING: Final = Hold(Status.WAITING)
 """Something upstream does not exist."""
 
 
-_GRAVITY: Final = [Status.STALE, Status.SKIPPED, Status.WAITING, Status.BLOCKED]
+_SEVERITY: Final = [Status.STALE, Status.SKIPPED, Status.WAITING, Status.BLOCKED]
 
 
 def consequence(hold: Hold) -> Hold:
@@ -33,7 +33,7 @@ def obstacle(parents: Iterable[GraphNode[Any]]) -> Hold | None:
     holds = [consequence(parent.hold) for parent in parents if parent.hold is not None]
     if len(holds) < 2:
         return holds[0] if holds else None
-    return max(holds, key=lambda hold: (_GRAVITY.index(hold.status), hold.origin is not None))
+    return max(holds, key=lambda hold: (_SEVERITY.index(hold.status), hold.origin is not None))
 
 
 def obstacle_to_any(parents: list[GraphNode[Any]]) -> Hold | None:
@@ -49,7 +49,7 @@ def obstacle_to_any(parents: list[GraphNode[Any]]) -> Hold | None:
 
 
 def is_pending(hold: Hold | None) -> bool:
-    """Whether asking or waiting for the value will end this hold."""
+    """Whether asking or waiting for the value will end this hold. Unlike `is_awaited`, a lazy one counts."""
     return hold is not None and hold.status in (Status.STALE, Status.RUNNING) and hold.error is None
 
 

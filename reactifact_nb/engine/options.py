@@ -65,12 +65,12 @@ class Options:
 
     @cached_property
     def persistent(self) -> bool:
-        """Whether there is more to a run than one call."""
+        """Whether it has retries, a timeout or a fallback."""
         return bool(self.retries) or self.timeout is not None or self.fallback is not NO_FALLBACK
 
     @cached_property
     def guarded(self) -> bool:
-        """Whether something comes before the call."""
+        """Whether it is costly or debounced, so that something comes before the call."""
         return self.costly or self.debounce > 0
 
     @property

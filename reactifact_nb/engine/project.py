@@ -46,6 +46,7 @@ class Project(Generic[E]):
         self.within: Invocation[E] | None = None
         """The run that this model is nested in."""
         self.on_demand = False
+        """Whether it is a sandbox or a view of the past, where nothing runs until it is read."""
         self.allow_costly = True
         self.outside_changes = -1
         self.files: dict[Place, Stamp] = {}

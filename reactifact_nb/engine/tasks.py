@@ -52,8 +52,10 @@ class Plan:
     """A run that could start now."""
 
     basis: Basis
-    sources: list[Node]
+    parents: list[Node]
+    """Those whose values it reads."""
     detail: Any = None
+    """Whatever `prepare` needs besides."""
 
 
 class Task(Rule):
@@ -92,6 +94,7 @@ class Task(Rule):
         return recorded == now
 
     def predates_traces(self, result: Any) -> bool:
+        """Whether a result stems from a file of format 1, which has no traces."""
         return False
 
     def sleeps(self, engine: Engine) -> bool:
@@ -115,7 +118,7 @@ class Task(Rule):
                 return self.clear(engine, node, plan)
             self.hold_back(engine, node, plan)
             return self.failed(engine, node) if plan.status is Status.FAILED else None
-        self._look_around(engine, node, plan)
+        self._update_surroundings(engine, node, plan)
         if not node.forced:
             if key in jobs and self.matches(engine, jobs[key].basis, plan.basis):
                 return None  # the very run is under way
@@ -126,15 +129,15 @@ class Task(Rule):
         return self.start(engine, node, plan)
 
     def _plan_or_hold(self, engine: Engine, node: Node) -> Plan | Hold:
-        if self.code.outgrown:
+        if self.code.outgrown:  # it was built from a definition that a cell has since rewritten
             return _needs_its_cell(node, self.code.outgrown)
         try:
             return self.plan(engine, node)
         except Exception as error:
             return Hold(Status.FAILED, node.name, error)
 
-    def _look_around(self, engine: Engine, node: Node, plan: Plan) -> None:
-        values, reruns = [source.value for source in plan.sources], engine.project.reruns_of(node.key)
+    def _update_surroundings(self, engine: Engine, node: Node, plan: Plan) -> None:
+        values, reruns = [source.value for source in plan.parents], engine.project.reruns_of(node.key)
         if node.surroundings is None or not node.surroundings.still_are(self.code, values, reruns):
             node.surroundings = Surroundings(self.code, values, reruns, self.options.costly)
 
@@ -158,7 +161,7 @@ class Task(Rule):
         if engine.state[node.key].commit == engine.number:
             return None  # made in this very transaction, from versions that no state on record has
         basis = self.recorded_basis(engine.before(), node.key)
-        return basis and Outcome(basis)
+        return None if basis is None else Outcome(basis)
 
     def _on_record(self, engine: Engine, node: Node) -> Iterator[tuple[Lookup, Entry | None, Outcome | None]]:
         """The last finished run in each state that may be recalled, and in this one."""
@@ -166,11 +169,12 @@ class Task(Rule):
         if engine.kind in (FOLLOW, INHERIT) and own is not None and own.error is None:
             yield engine.state.get, engine.state.get(node.key), own  # if it holds, nothing need change
         for past in engine.recall:
-            entry = past(node.key)
-            if entry is not None:
-                hold = entry.hold
-                basis = None if hold is not None else self.recorded_basis(past, node.key)
-                yield past, entry, hold.last if hold is not None else basis and Outcome(basis)
+            if (entry := past(node.key)) is None:
+                continue
+            if entry.hold is not None:
+                yield past, entry, entry.hold.last
+            elif (basis := self.recorded_basis(past, node.key)) is not None:
+                yield past, entry, Outcome(basis)
         yield engine.state.get, engine.state.get(node.key), own
 
     def _recall(self, engine: Engine, node: Node, plan: Plan) -> bool:
@@ -220,7 +224,7 @@ class Task(Rule):
         """Called when `node` has just failed."""
 
     def _cache_key(self, plan: Plan) -> str:
-        return digest((self.fingerprint, [(source.key, peeked(source.value)) for source in plan.sources]))
+        return digest((self.fingerprint, [(source.key, peeked(source.value)) for source in plan.parents]))
 
     def _run(self, engine: Engine, node: Node, plan: Plan) -> None:
         project, options, hold = engine.project, self.options, node.hold
@@ -231,7 +235,13 @@ class Task(Rule):
         invocation = Invocation(engine, node.key, node.name, log, project.progressed)
         cache_key = self._cache_key(plan) if options.cache else None
         work = self.prepare(engine, node, plan)
-        if project.watched or project.bound or project.around_run or self.code.attended or options.guarded:
+        if (
+            project.watched
+            or project.bound
+            or project.around_run
+            or self.code.needs_run_context
+            or options.guarded
+        ):
             work = partial(self._guarded, invocation, work)
         if node.surroundings.arithmetic:
             work = partial(_with_arithmetic, node.surroundings.arithmetic, work)
@@ -267,11 +277,12 @@ class Task(Rule):
         run = job.invocation
         del engine.jobs[run.key]
         node = engine.graph.node(run.key)  # the graph may have been rebuilt since the run began
+        # Its trace is that of the run's start. If that no longer holds, it runs again.
         now, node.surroundings = node.surroundings, began_in
         self.conclude(engine, node, result, error, run.log, job.basis, cache_key)
         node.surroundings = now or began_in
         if began_in.predate_a_change and isinstance(plan := self._plan_or_hold(engine, node), Plan):
-            self._look_around(engine, node, plan)
+            self._update_surroundings(engine, node, plan)
         if not node.surroundings.vouch_for(engine.fact(trace_key(node.key))):
             engine.graph.revisit(node)
 
@@ -387,5 +398,6 @@ def version_of(engine: Engine, node: Node) -> int | None:
 def has_outcome(node: Node) -> bool:
     """Whether a node shows how a run ended. Any other is checked when its turn comes."""
     hold = node.hold
-    run_failed = hold is not None and hold.last is not None and hold.error is hold.last.error is not None
+    last_error = None if hold is None or hold.last is None else hold.last.error
+    run_failed = hold is not None and last_error is not None and hold.error is last_error
     return isinstance(node.rule, Task) and (hold is None or run_failed)

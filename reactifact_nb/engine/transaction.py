@@ -38,7 +38,7 @@ R = TypeVar("R", bound=Fingerprinted)
 class Index(Generic[R]):
     """What an upper layer keeps about the nodes of a graph. This one keeps nothing."""
 
-    def refile(self, node: GraphNode[R]) -> None:
+    def reindex(self, node: GraphNode[R]) -> None:
         """An artifact has got another rule, or a value of another type."""
 
     def released(self, name: str) -> None:
@@ -74,7 +74,8 @@ class Transaction(Generic[R]):
         previous = self.records.get(key)
         record = (key, value, version, hold, previous, run, self.number)
         self.log.append(record)
-        if version == len(node.versions):
+        is_new_version = version == len(node.versions)
+        if is_new_version:
             node.versions.append(record)
         self.records[key] = record
         node.value, node.hold = value, hold
@@ -84,7 +85,7 @@ class Transaction(Generic[R]):
         if retyped:
             node.scalar = type(value) if type(value) in SCALARS else None
             if type(key) is str:
-                self.index.refile(node)
+                self.index.reindex(node)
         was_awaited, node.awaited = node.awaited, is_awaited(hold)
         if was_awaited and node.awaited and type(key) is str and value is old:
             return  # its children go on waiting, whether it is due or running
@@ -104,7 +105,7 @@ class Transaction(Generic[R]):
             entry = past(node.key)
             if entry and entry.version not in (None, UNNUMBERED) and same_stored(entry.value, value):
                 return self.adopt(node, entry, None, run)
-        if (entry := _holding(value, node, self.state.get(node.key))) is not None:
+        if (entry := _entry_if_equal(value, node, self.state.get(node.key))) is not None:
             return self.adopt(node, entry, None, run)
         return self.put(node, value, len(node.versions), None, run)
 
@@ -121,9 +122,10 @@ class Transaction(Generic[R]):
         current = self.state.get(node.key)
         if self.kind == INHERIT or (self.kind == FOLLOW and node.hold is not None):
             # A branch that made an equal result by itself keeps its own version.
-            entry = _holding(entry.value, node, current) or entry
+            entry = _entry_if_equal(entry.value, node, current) or entry
         kept = current is not None and current.value is entry.value and current.version == entry.version
-        if not (kept and run is None and hold == node.hold and node.hold is not ABSENT):
+        is_unchanged = kept and run is None and hold == node.hold and node.hold is not ABSENT
+        if not is_unchanged:
             self.put(node, entry.value, entry.version, hold, run)
 
     def withhold(self, node: GraphNode[R], hold: Hold, run: float | RunLog | None = None) -> None:
@@ -142,6 +144,7 @@ class Transaction(Generic[R]):
     @overload
     def fact(self, key: Key) -> Any: ...
     def fact(self, key: Key) -> Any:
+        """The value under any key, or None: a fact's, or the last good one of an artifact."""
         record = self.records.get(key)
         return None if record is None else record[VALUE]
 
@@ -184,8 +187,8 @@ def _same_type(node: GraphNode[R], value: Any, old: Any) -> bool:
     return value.kinds == old.kinds and (not node.children or value.held_code() == old.held_code())
 
 
-def _holding(value: Stored, node: GraphNode[R], entry: Entry | None) -> Entry | None:
-    """A node's entry, if its version is one of `value`."""
+def _entry_if_equal(value: Stored, node: GraphNode[R], entry: Entry | None) -> Entry | None:
+    """A node's entry, if it holds an equal value already."""
     if entry is None or entry.version is None:
         return None
     old, rule = entry.value, node.rule

@@ -101,7 +101,7 @@ Records = dict[Key, Record]
 
 
 def is_awaited(hold: Hold | None) -> bool:
-    """Whether a run that is due or under way, here or upstream, is all that the hold is for."""
+    """Whether it only waits for a run to finish, its own or one upstream."""
     return hold is not None and hold.origin is None and (hold.status is _STALE or hold.status is _RUNNING)
 
 

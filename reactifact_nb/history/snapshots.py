@@ -129,9 +129,8 @@ class Snapshot(Mapping[Key, Entry]):
 
     def without_past(self, keep: Callable[[Key], bool]) -> Snapshot:
         """Some of it, without the earlier records that hang on each."""
-        return Snapshot(
-            {key: (*record[:4], None, None, 0) for key, record in self.records.items() if keep(key)}
-        )
+        kept = (record for key, record in self.records.items() if keep(key))
+        return Snapshot({r[KEY]: (r[KEY], r[VALUE], r[VERSION], r[HOLD], None, None, 0) for r in kept})
 
     def artifact_names(self) -> list[str]:
         return [

@@ -79,7 +79,7 @@ class Formula(Task):
 
     def check_result(self, value: Any) -> None:
         if not self.options.map:
-            Contract(self.returns).check(value, f"The result of {self.name!r}".__str__)
+            Contract(self.returns).check(value, lambda: f"The result of {self.name!r}")
 
     def check_pin(self, engine: Engine, name: str, value: Any) -> None:
         self.check_result(value)
@@ -117,18 +117,19 @@ class Formula(Task):
                 return Hold(Status.SKIPPED, node.name)
         sources = [nodes[name] for name in self.reads]
         needed = [s for s in sources if not (s.hold is ABSENT and s.key in self.defaults)]
-        if hold := obstacle(needed) if self.options.wait == "all" else obstacle_to_any(needed):
+        hold = obstacle(needed) if self.options.wait == "all" else obstacle_to_any(needed)
+        if hold is not None:
             return hold
         reads = tuple((source.name, version_of(engine, source)) for source in sources)
         return Plan((self.fingerprint, reads), [source for source in sources if source.hold is None])
 
-    def holders(self, engine: Engine) -> list[Any]:
+    def argument_slots(self, engine: Engine) -> list[Any]:
         """For each argument, an object whose `.value` is its stored value."""
         nodes = (engine.graph.nodes[name] for name in self.arguments)
         return [n if n.hold is None else SimpleNamespace(value=self.defaults.get(n.name)) for n in nodes]
 
     def prepare(self, engine: Engine, node: Node, plan: Plan) -> Work:
-        return partial(self.evaluate, [holder.value for holder in self.holders(engine)])
+        return partial(self.evaluate, [holder.value for holder in self.argument_slots(engine)])
 
     async def evaluate(self, stored: Sequence[Any], caller: Caller) -> Any:
         def attempt() -> Any:
@@ -206,7 +207,7 @@ class Formula(Task):
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
         watched_over = engine.project.around_run or node.surroundings.need_a_look_each_run
         if self.is_direct and not (self.sleeps(engine) or watched_over or engine.interrupt):
-            holders = self.holders(engine)
+            holders = self.argument_slots(engine)
             stored = [holder.value for holder in holders]
             call = self.function if needs_no_checks(self.wiring, stored, node.value) else self.call
             compute = on_values(self.code.isolated(call), holders)

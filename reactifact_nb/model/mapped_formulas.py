@@ -89,7 +89,9 @@ class MappedFormula(Formula):
                 self._recover(engine, node, last.basis)
                 files = trace.files if trace else {}
                 node.memo.touched = {place: Touch(hashed, True) for place, hashed in files.items()}
-        return partial(self._evaluate_all, [holder.value for holder in self.holders(engine)], node.memo)
+        return partial(
+            self._evaluate_all, [holder.value for holder in self.argument_slots(engine)], node.memo
+        )
 
     def settled(self, engine: Engine, node: Node, plan: Plan) -> None:
         if engine.recall:

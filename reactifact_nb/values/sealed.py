@@ -137,10 +137,12 @@ def _field_names(cls: type[BaseModel]) -> set[str]:
 
 
 def opened(stored: Stored) -> Any:
+    """A copy of the value."""
     return stored.open() if isinstance(stored, Sealed) else stored
 
 
 def peeked(stored: Stored) -> Any:
+    """The value itself, which must not be mutated."""
     return stored.peek() if isinstance(stored, Sealed) else stored
 
 

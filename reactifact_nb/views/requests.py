@@ -49,6 +49,8 @@ def handler(op: str, *, writes: bool = False) -> Callable[[F], F]:
     """Register `function(session, **args)` to answer `op`. One that `writes` is refused in the past."""
 
     def register(function: F) -> F:
+        if op in _HANDLERS:
+            raise ValueError(f"The request {op!r} has a handler already.")
         _HANDLERS[op] = Handler(function, writes)
         return function
 

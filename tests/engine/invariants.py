@@ -29,7 +29,10 @@ def _at_rest(engine: Engine) -> Claims:
     yield "the queue is empty", not graph.heap and not any(node.queued for node in graph.slots)
     yield "all that was written is committed", not engine.log and engine.head == engine.lane.head
     yield "each job has been launched", not engine.jobs.starting
-    yield "nothing is left of the last transaction", not (engine.active or engine.recall or engine.side_log)
+    yield (
+        "nothing is left of the last transaction",
+        not (engine.active or engine.recall or engine.shortcut_run_log),
+    )
     if upstream is not None and not engine.lagging:
         yield "it will be told when its upstream moves", engine in upstream.followers
 
