@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, get_type_hints
 from ..engine.core import rule_at
 from ..errors import DefinitionError, ReactifactError
 from ..history.snapshots import Lookup, fact
-from ..values.address import Address
+from ..values.address import Address, is_path
 from ..values.parts import part_of
 from ..values.validation import Contract, types_meeting
 from .naming import AS_WRITTEN, Naming
@@ -77,7 +77,7 @@ def address_in(lookup: Lookup, text: str) -> Address:
             part_of(fact(lookup, found.name), found.path.partition("[")[0], found.name)
         except ReactifactError:
             found = None
-    return found or Address.guess(text)
+    return found if found is not None and is_path(found.path) else Address.guess(text)
 
 
 def _hints(function: Any, signature: inspect.Signature) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..engine.core import rule_at
 from ..history.snapshots import Lookup, fact
 from ..model.part_fields import unit_at
-from ..values.address import Address, Label, joined, steps_of, text_of
+from ..values.address import Address, Label, is_path, joined, steps_of, text_of
 from ..values.formatting import format_value
 from ..values.parts import Route, container_of, leaves_at
 from ..values.sealed import Sealed, Stored, is_dropped, peeked
@@ -50,7 +50,7 @@ class ValueReport(Report):
             return PERCENT_POINTS
         if (address := Address.parse(str(row), units.__contains__)) is None:
             return None
-        *_, last = None, *steps_of(address.path)
+        *_, last = None, *(steps_of(address.path) if is_path(address.path) else ())
         own = units[address.name]
         unit: str | None = own.get(last.text if isinstance(last, Label) else "", own[""])
         return unit

@@ -57,10 +57,7 @@ class Address(NamedTuple):
     def guess(cls, text: str) -> Address:
         """Where a text points while its artifact does not exist yet: the name ends at the first bracket."""
         name, bracket, rest = text.partition("[")
-        if not name:
-            return cls(text)
-        steps_of(bracket + rest, name)  # refuses a malformed one
-        return cls(name, bracket + rest)
+        return cls(name, bracket + rest) if name and is_path(bracket + rest) else cls(text)
 
     def __str__(self) -> str:
         return joined(self.name, self.path)
@@ -111,6 +108,14 @@ def steps_of(path: str, owner: str = "") -> tuple[Step, ...]:
     except ValueError as problem:
         raise InvalidValue(f"{joined(owner, path)!r} is no address: {problem}.") from None
     return tuple(steps)
+
+
+def is_path(text: str) -> bool:
+    try:
+        steps_of(text)
+    except InvalidValue:
+        return False
+    return True
 
 
 def _selectors(text: str, at: int, shift: int) -> tuple[tuple[Selector, ...], int]:

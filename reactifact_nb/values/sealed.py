@@ -176,6 +176,7 @@ def _field_names(cls: type[BaseModel]) -> set[str]:
 
 
 def opened(stored: Stored) -> Any:
+    """A copy of the value."""
     return stored.open() if isinstance(stored, Sealed) else stored
 
 
@@ -184,6 +185,7 @@ def lent(stored: Stored) -> Any:
 
 
 def peeked(stored: Stored) -> Any:
+    """The value itself, which must not be mutated."""
     return stored.peek() if isinstance(stored, Sealed) else stored
 
 
