@@ -13,7 +13,7 @@ from typing import Any, Final
 from ..engine.attempts import ON_THIS_THREAD, finish
 from ..errors import DefinitionError, InvalidValue
 from ..model.formulas import Formula
-from ..values.sealed import Sealed, Stored, opened, peeked, seal
+from ..values.sealed import Sealed, Stored, lent, peeked, seal
 from ..values.shapes import ATOMS
 from ..values.validation import Contract, adapter_for, types_meeting
 from .point_columns import Column, Constant, Failure, Source
@@ -121,7 +121,7 @@ class Calls:
         def attempt() -> Any:
             if errors and (first := errors.pop()):
                 raise first
-            return self.rule.call(*map(opened, stored))
+            return self.rule.call(*map(lent, stored))
 
         try:
             return self._sealed(self.rule.code.isolated(self.rule.direct_call)(attempt))
@@ -175,7 +175,7 @@ def _call_each(
     moving = [each.values for each in arguments if isinstance(each, Column)]
     feeds = _feeds(arguments)
     boxed = any(isinstance(a.stored, Sealed) if isinstance(a, Constant) else not a.atomic for a in arguments)
-    calls: Iterator[Any] = map(lambda _, *stored: keep(call(*map(opened, stored))), repeat(None), *feeds)
+    calls: Iterator[Any] = map(lambda _, *stored: keep(call(*map(lent, stored))), repeat(None), *feeds)
     has_result = False
     # `extend(map(...))` loops in C. It keeps what it has when a call raises, and the feeds go on from there.
     while len(results) < (last := len(moving[0]) if moving else min(count, 1)):

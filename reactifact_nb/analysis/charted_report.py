@@ -28,8 +28,11 @@ class ChartedReport(Report):
     @classmethod
     def of(cls, table: pd.DataFrame, about: About) -> ChartedReport:
         report = cls(table)
-        report._about = about
+        report._about, report.attrs["unit"] = about, about.unit
         return report
+
+    def _unit(self, row: Any, column: Any) -> str | None:
+        return None if str(column).endswith("Δ%") else super()._unit(row, column)
 
     @property
     def plot(self) -> _Plot:
@@ -61,7 +64,7 @@ class ChartedReport(Report):
             )
         worded = Report(self, dtype=object, copy=True)
         for at, (name, column) in enumerate(self.items()):
-            unit = about.unit if name in about.lines or str(name).endswith("Δ") else None
+            unit = self._unit(None, name)
             worded.isetitem(at, np.array([_worded(cell, unit) for cell in column], object))
         notes = "".join(f"<p>{escape(redact(note))}</p>" for note in about.notes)
         # Without these classes, a notebook reads what stands between two dollar signs as TeX.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -21,7 +22,7 @@ from ..model.formulas import Formula
 from ..model.inputs import Input
 from ..model.mapped_formulas import MappedFormula
 from ..model.pin_rule import Pin
-from ..values.sealed import Sealed, Stored
+from ..values.sealed import Sealed, SealedFrame, Stored
 from .point_columns import Failure
 
 
@@ -143,6 +144,8 @@ def cell_of(engine: Engine, node: Node) -> Stored | Failure:
     if not isinstance(node.value, Sealed):
         return node.value
     # In a box of its own, since the model may drop its box once it has moved on.
+    if isinstance(node.value, SealedFrame):
+        return copy(node.value)
     box = Sealed(node.value.peek())
     box.row_key = node.value.row_key
     return box

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..model.formulas import Formula
-from ..values.sealed import opened
+from ..values.sealed import lent
 from .point_columns import Column, Source
 
 _RANDOM_CHECKS = 4
@@ -49,7 +49,7 @@ def on_arrays(
     # The extremes also put the bounds in its annotations to the test, which arrays skip.
     rows = {row for column in (*columns, made) for row in column.extremes}
     for row in sorted(rows.union(Random(count).choices(range(count), k=_RANDOM_CHECKS))):
-        point = [each.at(row) if isinstance(each, Column) else opened(each.stored) for each in arguments]
+        point = [each.at(row) if isinstance(each, Column) else lent(each.stored) for each in arguments]
         try:
             single = rule.call(*point)
             agrees = _close(single, made.at(row))
@@ -63,7 +63,7 @@ def on_arrays(
 def _call(rule: Formula, arguments: Sequence[Source], as_floats: bool = False) -> Any:
     def given(each: Source, writable: bool) -> Any:
         if not isinstance(each, Column):
-            return opened(each.stored)
+            return lent(each.stored)
         dtype = np.float64 if as_floats and each.array.dtype == np.int64 else each.array.dtype
         array = each.array.astype(dtype, copy=writable).view()
         array.flags.writeable = writable

@@ -194,6 +194,78 @@ def draws():
     report("Simulating the vectorized ledger", {"1,000,000 draws": measure(contenders, rounds=15)})
 
 
+def cells():
+    generator, rows = np.random.default_rng(1), 100_000
+    frame = pd.DataFrame({"sku": [f"s{row}" for row in range(rows)], "price": generator.uniform(1, 9, rows)})
+    frame["units"] = generator.integers(1, 99, rows)
+
+    def revenue(prices):
+        return (prices["price"] * prices["units"]).sum()
+
+    wb = Workbench()
+    wb.table("prices", frame, key="sku")
+    wb.formula(revenue)
+
+    def by_hand():
+        swings = {}
+        for row in range(200):
+            ends = []
+            for factor in (0.9, 1.1):
+                edited = frame.copy(deep=False)
+                edited.iat[row, 1] *= factor
+                ends.append(revenue(edited))
+            swings[f"prices[s{row}].price"] = abs(ends[1] - ends[0])
+        return pd.Series(swings).sort_values(ascending=False)
+
+    def swings(addresses):
+        return wb.tornado("revenue", addresses, spread=0.1).table["swing"]
+
+    ways = {"As a range": ["prices[s0:s199].price"], "Named one by one": list(by_hand().index)}
+    assert all(np.allclose(swings(addresses), by_hand()) for addresses in ways.values())
+    cases = {
+        name: measure({"Python loop": by_hand, OURS: partial(swings, addresses)}, rounds=7)
+        for name, addresses in ways.items()
+    }
+    report("A tornado over 200 cells of a 100,000-row table", cases)
+
+
+def through_twenty(start, points):
+    """A sweep of `x` through 20 formulas on values like `start`, beside the same calls in a loop."""
+
+    def first(start, x):
+        return start * x
+
+    def last(value):
+        return float(value.iat[-1] if value.ndim == 1 else value.iat[-1, -1])
+
+    wb, xs = Workbench(), np.linspace(1, 2, points).tolist()
+    wb.inputs(start=start, x=1.0)
+    wb.formula("f1", first)
+    for position in range(2, 20):
+        as_formula(wb, f"f{position}", f"f{position - 1}")
+    as_formula(wb, "end", "f19", last)
+
+    def bare():
+        ends = []
+        for x in xs:
+            value = first(start, x)
+            for _ in range(18):
+                value = step(value)
+            ends.append(last(value))
+        return ends
+
+    contenders = {"bare calls": bare, OURS: lambda: wb.sweep({"x": xs}, "end").table["end"].tolist()}
+    assert contenders[OURS]() == bare()
+    return {name: seconds / points for name, seconds in measure(contenders, rounds=7).items()}
+
+
+def series():
+    months = pd.Series(np.arange(36.0), pd.period_range("2027-01", periods=36, freq="M"))
+    frame = pd.DataFrame(np.random.default_rng(1).random((100_000, 3)), columns=list("abc"))
+    cases = {"36-value Series": through_twenty(months, 500), "100,000-row frames": through_twenty(frame, 50)}
+    report("A sweep point through 20 formulas", cases)
+
+
 def workers():
     wb = ledger()
 
@@ -224,4 +296,6 @@ if __name__ == "__main__":
     options()
     engine_nodes()
     draws()
+    cells()
+    series()
     workers()
