@@ -16,6 +16,7 @@ from ..model.formulas import Formula
 from ..values.sealed import Sealed, Stored, lent, peeked, seal
 from ..values.shapes import ATOMS
 from ..values.validation import Contract, adapter_for, types_meeting
+from .handed_over import handing_over
 from .point_columns import Column, Constant, Failure, Source
 from .spare_threads import run_watched
 
@@ -64,10 +65,12 @@ class Calls:
         self.unfit: set[Failure] = set()
         """For results that cannot be stored. The call went well, so there is nothing to try again."""
 
-    def first_attempts(self) -> Column:
+    def first_attempts(self, hands_over: bool) -> Column:
         call = self.rule.code.isolated(self.rule.function if self.is_bare else self.rule.call)
         if self.rule.code.written:  # it may return the same object each time
             call = partial(_then, self._stored, call)
+        elif hands_over and self.returns is None:
+            call = handing_over(call)
         call_each = partial(_call_each, self.name, call, self._stored)
         if self.rule.background:
             column = _kept(self._on_threads(call_each), self._stored)

@@ -103,6 +103,12 @@ def plain(text: str) -> str:
     return redact(text).replace("$", r"\$")
 
 
+def abridged(address: str, longest: int) -> str:
+    """Long addresses often differ at their ends only, so the middle goes."""
+    text, start = clip(redact(address), 1_000), longest // 3
+    return text if len(text) <= longest else f"{text[:start]}…{text[start + 1 - longest :]}"
+
+
 class Span:
     """Where some numbers stand on an axis. An infinite one stands a gap beyond all the rest."""
 
@@ -167,18 +173,21 @@ class Canvas:
     def label(self, axis: Any, name: str) -> None:
         unit = self.units.get(name)
         shown_on_ticks = unit is None or unit == "%" or Ticks(unit).symbol == unit
-        text = clip(name, 40) + ("" if shown_on_ticks else f" ({unit})")
+        text = abridged(name, 56 if axis.axis_name == "x" else 40) + ("" if shown_on_ticks else f" ({unit})")
         axis.set_label_text(plain(text), size=SIZE, color=self.colours.muted)
 
     def rows(self, ax: Any, labels: Sequence[str]) -> None:
         """Name the rows of a horizontal chart, from the top down."""
-        longest = 16 if self.narrow else 32
-        ax.set_yticks(range(len(labels)), [plain(clip(label, longest)) for label in labels])
+        longest = 20 if self.narrow else 44
+        ax.set_yticks(range(len(labels)), [plain(abridged(label, longest)) for label in labels])
         ax.tick_params(axis="y", labelcolor=self.colours.text)
         ax.set_ylim(len(labels) - 0.45, -0.55)
 
     def worded(self, name: str, value: Any) -> str:
-        return format_short(value, self.units.get(name))
+        """Cents of a large amount would only crowd a chart."""
+        unit = self.units.get(name)
+        is_large = isinstance(value, float) and unit != "%" and 10_000 <= abs(value) < 1e15
+        return format_short(round(value) if is_large else value, unit)
 
     def write(
         self, ax: Any, text: str, at: tuple[Any, Any], offset: tuple[float, float], **style: Any
@@ -210,7 +219,7 @@ class Canvas:
         ax.set_xlim(low, high)
 
     def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
-        texts = [plain(clip(label, 30)) for label in labels]
+        texts = [plain(abridged(label, 48)) for label in labels]
         fitting = max(1, int(self.width / (7 * max(map(len, texts)) + 50)))
         self.figure.legend(
             handles, texts, loc="outside lower center", ncols=min(len(texts), fitting),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -131,7 +131,6 @@ def draw_waterfall(
     output: str,
     labels: Sequence[str],
     ends: Sequence[Any],
-    signed: Callable[[float], str],
 ) -> None:
     table, colours = table[table["effect"] != 0], canvas.colours
     shown = table if len(table) <= _MOST_ROWS else table.head(_MOST_ROWS - 1)
@@ -146,7 +145,8 @@ def draw_waterfall(
     texts = []
     for row, effect in enumerate(effects, start=1):
         ax.barh(row, effect, 0.62, levels[row - 1], color=colours.series[effect < 0])
-        texts.append(canvas.write(ax, signed(effect), (max(levels[row - 1 : row + 1]), row), (5, 0)))
+        signed = "+" * int(effect > 0) + canvas.worded(output, effect)
+        texts.append(canvas.write(ax, signed, (max(levels[row - 1 : row + 1]), row), (5, 0)))
     # The totals are marks and not bars, so the axis need not start at zero, and small effects stay visible.
     for row, level, value in ((0, levels[0], ends[0]), (last, levels[-1], ends[1])):
         ax.plot(

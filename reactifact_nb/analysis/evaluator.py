@@ -24,7 +24,7 @@ from .pipeline import Pipeline
 from .point_columns import Batch, Cells
 from .sandbox import WholeModel, discarded, stored_at
 from .series import PartReader, Row, not_one_number, size_of
-from .targets import Target
+from .targets import Target, targets_at
 
 
 class Evaluator(Protocol):
@@ -97,7 +97,13 @@ def _is_known(engine: Engine, path: str) -> bool:
         return False
 
 
-def check_settable(engine: Engine, path: str) -> Target:
+def settable(engine: Engine, addresses: Sequence[str]) -> list[Target]:
+    for address in addresses:
+        check_settable(engine, address)
+    return targets_at(engine, addresses)
+
+
+def check_settable(engine: Engine, path: str) -> None:
     name = address_of(engine, path).name
     node = existing(engine, name)
     if not (isinstance(node.rule, Input) or is_question(engine, node)):
@@ -105,7 +111,6 @@ def check_settable(engine: Engine, path: str) -> Target:
         inputs = [n.name for n in reach([node], lambda n: n.parents) if isinstance(n.rule, Input)]
         cure = f" Vary an input that it depends on: {brief(inputs)}." if inputs else ""
         raise DefinitionError(f"{name!r} is {how}, so it cannot be varied.{cure}")
-    return Target(engine, path)
 
 
 def check_one_number(copy: Engine, output: str) -> None:

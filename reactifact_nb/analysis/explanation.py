@@ -21,7 +21,7 @@ from ..query.reads import read
 from ..values.formatting import is_number
 from .changes import Difference, Grouping, differences
 from .cone import Cone, artifacts_of, parents_of
-from .evaluator import Evaluator, check_one_number, check_settable, cone_of, current, evaluator_for, units_of
+from .evaluator import Evaluator, check_one_number, cone_of, current, evaluator_for, settable, units_of
 from .point_columns import KEEP, Batch, Cells, as_list
 from .progress import check_size, run
 from .results import Result, require_numbers
@@ -81,7 +81,7 @@ class Explanation(Result):
     def _draw(self, canvas: Canvas, output: str | None) -> None:
         from .charts import draw_waterfall
 
-        draw_waterfall(canvas, self.table, self.output, self.labels, (self.start, self.end), self.signed)
+        draw_waterfall(canvas, self.table, self.output, self.labels, (self.start, self.end))
 
 
 class Side(NamedTuple):
@@ -247,7 +247,7 @@ def _mixer(
     cones = [Cone(side.copy, names, artifacts_of(side.copy, [output])) for side in sides]
     evaluator: Evaluator
     if not any(isinstance(each.change, Take) for each in made) and not any(outdated_rules(cones[0])):
-        evaluator = evaluator_for(ours.copy, [check_settable(ours.copy, label) for label in labels], [output])
+        evaluator = evaluator_for(ours.copy, settable(ours.copy, labels), [output])
     else:
         allow_costly = ours.copy.project.allow_costly
         for cone in () if allow_costly else cones:

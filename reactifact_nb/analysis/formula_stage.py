@@ -89,8 +89,18 @@ class FormulaStage:
         self.sandbox = (
             None if never_waits(engine, node) else LoneFormula(engine, node, known, allow_costly=False)
         )
+        self.hands_over = False
+        """Whether its results, which one call reads, need no copy."""
         if self.rule.options.when is not None:
             self.skipped = cell_of(engine, node_with(self.name, Hold(Status.SKIPPED, self.name)))
+
+    @property
+    def reads_once(self) -> list[str]:
+        """The parents that it takes whole, in one argument of one call at each point."""
+        rule = self.rule
+        if self.sandbox or rule.options.persistent or rule.options.when is not None:
+            return []
+        return [name for name, path in rule.addresses if not path and rule.arguments.count(name) == 1]
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"engine": None}
@@ -166,7 +176,7 @@ class FormulaStage:
             if result is not None:
                 return result
         calls = Calls(rule, self.contracts, arguments, count)
-        column = calls.first_attempts()
+        column = calls.first_attempts(self.hands_over and Column in map(type, arguments))
         if complaint is not None and column.gaps is None and len(column) == count:
             raise refute(self.name, f"it fails on arrays ({complaint})")
         return calls.carried_on(column)

@@ -12,7 +12,7 @@ from ..history.commits import DEFINE, EDIT
 from ..model import edits
 from ..model.naming import checked_name
 from .domains import finite_numbers, shared_domain
-from .evaluator import check_one_number, check_settable, evaluator_for, frozen, units_of
+from .evaluator import check_one_number, evaluator_for, frozen, settable, units_of
 from .goal import Goal, Solutions
 from .live_goal import LiveGoal
 
@@ -70,7 +70,7 @@ def goal_seek(
         if not isfinite(float(high) - float(low)):
             raise InvalidValue(f"within= is too wide: {brief(within)}.")
     with frozen(engine, allow_costly) as copy:
-        varied = check_settable(copy, by)
+        [varied] = settable(copy, [by])
         domain = shared_domain(varied)
         evaluator = evaluator_for(copy, [varied], [output])
         check_one_number(copy, output)

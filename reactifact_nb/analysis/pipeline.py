@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
+import pandas as pd
 from pydantic import BaseModel
 
 from ..engine.core import Node
 from ..model.edits import address_of, existing
 from ..model.inputs import Input, Number
 from ..values.parts import with_parts
-from ..values.sealed import Sealed, Stored, peeked
+from ..values.sealed import Sealed, Stored, is_dropped, peeked
 from .cone import Cone, cell_of, stands_alone
 from .formula_stage import FormulaStage, runs_directly
-from .point_columns import KEEP, Batch, Cells, Column, Constant, Failure, Gaps, Source
+from .handed_over import HandedOver, shares_no_data
+from .point_columns import KEEP, Batch, Cells, Column, Constant, Failure, Gaps, Source, as_list
 from .sandbox_stages import AgentGroup, LoneFormula, SandboxStage
 from .series import PartReader
 from .targets import Target
@@ -23,6 +26,8 @@ from .targets import Target
 _INTERVAL_KEYWORDS = frozenset({"ge", "gt", "le", "lt", "title", "description"})
 _MOST_ARRAY_CELLS = 4_000_000
 _CACHE_FRIENDLY_ROWS = 131_072
+_CACHE_FRIENDLY_BYTES = 24_000_000
+"""For the frames of one batch. With more, memory goes back to the system and is asked for again."""
 
 
 class Setting(NamedTuple):
@@ -31,12 +36,15 @@ class Setting(NamedTuple):
     rule: Input
     current: Stored
     targets: dict[int, Target]
+    read_only: Stored = None
+    """The value to edit, if an edit of it may be handed to its one reader without a copy."""
 
-    def column(self, given: Sequence[Column]) -> Column:
+    def column(self, given: Sequence[Cells]) -> Column:
         columns = [given[position] for position in self.targets]
-        if [target.path for target in self.targets.values()] == [""] and self._accepts_all(columns[0]):
-            return columns[0]
-        return Column.of([self._checked(row) for row in zip(*(c.values for c in columns), strict=True)])
+        is_whole = len(columns) == 1 and not next(iter(self.targets.values())).path
+        if is_whole and self._accepts_all(whole := Column(columns[0])):
+            return whole
+        return Column.of([self._checked(row) for row in zip(*map(as_list, columns), strict=True)])
 
     def _accepts_all(self, column: Column) -> bool:
         rule = self.rule
@@ -54,10 +62,11 @@ class Setting(NamedTuple):
             return Failure(str(error))
 
     def _edited(self, edits: list[tuple[Target, Any]]) -> Stored:
-        rule, stored = self.rule, edits[0][0].stored
+        rule = self.rule
         if wholes := [new for target, new in edits if not target.path]:
             whole, changes = rule.check(wholes[0]), {target.path: new for target, new in edits if target.path}
             return rule.check(with_parts(whole, changes, rule.name)) if changes else whole
+        stored = self.read_only or edits[0][0].stored
         if isinstance(self.current, Failure) and not isinstance(peeked(stored), BaseModel):
             return self.current  # its other cells have fallen behind
         blocks = [(target.block, new) for target, new in edits if target.block and target.block.takes(new)]
@@ -65,13 +74,13 @@ class Setting(NamedTuple):
             value = peeked(stored)
             for block, new in blocks:
                 value = block.replaced(value, new)
-            return _held(rule.check(value, stored))
-        return _held(rule.with_parts(stored, [part for target, new in edits for part in target.given(new)]))
-
-
-def _held(stored: Stored) -> Stored:
-    """A table lets go of all but its latest frames, and would build this one again. A copy keeps it."""
-    return copy(stored) if isinstance(stored, Sealed) else stored
+            edited = rule.check(value, stored)
+        else:
+            edited = rule.with_parts(stored, [part for target, new in edits for part in target.given(new)])
+        if self.read_only and edited is not stored:
+            return HandedOver(edited.peek())
+        # A table lets go of all but its latest frames, and would build this one again. A copy keeps it.
+        return copy(edited) if isinstance(edited, Sealed) else edited
 
 
 class Pipeline:
@@ -112,10 +121,27 @@ class Pipeline:
         direct = [stage for stage in self.stages if isinstance(stage, FormulaStage)]
         self.vectorized = frozenset(stage.name for stage in direct if stage.rule.options.vectorized)
         self.most_rows = max(1_024, min(_CACHE_FRIENDLY_ROWS, _MOST_ARRAY_CELLS // (len(stages) + 1)))
+        if len(direct) == len(stages):
+            self._spare_copies(cone, direct)
+
+    def _spare_copies(self, cone: Cone, stages: list[FormulaStage]) -> None:
+        """Series and frames take longer to copy than many formulas take to run."""
+        sizes = {node.name: node.value.nbytes for node in cone.moving if _is_frame(node.value)}
+        self.most_rows = min(self.most_rows, 1 + _CACHE_FRIENDLY_BYTES // max(1, sum(sizes.values())))
+        readers = Counter(name for stage in stages for name in stage.rule.needs)
+        readers.update(read.name for read in self.outputs)
+        read_once = {name for stage in stages for name in stage.reads_once if readers[name] == 1}
+        for stage in stages:
+            is_spared = stage.name in read_once and stage.name in sizes and not stage.sandbox
+            stage.hands_over = is_spared and shares_no_data(stage.rule)
+        for name in read_once & sizes.keys() & self.settings.keys():
+            setting = self.settings[name]
+            if not isinstance(setting.current, Failure):
+                stored = existing(cone.engine, name).value
+                self.settings[name] = setting._replace(read_only=setting.rule.read_only_copy(stored))
 
     def __call__(self, given: Sequence[Cells], no_arrays: Collection[str] = ()) -> Batch:
-        points = [Column(cells) for cells in given]
-        inputs = {name: setting.column(points) for name, setting in self.settings.items()}
+        inputs = {name: setting.column(given) for name, setting in self.settings.items()}
         # An edit with one bad value is refused whole, so no formula sees the other values of that point.
         refused = _refusals(list(inputs.values()))
         if refused is not None:
@@ -133,6 +159,10 @@ class Pipeline:
             count = min([count, *map(len, made.values())])
         ends = [_output(read, columns[read.name], count).around(refused) for read in self.outputs]
         return Batch.of([read.name for read in self.outputs], ends, len(given[0]))
+
+
+def _is_frame(stored: Stored) -> bool:
+    return not is_dropped(stored) and isinstance(peeked(stored), pd.Series | pd.DataFrame)
 
 
 def _refusals(inputs: list[Column]) -> Gaps | None:

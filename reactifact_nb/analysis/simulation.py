@@ -20,7 +20,8 @@ from ..values.sealed import isolate
 from .charted_report import About, ChartedReport
 from .domains import Domain, shared_domain
 from .draws import draws_of, fitted
-from .evaluator import check_settable, chosen_outputs, evaluator_for, frozen, units_of, width_of
+from .evaluator import chosen_outputs, evaluator_for, frozen, settable, units_of, width_of
+from .movable_numbers import column_paths
 from .point_columns import Cells, as_floats, as_list
 from .progress import check_size, run, warn
 from .results import Points, quantiles
@@ -298,8 +299,7 @@ def simulate(
     with frozen(engine, allow_costly) as copy:
         chosen = chosen_outputs(copy, list(uncertain), outputs)
         drawn: dict[str, tuple[Target, str]] = {}
-        for address in uncertain:
-            target = check_settable(copy, address)
+        for address, target in zip(uncertain, settable(copy, list(uncertain)), strict=True):
             drawn |= {one.address: (one, address) for one in _drawn_singly(target, address in by_row)}
         targets = [target for target, _ in drawn.values()]
         evaluator = evaluator_for(copy, targets, chosen)
@@ -352,10 +352,11 @@ def _drawn_singly(target: Target, by_row: bool) -> list[Target]:
 def _values(target: Target, draw: Callable[[Domain | None], Cells]) -> Cells:
     """Draws of the kind that the target holds."""
     held = as_list(target.values[:1_000])
-    if container_of(held[0] if held else None) is not None:
+    if held and container_of(held[0]) is not None and not target.several:
+        example = next(iter(column_paths(target.parts[0].value)), "[*]")
         raise InvalidValue(
             f"{target.address!r} has parts, and a draw is one number. "
-            f"Name a part, or several, as in {joined(target.address, '[*]')!r}."
+            f"Name a part or a column, such as {joined(target.address, example)!r}."
         )
     cells = draw(shared_domain(target) if any(map(is_number, held)) else None)
     is_flag = all(isinstance(value, bool) for value in held) and set(as_list(cells)) <= {0, 1}

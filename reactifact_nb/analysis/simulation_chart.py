@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..values.formatting import clip
-from .canvas import SIZE, Canvas
+from .canvas import SIZE, Canvas, abridged
 from .results import quantiles
 
 
@@ -70,7 +69,7 @@ def _drivers(canvas: Canvas, ax: Any, drivers: Any) -> None:
         ax.barh(row + 0.2, 1, 0.26, color=canvas.colours.grid)
         ax.barh(row + 0.2, share, 0.26, color=canvas.colours.series[2])
         canvas.write(
-            ax, clip(name, int(canvas.width / (10 if canvas.narrow else 44))), (0, row - 0.2), (0.1, 0)
+            ax, abridged(name, int(canvas.width / (10 if canvas.narrow else 44))), (0, row - 0.2), (0.1, 0)
         )
         canvas.write(ax, f"{share * 100:.0f} %", (1, row - 0.2), (-0.1, 0), color=canvas.colours.muted)
     ax.set_title("Share of the spread", loc="left", size=SIZE, color=canvas.colours.muted)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..engine.core import Engine
 from ..errors import InvalidValue, brief
-from .evaluator import check_settable, chosen_outputs, evaluator_for, frozen, units_of, width_of
+from .evaluator import chosen_outputs, evaluator_for, frozen, settable, units_of, width_of
 from .point_columns import Cells, as_cells, taken
 from .progress import MAX_POINTS, check_size, run
 from .results import Points
@@ -81,7 +81,7 @@ def sweep(
     shape = None if isinstance(points, pd.DataFrame) else tuple(map(len, axes))
     with frozen(engine, allow_costly) as copy:
         chosen = chosen_outputs(copy, paths, outputs)
-        targets = [check_settable(copy, path) for path in paths]
+        targets = settable(copy, paths)
         evaluator = evaluator_for(copy, targets, chosen)
         check_size(len(axes[0]) if shape is None else prod(shape), len(paths) + width_of(copy, chosen))
         units = units_of(copy, targets, chosen)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
@@ -16,7 +17,7 @@ from ..model.part_fields import unit_at
 from ..values.address import Label, Span, joined, steps_of
 from ..values.containers import Misshapen
 from ..values.labels import Unmatched
-from ..values.parts import Part, Route, assigned, container_of, parts_at, with_latest_classes
+from ..values.parts import Part, Route, assigned, container_of, found_together, parts_at, with_latest_classes
 from ..values.sealed import Stored, peeked
 
 _SMALLEST_BLOCK: Final = 100
@@ -24,14 +25,17 @@ _LARGEST_EXACT_FLOAT: Final = 2**53
 
 
 class Target:
-    def __init__(self, engine: Engine, address: str) -> None:
+    def __init__(self, engine: Engine, address: str, found: Part | None = None) -> None:
+        """`found` is its one part, if that is known already."""
         self.address = address
         self.name, self.path = address_of(engine, address)
         node = existing(engine, self.name)
         self.rule = node.rule
         self.stored: Stored = with_latest_classes(node.value) if self.path else node.value
-        self.block = Block.at(self.stored, self.path, self.name)
-        self._parts = None if self.block else parts_at(self.stored, self.path, self.name)
+        self.block = None if found else Block.at(self.stored, self.path, self.name)
+        self._parts = (
+            [found] if found else None if self.block else parts_at(self.stored, self.path, self.name)
+        )
 
     @property
     def parts(self) -> list[Part]:
@@ -74,6 +78,22 @@ class Target:
         if self.several and container_of(new) is not None:
             return assigned(self.stored, self.path, new, self.name)
         return [part._replace(value=new) for part in self.parts]
+
+
+def targets_at(engine: Engine, addresses: Sequence[str]) -> list[Target]:
+    places = [address_of(engine, address) for address in addresses]
+    paths: dict[str, list[str]] = {}
+    for name, path in places:
+        paths.setdefault(name, []).append(path)
+    found = {
+        name: found_together(with_latest_classes(existing(engine, name).value), own, name)
+        for name, own in paths.items()
+        if any(own)
+    }
+    return [
+        Target(engine, address, found[name].get(path) if path else None)
+        for address, (name, path) in zip(addresses, places, strict=True)
+    ]
 
 
 class Block:

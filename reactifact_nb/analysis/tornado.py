@@ -15,7 +15,7 @@ from ..values.equality import same
 from ..values.formatting import as_decimal, format_number, is_number
 from ..values.sealed import isolate
 from .domains import DEFAULT_SPREAD, is_finite, shared_domain
-from .evaluator import check_one_number, check_settable, cone_of, evaluator_for, frozen, units_of
+from .evaluator import check_one_number, cone_of, evaluator_for, frozen, settable, units_of
 from .movable_numbers import MOST_CELLS, cell_by_cell, columns_in, columns_read_by
 from .point_columns import KEEP, as_list, for_table
 from .progress import Outcome, check_size, run, warn
@@ -204,8 +204,7 @@ def _with_ranges(copy: Engine, asked: Mapping[str, Any]) -> dict[str, tuple[Targ
     """What each bar moves, and its two values if they were given. Those hold for each cell of a span."""
     given: dict[str, tuple[Target, Any]] = {}
     unranged: list[Target] = []
-    for address, ends in asked.items():
-        target = check_settable(copy, address)
+    for (address, ends), target in zip(asked.items(), settable(copy, list(asked)), strict=True):
         if ends is None:
             columns = columns_in(copy, target)
             if not columns:

@@ -206,6 +206,10 @@ class Input(Rule):
         """A value of this input with other parts, checked as a whole. `parts` were found in `stored`."""
         return self.check(with_new_values(stored, parts, self.name), stored)
 
+    def read_only_copy(self, stored: Stored) -> Stored | None:
+        """A copy to try many edits on, if those can share its memory because nothing can write to it."""
+        return None
+
     def edit_of_parts(self, engine: Engine, node: Node, changes: Mapping[str, Any]) -> Callable[[], None]:
         """Check new values for some paths, and return what publishes them as this branch's own."""
         base = with_latest_classes(node.value)

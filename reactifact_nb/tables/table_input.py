@@ -17,8 +17,9 @@ from ..model.claims import claim, claim_key, claim_on, followed, merged_value
 from ..model.inputs import Input
 from ..values.address import joined
 from ..values.digests import digest
+from ..values.frame_copies import copied, kept, viewed
 from ..values.parts import Part, all_assigned
-from ..values.sealed import Stored, isolate, peeked, same_stored
+from ..values.sealed import SealedFrame, Stored, isolate, peeked, same_stored
 from .conflicts import CONFLICTS
 from .editing.editor import Editor
 from .editing.row_type import RowType
@@ -84,6 +85,10 @@ class FrameInput(Input):
         table = self.conform(stored)
         patch = table.editor(self.name, self.row_type).patch(self._by_row(table, parts))
         return table.edited(patch) if any(patch) else table
+
+    def read_only_copy(self, stored: Stored) -> Version | None:
+        frozen = kept(self.conform(stored).peek())
+        return Version(SealedFrame(frozen, copied), self.schema) if frozen and frozen.lend is viewed else None
 
     def edit_of_parts(self, engine: Engine, node: Node, changes: Mapping[str, Any]) -> Callable[[], None]:
         table = self.conform(node.value)

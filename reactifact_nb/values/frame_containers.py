@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -31,6 +31,17 @@ class IndexSide(Side):
         index = self.levels[0] if len(self.levels) == 1 else pd.MultiIndex.from_arrays(self.levels)
         own: list[bool] = (~index.duplicated(keep=False))[np.asarray(positions, np.intp)].tolist()
         return own
+
+    def among(self, texts: Collection[str]) -> list[int]:
+        level = self.levels[0]
+        if level.dtype.kind in "iu":
+            wanted: list[Any] = [int(text) for text in texts if text.isdecimal() and len(text) < 19]
+        elif isinstance(level.dtype, pd.StringDtype) and not level.hasnans:
+            wanted = list(texts)
+        else:
+            return super().among(texts)
+        found: list[int] = np.flatnonzero(level.isin(wanted)).tolist()
+        return found
 
     def _is_mixed(self, level: pd.Index) -> bool:
         return level.dtype == object or isinstance(level.dtype, pd.CategoricalDtype)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
@@ -49,6 +49,10 @@ class Side:
                 last, f"has {len(found):,} {self.noun}s that are {last.text!r}", f"{label}:{label}"
             )
         return found
+
+    def among(self, texts: Collection[str]) -> list[int]:
+        """The positions whose first label is written as one of these."""
+        return [at for at, label in enumerate(self.levels[0]) if text_of(label) in texts]
 
     def labels(self, positions: Sequence[int]) -> list[tuple[Any, ...]]:
         return list(zip(*(self._taken(level, positions) for level in self.levels), strict=True))

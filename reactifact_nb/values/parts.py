@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import compress, islice, product
@@ -10,7 +11,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 from pydantic import BaseModel, ValidationError
 
 from ..errors import InvalidValue, UnknownArtifact, brief
-from .address import Step, joined, steps_of, text_of
+from .address import Label, Step, joined, steps_of, text_of
 from .containers import Container, Fields, Keys, Misshapen, Place, Positions, Selection
 from .equality import same
 from .instances import fields_of, refitted
@@ -20,7 +21,7 @@ from .shapes import Shape, shape_of, type_name
 from .validation import explain
 
 MOST_CHANGES: Final = 20_000
-_FEW_PATHS: Final = 50
+_FEW_PATHS: Final = 10
 
 Route: TypeAlias = tuple[Place, ...]
 """The place of a part in each container on the way to it. It holds while no label moves."""
@@ -101,10 +102,22 @@ def _leaves(part: Part) -> Iterator[Part]:
 
 
 def parts_named(stored: Stored, paths: Sequence[str], owner: str) -> list[Part]:
-    """The part at each of some printed paths. For many, listing all parts is quicker than finding each."""
-    listed = leaves_at(stored, "", owner) if len(paths) > _FEW_PATHS else ()
-    known = {part.path: part for part in listed}
+    """The part at each of some printed paths."""
+    known = found_together(stored, paths, owner)
     return [known.get(path) or parts_at(stored, path, owner)[0] for path in paths]
+
+
+def found_together(stored: Stored, paths: Sequence[str], owner: str) -> dict[str, Part]:
+    """Most of the single parts that many paths name, by path. One search is quicker than one for each."""
+    if len(paths) <= _FEW_PATHS or (container := container_of(stored)) is None:
+        return {}
+    steps = [step if isinstance(step, tuple) else (step,) for path in paths for step in steps_of(path, owner)]
+    texts = {label.text for step in steps for label in step if isinstance(label, Label)}
+    likely = container.select(())[0]._replace(positions=tuple(side.among(texts) for side in container.sides))
+    parts = list(_selected(Part("", (), stored), container, likely))
+    counts = Counter(part.path for part in parts)
+    leaves = (leaf for part in parts if counts[part.path] == 1 for leaf in _leaves(part))
+    return {leaf.path: leaf._replace(labels=()) for leaf in leaves}
 
 
 def assigned(stored: Stored, path: str, new: Any, owner: str) -> list[Part]:
