@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { Analysis, type Form } from "../src/analyse/model";
+import { formOf } from "../src/analyse/filled";
+import { Analysis, type Choices, type Form } from "../src/analyse/model";
 import { head, Kernel, patch } from "./kernel";
 
 function start(kind: Form["kind"]) {
@@ -33,3 +34,40 @@ test.each([
     expect(analysis.outdated.value).toBe(outdated);
   },
 );
+
+const CELL = { name: "a[eu]", low: "1", middle: "2", high: "3", unit: "", cells: 0 };
+const COLUMN = { ...CELL, name: "a[*]", cells: 9 };
+const CHOICES = { output: "cash", inputs: [CELL, COLUMN] } as Choices;
+
+function rowsOf(analysis: Analysis, kind: Form["kind"]): string[] {
+  analysis.kind.value = kind;
+  return formOf(analysis, CHOICES).rows.map((row) => Object.values(row).join("|"));
+}
+
+test("a cell that another view sends is the one to sweep and to seek", () => {
+  const { store } = new Kernel();
+  const analysis = new Analysis(store);
+  analysis.set("use a[*]", "true");
+  analysis.kind.value = "explain";
+  store.analyse("a[eu]", "input");
+  analysis.takeUp();
+  expect([store.tab.value, analysis.kind.value]).toEqual(["Analyse", "sweep"]);
+  expect([analysis.added.value, store.toAnalyse.value]).toEqual([["a[eu]"], null]);
+  expect(rowsOf(analysis, "sweep")).toEqual(["a[eu]|1|11|3"]);
+  expect(rowsOf(analysis, "goal")).toEqual(["a[eu]|||"]);
+});
+
+test("a spread takes the place of suggested ranges, but not of typed ones", () => {
+  const analysis = new Analysis(new Kernel().store);
+  expect(rowsOf(analysis, "tornado")).toEqual(["a[eu]|1|2|3", "a[*]|||"]);
+  analysis.set("spread", "20");
+  analysis.set("low a[*]", "0");
+  expect(rowsOf(analysis, "tornado")).toEqual(["a[eu]|||", "a[*]|0||"]);
+});
+
+test("a column is uncertain only when it is ticked, and then in percent of now", () => {
+  const analysis = new Analysis(new Kernel().store);
+  expect(rowsOf(analysis, "simulate")).toEqual(["a[eu]|1|2|3"]);
+  analysis.set("use a[*]", "true");
+  expect(rowsOf(analysis, "simulate")[1]).toBe("a[*]|90|100|110");
+});

@@ -2,6 +2,7 @@
 
 # Importing these registers the requests that they answer.
 from . import (  # noqa: F401
+    analyse_choices,
     analyse_view,
     cell_list,
     compare_view,

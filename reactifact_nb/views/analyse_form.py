@@ -1,33 +1,31 @@
-"""The Analyse view's form: what it offers, and the analysis that it stands for."""
+"""The Analyse view's form, and the analysis that it stands for."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from ..analysis.analyses import Analyses
 from ..engine.core import Engine
 from ..errors import InvalidValue
-from ..model.inputs import Input
 from ..model.part_fields import unit_of
 from ..values.formatting import as_decimal
-from ..values.sealed import peeked
 from . import typed_numbers as numbers
-from .requests import Json, handler
+from .analyse_choices import MOST_CHOICES
+from .requests import Json
 from .session import Session
 
-if TYPE_CHECKING:
-    from ..analysis.domains import Domain
-
-MOST_CHOICES = 200
 MOST_STEPS = 1_000
 
 
 class Row(BaseModel):
-    """An input as the form has it. In a sweep, `middle` is the number of steps."""
+    """An input as the form has it.
+
+    In a sweep, `middle` is the number of steps. In a simulation, a column has percentages of what it is now.
+    """
 
     name: str
     low: str = ""
@@ -43,46 +41,28 @@ class Form(BaseModel):
     side: Literal["above", "below"] = "above"
     draws: str = "10000"
     other: str | int = "main"
+    spread: str = ""
+    each: bool = False
+    """Whether each cell of an uncertain column is drawn by itself."""
     costly: bool = False
 
 
-@handler("analyse.choices")
-def choices(session: Session, output: str | None = None) -> Json:
-    """The numbers that can be analysed, and the inputs that the chosen one depends on."""
-    from ..analysis.domains import domain_of, numbers_in
-    from ..analysis.live_goal import LiveGoal
-    from ..analysis.tornado import numeric_inputs
-
-    with session.looking():
-        engine = session.engine
-        nodes = map(engine.node, engine.state.artifact_names())
-        computed = [node for node in nodes if node and node.rule and not isinstance(node.rule, Input)]
-        computed.sort(key=lambda node: (isinstance(node.rule, LiveGoal), -node.height))
-        outputs = [
-            path
-            for node in computed[:MOST_CHOICES]
-            for path in numbers_in(node.name, 0 if node.value is None else peeked(node.value), finite=False)
-        ]
-        if not outputs:
-            return {"outputs": [], "output": "", "unit": "", "inputs": []}
-        output = output if output in outputs else outputs[0]
-        paths = numeric_inputs(engine, output)[:MOST_CHOICES]
-        inputs = [_described(engine, path, domain_of(engine, path)) for path in paths]
-        unit = unit_of(engine.state.get, output)
-        return {"outputs": outputs, "output": output, "unit": unit or "", "inputs": inputs}
-
-
-def _described(engine: Engine, path: str, domain: Domain) -> Json:
-    (low, high), unit = domain.default_range(), unit_of(engine.state.get, path)
-    texts = {"low": low, "middle": domain.current, "high": high}
-    return {"name": path, "unit": unit or ""} | {key: numbers.spell(x, unit) for key, x in texts.items()}
-
-
-def _number(engine: Engine, path: str, text: str, like: type = int) -> Any:
+def _number(label: str, text: str, unit: str | None, like: type = int) -> Any:
     try:
-        return numbers.parse(text, unit_of(engine.state.get, path), like)
+        return numbers.parse(text, unit, like)
     except InvalidValue as error:
-        raise InvalidValue(f"{path}: {error if text.strip() else 'a number is missing.'}") from None
+        raise InvalidValue(f"{label}: {error if text.strip() else 'a number is missing.'}") from None
+
+
+def _target(engine: Engine, form: Form) -> Any:
+    return _number(form.output, form.target, unit_of(engine.state.get, form.output))
+
+
+def _spread(text: str) -> Any:
+    spread = _number("Spread", text.strip().removeprefix("±"), "%", float) if text.strip() else None
+    if spread is not None and not 0 < spread <= 1:
+        raise InvalidValue("The spread must be over 0 % and at most 100 %.")
+    return spread
 
 
 def _count(label: str, text: str, least: int, most: int) -> int:
@@ -94,7 +74,7 @@ def _count(label: str, text: str, least: int, most: int) -> int:
 
 def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
     """Parse a form, so that a slip is refused at once."""
-    from ..analysis.domains import domain_of, finite_numbers
+    from ..analysis.domains import domain_of, finite_numbers, shared_domain
     from ..analysis.evaluator import check_settable
     from ..analysis.progress import MAX_POINTS
 
@@ -102,9 +82,10 @@ def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
     options: dict[str, Any] = {"allow_costly": form.costly}
 
     def parsed(row: Row, *texts: str) -> list[Any]:
-        check_settable(engine, row.name)
-        like = type(domain_of(engine, row.name).current)
-        given = [_number(engine, row.name, text, like) for text in texts]
+        target = check_settable(engine, row.name)
+        is_share = target.several and form.kind == "simulate"
+        unit, like = ("%", float) if is_share else (target.unit, type(shared_domain(target).current))
+        given = [_number(row.name, text, unit, like) for text in texts]
         return finite_numbers(given, (len(texts),), f"{row.name!r} needs finite numbers")
 
     def steps(row: Row) -> list[Any]:
@@ -116,8 +97,11 @@ def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
 
     def ends(row: Row) -> tuple[Any, ...] | None:
         """None while the form has its own suggestion, which for an input at 0 is no range at all."""
+        if not (row.low + row.high).strip():
+            return None
         given = tuple(parsed(row, row.low, row.high))
-        return None if given == domain_of(engine, row.name).default_range() else given
+        is_suggested = not form.spread.strip() and given == domain_of(engine, row.name).default_range()
+        return None if is_suggested and not check_settable(engine, row.name).several else given
 
     if form.kind == "explain":
         return partial(analyses.explain, output, form.other, **options)
@@ -126,14 +110,15 @@ def analysis_of(session: Session, form: Form) -> Callable[[], Any]:
     if form.kind == "sweep":
         return partial(analyses.sweep, {row.name: steps(row) for row in form.rows}, [output], **options)
     if form.kind == "tornado":
-        return partial(analyses.tornado, output, {row.name: ends(row) for row in form.rows}, **options)
+        ranges = {row.name: ends(row) for row in form.rows}
+        return partial(analyses.tornado, output, ranges, spread=_spread(form.spread), **options)
     if form.kind == "goal":
         row = form.rows[0]
         within = parsed(row, row.low, row.high) if (row.low + row.high).strip() else None
-        return partial(
-            analyses.goal_seek, output, _number(engine, output, form.target), row.name, within, **options
-        )
+        return partial(analyses.goal_seek, output, _target(engine, form), row.name, within, **options)
     uncertain = {row.name: parsed(row, row.low, row.middle, row.high) for row in form.rows}
+    columns = [address for address in uncertain if check_settable(engine, address).several]
+    options |= {"relative": columns, "each": columns if form.each else False}
     return partial(
         analyses.simulate, uncertain, [output], _count("Draws", form.draws, 1, MAX_POINTS), 1, **options
     )
@@ -143,4 +128,4 @@ def threshold_of(engine: Engine, form: Form) -> Json:
     """The keywords for a simulation's chance, if the form asks for one."""
     if form.kind != "simulate" or not form.target.strip():
         return {}
-    return {form.side: _number(engine, form.output, form.target)}
+    return {form.side: _target(engine, form)}

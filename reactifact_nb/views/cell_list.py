@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from ..engine.core import Engine, rule_at
 from ..history.snapshots import Lookup
@@ -17,7 +17,7 @@ from ..values.address import LONGEST_ADDRESS, joined, starts_of
 from ..values.containers import Selection
 from ..values.formatting import clip, format_number, is_number
 from ..values.parts import Part, container_of
-from ..values.sealed import is_dropped, peeked
+from ..values.sealed import Stored, is_dropped, peeked
 from .requests import Json, handler
 from .session import Session
 from .typed_numbers import spell
@@ -25,7 +25,7 @@ from .typed_numbers import spell
 MOST_LISTED = 1_000
 MOST_SEARCHED = 200_000
 """How many rows of a value are looked at."""
-_BLOCK = 2_000
+_BLOCK, _GLANCED = 2_000, 8
 Search = Annotated[str, Field(max_length=LONGEST_ADDRESS)]
 
 
@@ -52,6 +52,13 @@ def cells_in(whole: Part, words: Sequence[str] = (), most: int = MOST_SEARCHED) 
             paths, found.places, container.items(found) if hits else [], strict=True
         ):
             yield from cells_in(Part(joined(whole.path, path), (*whole.route, place), item), words, most)
+
+
+def has_cells(stored: Stored) -> bool:
+    """Whether a value has numbers inside, to judge by its start. A model's fields are no cells."""
+    if is_dropped(stored) or isinstance(peeked(stored), BaseModel) or container_of(stored) is None:
+        return False
+    return any(is_number(part.value) for part in cells_in(Part("", (), stored), most=_GLANCED))
 
 
 def words_of(search: str) -> list[str]:

@@ -19,10 +19,9 @@ from ..model.mapped_formulas import MappedFormula
 from ..model.part_fields import unit_of
 from ..query.last_run import why_held, why_it_ran
 from ..values.formatting import as_decimal, clip, format_number, format_value, format_whole, is_number
-from ..values.parts import Part, container_of
 from ..values.sealed import Stored, is_dropped, peeked
 from .boxes import Boxes, ending, text_of
-from .cell_list import cells_in
+from .cell_list import has_cells
 from .edit_requests import Text, pin_field
 from .line_charts import chart
 from .number_lines import lines_of
@@ -68,7 +67,7 @@ def details(session: Session, name: Text) -> Json:
         drawn = boxes.lines(name) if is_current else []
         return {
             "chart": chart(name, drawn) if drawn else None,
-            "hasCells": is_current and _has_cells(fact(lookup, name), bool(drawn), place),
+            "hasCells": is_current and _lists_cells(fact(lookup, name), bool(drawn), place),
             "facts": [(label, clip(text, 400)) for label, text in _facts(boxes, place, key, log)],
             "texts": [(label, clip(text, LONGEST_TEXT)) for label, text in texts if text],
             "reads": list(islice(reads, MOST_READS)),
@@ -77,14 +76,11 @@ def details(session: Session, name: Text) -> Json:
         }
 
 
-def _has_cells(stored: Stored, is_series: bool, place: Place) -> bool:
-    """Whether the inspector lists a value's numbers. A model has controls for them, and a table the grid."""
-    value = peeked(stored)
-    if hasattr(value, "columns"):
+def _lists_cells(stored: Stored, is_series: bool, place: Place) -> bool:
+    """Whether the inspector lists a value's numbers. A table has the grid, which cannot pin."""
+    if hasattr(peeked(stored), "columns"):
         return is_series and place.kind == "formula"
-    if is_series or isinstance(value, BaseModel) or container_of(stored) is None:
-        return is_series
-    return next(cells_in(Part("", (), stored), most=1), None) is not None
+    return is_series or has_cells(stored)
 
 
 def _facts(boxes: Boxes, place: Place, key: Key, log: RunLog | None) -> Iterator[Pair]:

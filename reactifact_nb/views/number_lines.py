@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from math import nan
 from typing import TYPE_CHECKING, Any
 
+from pydantic import BaseModel
+
 from ..values.address import text_of
 from ..values.containers import Container
 from ..values.formatting import clip, is_number
+from ..values.labels import Side
 from ..values.parts import Route, container_of
 from ..values.sealed import Stored, is_dropped, peeked
 
@@ -60,6 +63,10 @@ class Line:
         """To its first number, which has the unit of all."""
         return ((0, *self.place),)
 
+    @property
+    def path_of_all(self) -> str:
+        return self._paths(lambda rows: [",".join("*" * len(rows.levels))])[0]
+
     def value(self, at: int) -> Any:
         """The number at a position with all of its digits, or None."""
         value = self.values[at]
@@ -67,11 +74,14 @@ class Line:
         return value if is_number(value) and value == value else None
 
     def paths(self, positions: Sequence[int]) -> list[str]:
+        return self._paths(lambda rows: rows.spellings(positions))
+
+    def _paths(self, spell: Callable[[Side], list[str]]) -> list[str]:
         container = container_of(self.stored)
         assert container is not None
         rows, *columns = container.sides
         column = [side.spellings(self.place)[0] for side in columns]
-        return [container.path([row, *column]) for row in rows.spellings(positions)]
+        return [container.path([row, *column]) for row in spell(rows)]
 
 
 def label_text(label: Any) -> str:
@@ -82,7 +92,7 @@ def lines_of(stored: Stored) -> list[Line]:
     """A value that is no series has none, and a frame has one for each column of numbers."""
     value = None if is_dropped(stored) else peeked(stored)
     try:
-        lines = _lines(stored, value) if len(getattr(value, "shape", ())) < 3 else []
+        lines = _lines(stored, value)
     except (ValueError, TypeError, OverflowError):  # such as an integer beyond any float
         return []
     return [line for line in lines if len(line.numbers) > 1]
@@ -96,7 +106,7 @@ def _lines(stored: Stored, value: Any) -> list[Line]:
             (list(value), list(value.values())) if isinstance(value, dict) else (range(len(value)), value)
         )
         return [Line(stored, labels, items)] if _are_numbers(items) else []
-    if not hasattr(value, "shape") or (container := container_of(stored)) is None:
+    if isinstance(value, BaseModel | tuple) or (container := container_of(stored)) is None:
         return []
     if hasattr(value, "columns"):
         return _columns(stored, container) if len(value) and value.shape[1] <= _MOST_COLUMNS else []

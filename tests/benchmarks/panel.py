@@ -25,6 +25,7 @@ from IPython.display import Pretty
 from reactifact_nb import Workbench
 from reactifact_nb.values.formatting import format_value
 wb = Workbench()
+last = wb.__getitem__
 for i in range({WIDTH}):
     wb.input(f"n0_{{i}}", i, type=int, ge=0, le=1000)
 for layer in range(1, {LAYERS}):
@@ -50,9 +51,9 @@ SHOWN = """async () => {
 
 # A move each frame for two seconds, as a mouse makes them. The last value comes once, at the end.
 MOVES = 120
-DRAG = """async ([slider, values]) => {
+DRAG = """async ([slider, values, farthest]) => {
     const find = id => slider.closest('.rfx').querySelector(`[data-artifact="${id}"]`);
-    const [near, far] = [find('n0_0'), find('n19_0')];
+    const [near, far] = [find('n0_0'), find(farthest)];
     const [value, lag] = [near.querySelector('.rfx-value'), () => near.dataset.version - far.dataset.version];
     const nextFrame = () => new Promise(requestAnimationFrame), times = [];
     const [firstVersion, usualLag] = [near.dataset.version, lag()];
@@ -74,13 +75,30 @@ DRAG = """async ([slider, values]) => {
 }"""
 ON_PAGE = """nodes => Object.fromEntries(nodes.map(node =>
     [node.dataset.artifact, [node.querySelector('.rfx-value').textContent, Number(node.dataset.version)]]))"""
-IN_KERNEL = "Pretty(str({name: [format_value(wb[name]), wb.artifact(name).version] for name in wb}))"
-DRAGGED = {
-    "210 formulas run": "",
-    "1,900 formulas run": f"""
+IN_KERNEL = "Pretty(str({name: [format_value(last(name)), wb.artifact(name).version] for name in wb}))"
+FAN_OUT = f"""
 for i in range({WIDTH}):
     wb.formula(f"n1_{{i}}", lambda a, b: (a + b) / 2, consumes=["n0_0", f"n0_{{i or 1}}"])
-""",
+"""
+SPARKLINES = """
+import numpy as np, pandas as pd
+from IPython.display import Pretty
+from reactifact_nb import Workbench
+from reactifact_nb.values.formatting import format_value
+wb = Workbench()
+last = lambda name: np.ravel(wb[name])[-1].item()
+wb.input("n0_0", 0, type=int, ge=0, le=1000)
+wb.input("months", pd.Series(np.arange(36.0), pd.period_range("2027-01", periods=36, freq="M")))
+for i in range(6):
+    wb.formula(f"n1_{i}", lambda n0_0, months: np.sin(months / 5 + n0_0 / 50) * n0_0)
+    for layer in range(2, 6):
+        wb.formula(f"n{layer}_{i}", lambda a: a.cumsum(), consumes=[f"n{layer - 1}_{i}"])
+"""
+# A model, how many nodes it has, and the last that a drag reaches.
+DRAGGED = {
+    "210 of 1,900 formulas run": (MODEL, LAYERS * WIDTH, "n19_0"),
+    "all 1,900 formulas run": (MODEL + FAN_OUT, LAYERS * WIDTH, "n19_0"),
+    "30 sparklines of 36 months": (SPARKLINES, 32, "n5_0"),
 }
 
 
@@ -111,16 +129,16 @@ def first_showing(lab):
     return {"bare Graphviz": median(bare), "the panel": median(shown)}
 
 
-def drags(lab, rewiring):
+def drags(lab, model, size, farthest):
     """The medians of what `DRAG` measures. A lost input is an error."""
-    notebook = lab.open([MODEL + rewiring, "wb"])
+    notebook = lab.open([model, "wb"])
     nodes = notebook.page.locator("[data-artifact]")
-    expect(nodes).to_have_count(LAYERS * WIDTH, timeout=60_000)
+    expect(nodes).to_have_count(size, timeout=60_000)
     slider = notebook.page.locator('[aria-label="n0_0"]').element_handle()
     results = []
     for turn in range(ROUNDS):
         values = list(range(turn * MOVES + 1, (turn + 1) * MOVES + 1))
-        results.append(notebook.page.evaluate(DRAG, [slider, values]))
+        results.append(notebook.page.evaluate(DRAG, [slider, values, farthest]))
         assert notebook.evaluate("wb['n0_0']") == slider.input_value() == str(values[-1])
         assert nodes.evaluate_all(ON_PAGE) == literal_eval(notebook.evaluate(IN_KERNEL))
     lab.close_notebooks()
@@ -134,11 +152,11 @@ def main():
         report("From running the cell to the first nodes", {"2,000 nodes": first_showing(lab)})
         rows = [
             [case, f"{frames:.0f}", f"{updates:.0f}", *map(duration, settling)]
-            for case, rewiring in DRAGGED.items()
-            for frames, updates, *settling in [drags(lab, rewiring)]
+            for case, model in DRAGGED.items()
+            for frames, updates, *settling in [drags(lab, *model)]
         ]
     header = ["", "frames a second", "updates a second", "to settle, in sight", "everywhere"]
-    table("Dragging a slider on 2,000 nodes", header, rows)
+    table("Dragging a slider", header, rows)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.browser.gestures import enter, node, open_tab, press
 from tests.harness import ROOT
 from tests.harness.browser import collect_errors
+from tests.panel.plan import plan
 from tests.sharing.samples import HOSTILE, HOSTILE_TEXTS, LEDGER, SCENARIOS, TAG, WORKFLOW, built, chain_of
 
 
@@ -51,6 +52,19 @@ def test_the_exported_file_works_offline(page, tmp_path):
     expect(total).to_have_attribute("data-version", "1")
     press(page, "Back to now")
     expect(total).to_contain_text("$684.80")
+
+
+def test_the_exported_file_charts_series(page, tmp_path):
+    page.goto(plan().export_html(tmp_path / "plan.html").as_uri())
+    node(page, "cash").click()
+    expect(page.locator("figcaption")).to_contain_text("$4,636,063.68")
+    expect(page.locator(".rfx-cells li")).to_have_count(36)
+    node(page, "regions").click()
+    expect(page.locator('[data-text="First rows"]')).to_contain_text("$260.00    4 %")
+    open_tab(page, "Compare")
+    press(page, "cash")
+    page.locator(".u-over").hover(position={"x": 1, "y": 20})
+    expect(page.locator("figcaption")).to_contain_text("bear $2,951,400.00")
 
 
 def test_the_exported_file_has_map_items_and_shows_values_without_scripts(page, browser, tmp_path):

@@ -1,7 +1,10 @@
 import { Select, submitting } from "../views/forms";
 import { useQuery } from "../views/query";
+import { Name } from "../views/value";
 import { Box, Line } from "./fields";
-import type { Analysis, Choices, Form, Kind, Row } from "./model";
+import { type Cell, formOf, isTicked, other, rowOf, sought, spreadOf } from "./filled";
+import { Finder } from "./finder";
+import type { Analysis, Choices, Input, Kind } from "./model";
 
 const KINDS: Record<Kind, { label: string; asks: string }> = {
   sweep: { label: "Sweep", asks: "How does a result change over a range?" },
@@ -10,8 +13,6 @@ const KINDS: Record<Kind, { label: string; asks: string }> = {
   simulate: { label: "Simulate", asks: "What do uncertain inputs do to a result?" },
   explain: { label: "Explain", asks: "Why does a result differ elsewhere?" },
 };
-
-type Cell = "low" | "middle" | "high";
 
 const COLUMNS: Partial<Record<Kind, Partial<Record<Cell, string>>>> = {
   sweep: { low: "From", high: "To", middle: "Steps" },
@@ -50,17 +51,38 @@ export function Question({ analysis, choices, ready }: Props & { ready: boolean 
         <Line label="Result">
           <Select
             label="Result"
-            value={choices.output}
+            value={choices.result}
             options={choices.outputs}
             choose={(name) => {
               analysis.output.value = name;
             }}
           />
         </Line>
+        {choices.parts.length > 0 && <Part analysis={analysis} choices={choices} />}
+        {kind === "tornado" && (
+          <Line label="Spread ±" unit="%">
+            <Box
+              analysis={analysis}
+              id="spread"
+              label="Spread"
+              placeholder="each input's own range"
+            />
+          </Line>
+        )}
         {kind === "goal" && <Goal analysis={analysis} choices={choices} />}
         {kind === "explain" && <Other analysis={analysis} />}
         {kind === "simulate" && <Draws analysis={analysis} choices={choices} />}
+        {kind !== "explain" && choices.inputs.some(({ cells }) => cells > 0) && (
+          <Finder
+            store={analysis.store}
+            output={choices.output}
+            inputs
+            label="Find a cell to vary"
+            choose={(address) => analysis.vary(address)}
+          />
+        )}
         {COLUMNS[kind] && <Ranges analysis={analysis} choices={choices} />}
+        {kind === "simulate" && <Each analysis={analysis} choices={choices} />}
       </div>
       <div class="rfx-actions">
         <button type="submit" class="rfx-button rfx-primary" disabled={!ready}>
@@ -80,61 +102,69 @@ export function Question({ analysis, choices, ready }: Props & { ready: boolean 
   );
 }
 
-function formOf(analysis: Analysis, choices: Choices): Form {
-  const kind = analysis.kind.value;
-  const isUsed = (row: Row, at: number) =>
-    kind === "goal" ? row.name === sought(analysis, choices) : isTicked(analysis, row.name, at);
-  return {
-    kind,
-    output: choices.output,
-    rows: choices.inputs.filter(isUsed).map((input) => rowOf(analysis, input)),
-    target: analysis.get(`target ${choices.output}`, kind === "goal" ? "0" : ""),
-    side: analysis.get("side", "above") as Form["side"],
-    draws: analysis.get("draws", "10,000"),
-    other: JSON.parse(other(analysis)),
-    costly: false,
+function Part({ analysis, choices }: Props) {
+  const choose = (address: string) => {
+    analysis.output.value = address;
   };
-}
-
-function rowOf(analysis: Analysis, input: Row): Row {
-  const kind = analysis.kind.value;
-  const cell = (key: Cell, usual: string) =>
-    analysis.get(`${key} ${input.name}`, kind === "goal" ? "" : usual);
-  return {
-    name: input.name,
-    low: cell("low", input.low),
-    middle: cell("middle", kind === "sweep" ? "11" : input.middle),
-    high: cell("high", input.high),
-  };
-}
-
-function isTicked(analysis: Analysis, name: string, at: number): boolean {
   return (
-    analysis.get(`use ${name}`, String(analysis.kind.value !== "sweep" || at === 0)) === "true"
+    <>
+      <Line label="Part">
+        <Select
+          label="Part of the result"
+          value={choices.output}
+          options={choices.parts}
+          choose={choose}
+        />
+      </Line>
+      {choices.moreParts && (
+        <Finder
+          store={analysis.store}
+          output={choices.output}
+          inputs={false}
+          label="Find another part"
+          choose={choose}
+        />
+      )}
+    </>
   );
 }
 
-function sought(analysis: Analysis, { inputs }: Choices): string {
-  const name = analysis.get("by", "");
-  return (inputs.find((input) => input.name === name) ?? inputs[0])?.name ?? "";
-}
-
-/** The branch or commit to explain, as JSON: a name and a number must not be confused. */
-function other(analysis: Analysis): string {
-  const head = analysis.store.head.value;
-  const first = head?.branches.find(({ name }) => name !== head.branch)?.name;
-  return analysis.get("other", JSON.stringify(first ?? head?.branch));
+/** What an input's numbers mean. */
+function noteOn({ cells, unit }: Input, kind: Kind): string {
+  if (cells === 0) return unit;
+  const count = `${cells.toLocaleString("en")} ${cells === 1 ? "cell" : "cells"}`;
+  if (kind === "simulate") return `${count}, in % of now`;
+  return [kind === "sweep" ? `${count}, set alike` : count, unit].filter(Boolean).join(", ");
 }
 
 function Ranges({ analysis, choices }: Props) {
   const columns = Object.entries(COLUMNS[analysis.kind.value] ?? {}) as [Cell, string][];
   if (!choices.inputs.length)
     return <p class="rfx-muted">It depends on no input that is a number.</p>;
+  const kind = analysis.kind.value;
+  const areAllTicked = choices.inputs.every((input, at) => isTicked(analysis, input, at));
+  const tickAll = () => {
+    for (const { name } of choices.inputs) analysis.set(`use ${name}`, String(!areAllTicked));
+  };
+  const spread = spreadOf(analysis);
+  const blank = (cell: Cell) => (spread ? `${cell === "low" ? "-" : "+"}${spread}%` : "auto");
   return (
     <table class="rfx-ranges">
       <thead>
         <tr>
-          <th scope="col">Input</th>
+          <th scope="col">
+            <span class="rfx-row">
+              {kind !== "sweep" && (
+                <input
+                  type="checkbox"
+                  aria-label="Vary all"
+                  checked={areAllTicked}
+                  onChange={tickAll}
+                />
+              )}
+              Input
+            </span>
+          </th>
           {columns.map(([cell, label]) => (
             <th key={cell} scope="col">
               {label}
@@ -144,7 +174,7 @@ function Ranges({ analysis, choices }: Props) {
       </thead>
       <tbody>
         {choices.inputs.map((input, at) => {
-          const [row, ticked] = [rowOf(analysis, input), isTicked(analysis, input.name, at)];
+          const [row, ticked] = [rowOf(analysis, input), isTicked(analysis, input, at)];
           return (
             <tr key={input.name}>
               <td>
@@ -155,8 +185,9 @@ function Ranges({ analysis, choices }: Props) {
                     checked={ticked}
                     onChange={() => analysis.set(`use ${input.name}`, String(!ticked))}
                   />
-                  <bdi class="rfx-name">{input.name}</bdi>
-                  <bdi class="rfx-muted">{input.unit}</bdi>
+                  <span>
+                    <Name name={input.name} /> <bdi class="rfx-muted">{noteOn(input, kind)}</bdi>
+                  </span>
                 </label>
               </td>
               {columns.map(([cell, label]) => (
@@ -166,6 +197,7 @@ function Ranges({ analysis, choices }: Props) {
                     id={`${cell} ${input.name}`}
                     label={`${label} of ${input.name}`}
                     usual={row[cell]}
+                    placeholder={kind === "tornado" ? blank(cell) : ""}
                     disabled={!ticked}
                   />
                 </td>
@@ -222,6 +254,22 @@ function Draws({ analysis, choices }: Props) {
         <Box analysis={analysis} id="draws" label="Draws" usual="10,000" />
       </Line>
     </>
+  );
+}
+
+function Each({ analysis, choices }: Props) {
+  const isUncertainColumn = (input: Input, at: number) =>
+    input.cells > 0 && isTicked(analysis, input, at);
+  if (!choices.inputs.some(isUncertainColumn)) return null;
+  return (
+    <label class="rfx-row">
+      <input
+        type="checkbox"
+        checked={analysis.get("each", "") === "true"}
+        onChange={(event) => analysis.set("each", String(event.currentTarget.checked))}
+      />
+      Draw each cell of a column by itself
+    </label>
   );
 }
 

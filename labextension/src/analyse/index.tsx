@@ -13,6 +13,7 @@ const analyses = new WeakMap<Store, Analysis>();
 export const analyse: Plugin = (element, store) => {
   const analysis = analyses.get(store) ?? new Analysis(store);
   analyses.set(store, analysis);
+  analysis.takeUp();
   render(<View analysis={analysis} />, element);
   return () => render(null, element);
 };
@@ -30,10 +31,11 @@ function View({ analysis }: { analysis: Analysis }) {
 }
 
 function Workspace({ analysis }: { analysis: Analysis }) {
-  const output = analysis.output.value;
-  const { data, error, current } = useQuery<Choices>(analysis.store, "analyse.choices", { output });
+  const single = !["sweep", "simulate"].includes(analysis.kind.value);
+  const asked = { output: analysis.output.value, single, added: analysis.added.value };
+  const { data, error, current } = useQuery<Choices>(analysis.store, "analyse.choices", asked);
   if (!data?.outputs.length) {
-    const hint = "Add a formula whose result is a number, and analyse it here.";
+    const hint = "Add a formula whose result is a number or a series, and analyse it here.";
     return <p class="rfx-empty">{error ?? (data ? hint : "Loading…")}</p>;
   }
   return (

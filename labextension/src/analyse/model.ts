@@ -11,11 +11,22 @@ export interface Row {
   high: string;
 }
 
+export interface Input extends Row {
+  unit: string;
+  /** How many cells a column has. It is 0 for a single number. */
+  cells: number;
+}
+
 export interface Choices {
   outputs: string[];
+  /** Which of `outputs` the `output` is, or is a part of. */
+  result: string;
+  /** The result's series and cells, and whether there are more, which only a search finds. */
+  parts: string[];
+  moreParts: boolean;
   output: string;
   unit: string;
-  inputs: (Row & { unit: string })[];
+  inputs: Input[];
 }
 
 export interface Form {
@@ -26,6 +37,8 @@ export interface Form {
   side: "above" | "below";
   draws: string;
   other: string | number;
+  spread: string;
+  each: boolean;
   costly: boolean;
 }
 
@@ -48,10 +61,14 @@ interface Progress {
   total: number;
 }
 
+const MOST_ADDED = 50;
+
 /** What the user has typed, and the last result. It outlives a switch to another tab. */
 export class Analysis {
   readonly kind = signal<Kind>("sweep");
   readonly output = signal<string | null>(null);
+  /** The cells that the user has asked for, the latest first. */
+  readonly added = signal<string[]>([]);
   /** Only what was changed: everything else follows the model. */
   readonly typed = signal<Record<string, string>>({});
   readonly progress = signal<Progress | null>(null);
@@ -83,6 +100,30 @@ export class Analysis {
 
   set(key: string, text: string): void {
     this.typed.value = { ...this.typed.peek(), [`${this.kind.peek()} ${key}`]: text };
+  }
+
+  /** Lists an input first, and chooses it for each analysis. A sweep then has no other. */
+  vary(address: string): void {
+    const kept = Object.entries(this.typed.peek()).filter(([key]) => !key.startsWith("sweep use "));
+    batch(() => {
+      const others = this.added.peek().filter((each) => each !== address);
+      this.added.value = [address, ...others].slice(0, MOST_ADDED);
+      this.typed.value = {
+        ...Object.fromEntries(kept),
+        [`tornado use ${address}`]: "true",
+        [`simulate use ${address}`]: "true",
+        "goal by": address,
+      };
+      if (this.kind.peek() === "explain") this.kind.value = "sweep";
+    });
+  }
+
+  /** Takes up the cell that another view has sent here, if any. */
+  takeUp(): void {
+    const sent = this.store.toAnalyse.peek();
+    if (sent?.as === "input") this.vary(sent.address);
+    else if (sent) this.output.value = sent.address;
+    this.store.toAnalyse.value = null;
   }
 
   run(form: Form): void {

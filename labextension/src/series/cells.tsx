@@ -89,6 +89,9 @@ function Row(props: { store: Store; name: string; cell: Cell; computed: boolean 
           {address.slice(props.name.length)}
         </bdi>
         {flag && <span class="rfx-tag">{flag}</span>}
+        {editable && flag && (
+          <IconButton name="reset" label={`Reset ${address}`} act={() => store.reset(address)} />
+        )}
         {editable ? (
           <input
             class="rfx-field"
@@ -115,9 +118,6 @@ function Row(props: { store: Store; name: string; cell: Cell; computed: boolean 
           />
         ) : (
           <bdi class="rfx-exact">{cell.text}</bdi>
-        )}
-        {editable && flag && (
-          <IconButton name="reset" label={`Reset ${address}`} act={() => store.reset(address)} />
         )}
         {editable && (
           <IconButton
