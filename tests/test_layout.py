@@ -15,8 +15,7 @@ def test_no_module_name_is_used_twice():
     assert [name for name, count in counts.items() if count > 1] == ["__init__.py"]
 
 
-def test_only_the_core_and_the_codec_index_records():
+def test_only_the_core_indexes_records():
     indexing = re.compile(r"\[(KEY|VALUE|VERSION|HOLD|PREVIOUS|RUN|COMMIT|LANE|KIND|CHANGES|SOURCE)\]")
     found = {module.relative_to(PACKAGE) for module in MODULES if indexing.search(module.read_text("utf-8"))}
-    assert {path.parent.name for path in found} == {"engine", "history", "storage"}
-    assert {path.name for path in found if path.parent.name == "storage"} <= {"journal.py", "loader.py"}
+    assert {path.parent.name for path in found} == {"engine", "history"}
