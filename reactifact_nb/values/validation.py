@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
 from functools import lru_cache
 from operator import is_
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, InstanceOf, PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from ..errors import ContractError, InvalidValue, brief
 from .instances import latest_annotation, misfit, refitted
@@ -30,6 +31,8 @@ def _cached_adapter(annotation: Any, spelling: str) -> TypeAdapter[Any]:
 
 
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    if annotation is defaultdict:  # pydantic would want to choose its factory
+        return TypeAdapter(InstanceOf[annotation])  # type: ignore[misc]
     try:
         return TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
     except PydanticUserError:
