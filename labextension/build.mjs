@@ -22,7 +22,8 @@ await Promise.all([
     },
     format: "esm",
     loader: { ".css": "empty" },
-    define: { STYLES: JSON.stringify(css) },
+    // uPlot reads the language as it loads, and throws on one such as "en-US@posix".
+    define: { STYLES: JSON.stringify(css), navigator: '{"language":"en"}' },
     outdir,
   }),
   build({ ...shared, entryPoints: { layout: "src/graph/worker.ts" }, format: "iife", outdir }),

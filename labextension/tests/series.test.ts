@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import {
+  axisLabel,
   type Chart,
   colours,
   labelled,
@@ -7,6 +8,7 @@ import {
   sparkPath,
   tickTexts,
 } from "../src/series/shapes";
+import { asItWas } from "../src/teach/shared";
 import { briefly, inFull } from "../src/views/value";
 import { Kernel, node, patch } from "./kernel";
 
@@ -52,6 +54,11 @@ test("months are labelled by the quarter or the year, as there is room", () => {
   expect(labelled(chart, 800)).toHaveLength(12);
 });
 
+test("a few bars keep their names, cut to fit", () => {
+  const chart = { positions: [0, 1], labels: ["AI", "Networking"], bars: true } as Chart;
+  expect(labelled(chart, 100).map((at) => axisLabel(chart, at, 100))).toEqual(["AI", "Netwo…"]);
+});
+
 test("a series reads as its last number, with the exact one at hand", () => {
   const series = { text: "36 values", last: { text: "$5,700,400", short: "$5.7M", label: "2029" } };
   expect([briefly(series), inFull(series)]).toEqual(["$5.7M", "36 values; 2029: $5,700,400"]);
@@ -66,4 +73,10 @@ test("a node makes room for its first sparkline, and keeps the room but not the 
   kernel.tell(patch({ nodes: [node("cash", { status: "failed" })] }));
   expect(kernel.store.node("cash").value?.spark).toBeNull();
   expect(kernel.store.graph.value).toBe(grown);
+});
+
+test("a node that a lesson steps back shows nothing of its new value", () => {
+  const last = { text: "9", label: "2029" };
+  const old = asItWas(node("cash", { short: "$1M", last, spark: sparkOf([1]) }), { text: "$5" });
+  expect([briefly(old), old.spark]).toEqual(["$5", null]);
 });

@@ -44,8 +44,8 @@ def as_decimal(number: Any) -> Decimal:
     return Decimal(repr(float(number)) if isinstance(number, float) else number)
 
 
-def format_number(number: Any, unit: str | None = None) -> str:
-    """A number to two decimals or four digits, whichever says more, with its unit.
+def format_number(number: Any, unit: str | None = None, significant: int = 4) -> str:
+    """A number to two decimals or to `significant` digits, whichever says more, with its unit.
 
     >>> format_number(1234.5, "$"), format_number(0.125, "%"), format_number(0.0000166667, "$/GB-s")
     ('$1,234.50', '12.5 %', '$0.00001667/GB-s')
@@ -60,10 +60,10 @@ def format_number(number: Any, unit: str | None = None) -> str:
         size = size.scaleb(2)
     symbol = unit[0] if unit and unit.startswith(CURRENCIES) else ""
     if size and not -9 <= size.adjusted() < 15:
-        mantissa, exponent = f"{size:.3e}".split("e")
+        mantissa, exponent = f"{size:.{significant - 1}e}".split("e")
         digits = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
     else:
-        places = 2 if not size or (symbol and size >= 10) else max(2, 3 - size.adjusted())
+        places = 2 if not size or (symbol and size >= 10) else max(2, significant - 1 - size.adjusted())
         whole, fraction = f"{size:,.{places}f}".split(".")
         fraction = fraction.rstrip("0")
         if symbol and (fraction or not isinstance(number, int)):

@@ -54,6 +54,10 @@ def choices(
         result = next((each for each in outputs if is_within(output or "", each)), outputs[0])
         parts, more = _parts(engine, result, output, single)
         output = output if output in parts else next(iter(parts[-1:] if single else parts), result)
+        try:
+            unit = Target(engine, output).unit or ""
+        except ReactifactError:  # its label repeats. A run will say so, and the form must stay.
+            output, unit = result, ""
         inputs = {}
         for address in added or ():
             with suppress(ReactifactError):  # it is gone, or on another branch
@@ -61,7 +65,6 @@ def choices(
         for target in columns_read_by(engine, output)[: MOST_CHOICES - len(inputs)]:
             inputs.setdefault(target.address, _described(target))
         chosen = {"result": result, "parts": parts, "moreParts": more, "output": output}
-        unit = Target(engine, output).unit or ""
         return chosen | {"outputs": outputs, "unit": unit, "inputs": list(inputs.values())}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, product
 from typing import Annotated
 
@@ -10,12 +11,12 @@ from pydantic import BaseModel, Field
 
 from ..engine.core import Engine, rule_at
 from ..history.snapshots import Lookup
-from ..model.claims import claim_on
+from ..model.claims import Claim, claim_on
 from ..model.part_fields import unit_at
 from ..model.pin_rule import pin_keys
 from ..values.address import LONGEST_ADDRESS, joined, starts_of
 from ..values.containers import Selection
-from ..values.formatting import clip, format_number, is_number
+from ..values.formatting import as_decimal, clip, format_number, is_number
 from ..values.parts import Part, container_of
 from ..values.sealed import Stored, is_dropped, peeked
 from .requests import Json, handler
@@ -66,25 +67,30 @@ def words_of(search: str) -> list[str]:
     return search.casefold().translate(str.maketrans('[].,"', "     ")).split()
 
 
-def overridden_parts(engine: Engine, name: str) -> set[str]:
-    """The addresses that a scenario has set in an input. For a cell of a table, its row is there too."""
-    if engine.lane.follows is None or (own := claim_on(engine, name)) is None:
-        return set()
-    return own.pieces.ids(name) if own.pieces else {joined(name, path) for path in own.fields or [""]}
+@lru_cache(maxsize=8)  # a grid asks at each scroll, and a whole column may be overridden
+def _overridden(name: str, own: Claim | None) -> set[str]:
+    """The addresses that a scenario has set in an input."""
+    if own is None or own.pieces is None:
+        return {joined(name, path) for path in own.fields or [""]} if own else set()
+    ids = own.pieces.ids(name)  # which has the row of each cell too
+    return ids.difference(start for address in ids for start in starts_of(address)[:-1])
 
 
 def part_flags(engine: Engine, lookup: Lookup, name: str) -> Callable[[str], str | None]:
     """Tells whether the part of an artifact at an address is pinned or overridden."""
     pinned = {joined(name, key[2]) for key in pin_keys(lookup, name) if len(key) > 2}
-    overridden = overridden_parts(engine, name) if lookup == engine.state.get else set()
-    # What leads to an override is not overridden itself.
-    leading = {start for address in overridden for start in starts_of(address)[:-1]}
+    is_scenario = engine.lane.follows is not None and lookup == engine.state.get
+    overridden = _overridden(name, claim_on(engine, name) if is_scenario else None)
 
     def flag(address: str) -> str | None:
         starts = starts_of(address)
-        if pinned.intersection(starts):
-            return "pinned"
-        return "override" if address in overridden or overridden.intersection(starts) - leading else None
+        return (
+            "pinned"
+            if pinned.intersection(starts)
+            else "override"
+            if overridden.intersection(starts)
+            else None
+        )
 
     return flag
 
@@ -108,7 +114,7 @@ def cells(
 
 
 def _described(part: Part, unit: str | None) -> Json:
-    is_gap = part.value is None or part.value != part.value
+    is_gap = part.value is None or as_decimal(part.value).is_nan()
     return {
         "address": clip(part.path, LONGEST_ADDRESS),
         "text": "" if is_gap else format_number(part.value, unit),

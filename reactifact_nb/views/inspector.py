@@ -155,7 +155,7 @@ def _versions(record: Entry | None, unit: str | None) -> Iterator[Json]:
                 "version": record.version,
                 "text": text_of(value, unit),
                 "number": float(value) if drawable else None,
-            } | next((ending(line, unit, None) for line in lines if not line.place), {})
+            } | next((ending(line, unit, None) for line in lines if line.is_ordered and not line.place), {})
         record = record.previous
 
 

@@ -12,6 +12,7 @@ from .requests import Json
 
 SPARK_POINTS, CHART_POINTS = 100, 400
 SPARK_HEIGHT = 1_000
+_DIGITS = 7
 
 
 class Drawn(NamedTuple):
@@ -107,7 +108,7 @@ def _points(name: str, drawn: Drawn, positions: list[int], numbers: list[float])
         if value is None
         else {
             "number": number if number == number else None,
-            "text": format_number(value, drawn.unit),
+            "text": format_number(value, drawn.unit, _DIGITS),
             "address": clip(joined(name, path), LONGEST_ADDRESS),
         }
         for value, number, path in zip(values, numbers, line.paths(positions), strict=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from math import nan
@@ -71,7 +72,9 @@ class Line:
         """The number at a position with all of its digits, or None."""
         value = self.values[at]
         value = value.item() if hasattr(value, "item") else value
-        return value if is_number(value) and value == value else None
+        if value is None or value != value:
+            return None
+        return value if is_number(value) else float(value)  # such as NumPy's long double
 
     def paths(self, positions: Sequence[int]) -> list[str]:
         return self._paths(lambda rows: rows.spellings(positions))
@@ -171,20 +174,33 @@ def matched(lines: Sequence[Line | None]) -> tuple[Any, list[NDArray[Any]]]:
         return labels, [np.arange(len(labels)) if line else np.full(len(labels), -1) for line in lines]
     import pandas as pd
 
-    indexes = [None if line is None else pd.Index(line.labels, tupleize_cols=False) for line in lines]
-    labels, *others = (index for index in indexes if index is not None)
+    dtypes = {getattr(line.labels, "dtype", None) for line in lines if line}
+    are_typed = (
+        len(dtypes) == 1
+        and getattr(labels, "nlevels", 0) == 1
+        and labels.dtype.name not in ("object", "category")
+    )
+    indexes = [
+        None
+        if line is None
+        else line.labels
+        if are_typed
+        else pd.Index(list(line.labels), object, tupleize_cols=False)
+        for line in lines
+    ]
+    labels, *others = known = [index for index in indexes if index is not None]
     if labels.is_unique:
-        are_sorted = all(
-            each.dtype == labels.dtype and each.is_monotonic_increasing for each in (labels, *others)
-        )
-        labels = labels.append(others).unique()
-        labels = labels.sort_values() if are_sorted else labels
+        labels = labels.append(others) if are_typed else pd.Index(np.concatenate(known), object)
+        labels = labels.drop_duplicates()
+        if all(index.is_monotonic_increasing for index in known):
+            with suppress(TypeError):  # they are of kinds that have no order among them
+                labels = labels.sort_values()
 
     def positions(index: Any) -> Any:
         if index is not None and index.equals(labels):
             return np.arange(len(labels))
         is_matchable = index is not None and index.is_unique and labels.is_unique
-        return index.astype(labels.dtype).get_indexer(labels) if is_matchable else np.full(len(labels), -1)
+        return index.get_indexer(labels) if is_matchable else np.full(len(labels), -1)
 
     return labels, list(map(positions, indexes))
 

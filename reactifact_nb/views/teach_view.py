@@ -115,7 +115,7 @@ class _Replay:
         report = self._run[name]
         written = [id, *self._made.get(id, ()), *self._now.outline.loops.get(id, ())]
         drawn = [each for each in dict.fromkeys(written) if each in self._window]
-        before = [self._then.describe(each) for each in drawn]
+        before = [self._then.illustrated(each) for each in drawn]
         mark, story = self._outcome(id, report, before[0])
         return _step([id], mark, name, clip(story, 400), ran=report.ran, before=before)
 

@@ -40,6 +40,8 @@ def parse(text: str, unit: str | None, like: type) -> Any:
     """The number that `text` spells, of the type `like` where that loses nothing."""
     bare = text.strip().replace("−", "-").replace("∞", "inf")
     bare = bare.removesuffix(unit or "").removeprefix(unit or "").strip()
+    if unit and bare.startswith(f"-{unit}"):
+        bare = bare.replace(unit, "", 1)
     if _GROUPED.fullmatch(bare):
         bare = bare.replace(",", "")
     try:

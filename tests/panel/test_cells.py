@@ -41,8 +41,8 @@ def test_an_inputs_cell_is_typed_in_its_unit_and_overrides_only_itself(wb, view)
 
 def test_a_formulas_cell_is_pinned_and_let_go(wb, view):
     before = wb["cash"]
-    view.ask("pin", name="sales[2027-02].us", text="$1,000")
-    assert listed(view, "sales", "2027-02 US") == {"sales[2027-02].us": ("$1,000.00", "pinned")}
+    view.ask("pin", name="sales[2027-02].us", text="-$1,000")
+    assert listed(view, "sales", "2027-02 US") == {"sales[2027-02].us": ("-$1,000.00", "pinned")}
     assert [row["flags"] for row in page(view, "sales")["rows"][:3]] == [{}, {"1": "pinned"}, {}]
     view.ask("reset", name="sales[2027-02].us", branch="main")
     assert wb["cash"].equals(before)

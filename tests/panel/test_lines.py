@@ -113,6 +113,22 @@ def test_compare_matches_branches_by_label(show):
     assert [numbers(line) for line in chart["lines"]] == [[1, 2, None], [1, 3, 7]]
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (pd.Series([8, 9], MONTHS[2:4]), [[1, 2, 3, None], [None, None, 8, 9]]),
+        ({(1, 2): 8, "\ud800": 9}, [[1, 2, 3, None, None], [None, None, None, 8, 9]]),
+        (pd.Series([8, 9], MONTHS[[0, 0]]), [[1, 2, 3], [None] * 3]),
+    ],
+)
+def test_other_labels_widen_the_chart_and_repeated_ones_match_nothing(show, other, expected):
+    wb = holding(False)
+    wb.formula("y", lambda x: other if x else pd.Series([1, 2, 3], THREE))
+    wb.scenario("other", x=True)
+    [chart] = show(wb).ask("compare.charts", name="y")
+    assert [numbers(line) for line in chart["lines"]] == expected
+
+
 def test_compare_charts_a_series_and_resets_single_cells(show):
     view = show(wb := plan())
     rows = {row["name"]: row for row in view.ask("compare")["rows"]}

@@ -42,7 +42,7 @@ function CellBar({ model, page }: { model: GridModel; page: Page }) {
   return (
     <div class="rfx-grid-cell rfx-row">
       <bdi class="rfx-address rfx-name">{address}</bdi>
-      <bdi class="rfx-value">{row?.worded[column]?.text}</bdi>
+      {row?.worded[column] && <bdi class="rfx-value">{row.cells[column]}</bdi>}
       {flag && <span class="rfx-tag">{flag}</span>}
       {address && store.editable.value && flag && (
         <button type="button" class="rfx-link" onClick={() => store.reset(address)}>

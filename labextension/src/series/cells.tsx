@@ -97,7 +97,7 @@ function Row(props: { store: Store; name: string; cell: Cell; computed: boolean 
             class="rfx-field"
             aria-label={address}
             aria-invalid={!!error}
-            title={cell.text}
+            title={cell.typed}
             autocomplete="off"
             value={draft?.text ?? cell.text}
             onFocus={({ currentTarget }) => {
@@ -117,7 +117,9 @@ function Row(props: { store: Store; name: string; cell: Cell; computed: boolean 
             }}
           />
         ) : (
-          <bdi class="rfx-exact">{cell.text}</bdi>
+          <bdi class="rfx-exact" title={cell.typed}>
+            {cell.text}
+          </bdi>
         )}
         {editable && (
           <IconButton

@@ -1,7 +1,7 @@
 import "uplot/dist/uPlot.min.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
-import { barOf, type Chart, colours, labelled, shortLabel, tickTexts } from "./shapes";
+import { axisLabel, barOf, type Chart, colours, LETTER, labelled, tickTexts } from "./shapes";
 import { Swatch } from "./sparkline";
 
 const FONT = '11px system-ui, -apple-system, "Segoe UI", "Noto Sans", sans-serif';
@@ -131,20 +131,24 @@ function options(
         grid: { show: false },
         splits(plot) {
           const xs = xsOf(now());
-          const pixels = plot.bbox.width / uPlot.pxRatio;
-          return labelled({ ...now(), positions: xs }, pixels).map((at) => xs[at] ?? 0);
+          return labelled({ ...now(), positions: xs }, pixelsOf(plot)).map((at) => xs[at] ?? 0);
         },
-        values: (_, xs) => xs.map((x) => shortLabel(now().labels[xsOf(now()).indexOf(x)] ?? "")),
+        values: (plot, xs) =>
+          xs.map((x) => axisLabel(now(), xsOf(now()).indexOf(x), pixelsOf(plot))),
       },
       {
         ...axis,
         space: 28,
         grid: { stroke: style.getPropertyValue("--rfx-line"), width: 1 },
         values: (_, ticks) => tickTexts(ticks, now().unit),
-        size: (_, texts) => 12 + 6.5 * Math.max(3, ...(texts ?? []).map(({ length }) => length)),
+        size: (_, texts) => 12 + LETTER * Math.max(3, ...(texts ?? []).map(({ length }) => length)),
       },
     ],
   };
+}
+
+function pixelsOf(plot: uPlot): number {
+  return plot.bbox.width / uPlot.pxRatio;
 }
 
 function barsOf(line: number, lines: number): uPlot.Series.PathBuilder | undefined {

@@ -31,6 +31,8 @@ export interface Chart {
 export const HEIGHT = 1000;
 export const WIDTH = 1000;
 const COLOURS = 6;
+/** About the width of a letter on an axis, and the room between labels, in pixels. */
+export const [LETTER, LABEL_GAP] = [6.5, 8];
 /** How much of a label's room its bars take. */
 const FILLED = 0.8;
 
@@ -83,10 +85,11 @@ export function tickTexts(ticks: number[], unit: string): string[] {
 }
 
 /** The points whose labels an axis has room for, evenly spaced from the first on. */
-export function labelled({ positions, labels }: Chart, pixels: number): number[] {
-  const longest = Math.min(Math.max(...labels.map(({ length }) => length)), LONGEST_LABEL);
+export function labelled(chart: Chart, pixels: number): number[] {
+  const { positions, labels } = chart;
+  const longest = Math.min(Math.max(...labels.map(({ length }) => length)), letters(chart, pixels));
   const span = (positions.at(-1) ?? 0) + 1;
-  const least = (span * (longest * 6.5 + 14)) / pixels;
+  const least = (span * (longest * LETTER + LABEL_GAP)) / pixels;
   // Months read best by the quarter or the year.
   const gap = [1, 2, 3, 6, 12].find((each) => each >= least) ?? 12 * Math.ceil(least / 12);
   let next = 0;
@@ -97,8 +100,13 @@ export function labelled({ positions, labels }: Chart, pixels: number): number[]
   });
 }
 
-const LONGEST_LABEL = 12;
+/** How long a label may be. A bar without its name says nothing, so names are cut before they go. */
+function letters({ bars, labels }: Chart, pixels: number): number {
+  const fitting = Math.floor((pixels / labels.length - LABEL_GAP) / LETTER);
+  return bars && fitting >= 4 ? fitting : 12;
+}
 
-export function shortLabel(label: string): string {
-  return label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label;
+export function axisLabel(chart: Chart, at: number, pixels: number): string {
+  const [label = "", most] = [chart.labels[at], letters(chart, pixels)];
+  return label.length > most ? `${label.slice(0, most - 1)}…` : label;
 }

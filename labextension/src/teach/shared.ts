@@ -1,4 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
+import type { GraphNode } from "../protocol";
 import type { Store } from "../store";
 
 /** Whether a node is code, which an edit may invoke. */
@@ -28,4 +29,10 @@ export function useLoans(make: () => (() => void)[], dependencies: unknown[]): v
       for (const giveBack of loans) giveBack();
     };
   }, dependencies);
+}
+
+/** A node with its value before an edit. Nothing of the new value may show through. */
+export function asItWas(node: GraphNode, old: Partial<GraphNode>): GraphNode {
+  const { change: _change, short: _short, last: _last, ...kept } = node;
+  return { ...kept, spark: node.spark && null, ...old };
 }

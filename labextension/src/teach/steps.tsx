@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import type { GraphNode } from "../protocol";
 import type { Store } from "../store";
 import { useQuery } from "../views/query";
-import { lend, useLoans } from "./shared";
+import { asItWas, lend, useLoans } from "./shared";
 
 interface Step {
   /** The nodes that the step is about, and the word to tag them with. */
@@ -64,7 +64,7 @@ function show(store: Store, steps: Step[], at: number): (() => void)[] {
     before.flatMap((old) => {
       const signal = store.node(old.id);
       const node = signal.peek();
-      return node ? [lend(signal, { ...node, ...old, change: undefined })] : [];
+      return node ? [lend(signal, asItWas(node, old))] : [];
     }),
   );
   const marks = done.flatMap(({ ids, mark }) => ids.map((id) => [id, mark] as const));

@@ -64,7 +64,7 @@ export function Inspector({ store, id }: { store: Store; id: string }) {
       {error && <p class="rfx-error">{error}</p>}
       {data?.hasCells && node.status === "fresh" && (
         <Section label="Values">
-          <Cells store={store} name={id} />
+          <Cells key={store.head.value?.branch} store={store} name={id} />
         </Section>
       )}
       {data && <Particulars store={store} details={data} />}
@@ -125,7 +125,8 @@ function Read({ store, name }: { store: Store; name: string }) {
   const node = store.node(name).value;
   return (
     <button type="button" class="rfx-row rfx-entry" onClick={() => store.reveal(name)}>
-      <bdi class="rfx-name">{node?.label ?? name}</bdi> {node && <Value node={node} />}{" "}
+      <bdi class="rfx-name">{node?.label ?? name}</bdi>{" "}
+      <bdi class="rfx-aside">{node?.last?.label}</bdi> {node && <Value node={node} />}{" "}
       {node && <Badge node={node} />}
     </button>
   );

@@ -93,5 +93,5 @@ export function Search({ store }: { store: Store }) {
 
 function freshText(store: Store, id: string): string | undefined {
   const node = store.node(id).value;
-  return node?.status === "fresh" ? node.text : node?.status;
+  return node?.status === "fresh" ? (node.short ?? node.text) : node?.status;
 }
