@@ -105,7 +105,7 @@ def plain(text: str) -> str:
 
 def abridged(address: str, longest: int) -> str:
     """Long addresses often differ at their ends only, so the middle goes."""
-    text, start = clip(redact(address), 1_000), longest // 3
+    text, start = clip(redact(address), 1_000), longest // 2
     return text if len(text) <= longest else f"{text[:start]}…{text[start + 1 - longest :]}"
 
 
@@ -236,6 +236,8 @@ class Canvas:
     def footnote(self, text: str) -> None:
         note = plain(clip(text, int(self.width / 7)))
         self.figure.supxlabel(note, x=0.012, ha="left", size=SIZE, color=self.colours.muted)
+        for legend in self.figure.legends:  # both would stand at the very bottom
+            legend.set_bbox_to_anchor((0, 22 / self.figure.bbox.height, 1, 1))
 
     def nothing(self, title: str, reason: str) -> None:
         ax = self.axes(title, 110)

@@ -137,7 +137,7 @@ def draw_waterfall(
     names, effects, changes = list(shown.index), list(shown["effect"]), list(shown["change"])
     if len(shown) < len(table):
         names.append(f"{len(table) - len(shown)} others")
-        effects.append(table["effect"].iloc[len(shown) :].sum())
+        effects.append(float(table["effect"].iloc[len(shown) :].sum()))
     levels = list(accumulate(effects, initial=float(ends[0])))
     last = len(effects) + 1
     ax = canvas.axes(f"Why {output} differs on {labels[1]}", 90 + (_ROW_PIXELS + 4) * (last + 1))
@@ -145,7 +145,7 @@ def draw_waterfall(
     texts = []
     for row, effect in enumerate(effects, start=1):
         ax.barh(row, effect, 0.62, levels[row - 1], color=colours.series[effect < 0])
-        signed = "+" * int(effect > 0) + canvas.worded(output, effect)
+        signed = "+" * (effect > 0) + canvas.worded(output, effect)
         texts.append(canvas.write(ax, signed, (max(levels[row - 1 : row + 1]), row), (5, 0)))
     # The totals are marks and not bars, so the axis need not start at zero, and small effects stay visible.
     for row, level, value in ((0, levels[0], ends[0]), (last, levels[-1], ends[1])):

@@ -14,7 +14,7 @@ from ..errors import UnknownArtifact
 from ..model.edits import address_of
 from ..model.formulas import Formula
 from ..model.inputs import Input
-from ..values.address import joined, spelled_field
+from ..values.address import Label, joined, spelled_field, steps_of
 from ..values.containers import Fields
 from ..values.formatting import is_number
 from ..values.labels import Side
@@ -26,6 +26,7 @@ from .evaluator import cone_of
 from .targets import Target
 
 MOST_CELLS: Final = 500
+_FEW_SERIES: Final = 50
 
 
 def columns_read_by(copy: Engine, output: str) -> list[Target]:
@@ -63,10 +64,21 @@ def columns_in(copy: Engine, target: Target) -> list[Target]:
     if not target.several:
         paths = column_paths(target.parts[0].value)
         return [Target(copy, joined(target.address, path)) if path else target for path in paths]
+    if columns := _columns_of_rows(target):
+        return [Target(copy, target.address + column) for column in columns]
     known = () if target.block else (value for value in target.values if value is not None)
     if target.block or (target.parts and all(map(is_number, known)) and not _has_key(target)):
         return [target]
     return [column for one in target.each() if not _has_key(one) for column in columns_in(copy, one)]
+
+
+def _columns_of_rows(target: Target) -> list[str]:
+    """If it names whole rows of a frame, what to add to its address for each column of numbers."""
+    frame, (first, *rest) = peeked(target.stored), steps_of(target.path, target.name)
+    if not isinstance(frame, pd.DataFrame) or frame.columns.nlevels > 1 or rest or isinstance(first, Label):
+        return []
+    levels = len(getattr(target.stored, "row_key", ())) or frame.index.nlevels
+    return [path.partition("]")[2] for path in column_paths(target.stored)] if len(first) <= levels else []
 
 
 def _has_key(target: Target) -> bool:
@@ -92,7 +104,8 @@ def column_paths(stored: Stored, numbers_only: bool = True) -> list[str]:
         return [container.path(every)] * (not numbers_only or _holds_numbers(value))
     inner = [column_paths(item, numbers_only) for item in container.items(container.select(())[0])]
     are_records = all(paths == inner[0] for paths in inner) and not isinstance(container, Fields)
-    if inner and are_records and not any("*" in path for path in inner[0]):
+    # A few series in a dict are each a column. Many are rows, as a list of records is.
+    if inner and are_records and (len(inner) > _FEW_SERIES or not any("*" in path for path in inner[0])):
         return [joined(container.path(every), path) for path in inner[0]]
     return [
         joined(container.path([own]), path) for at, own in _named(container.sides[0]) for path in inner[at]

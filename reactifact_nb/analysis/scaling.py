@@ -36,8 +36,13 @@ class Scaler:
         values = new.astype(np.int64) if self.is_whole else new
         if self.exact is not None:
             pairs = zip(self.exact, values.tolist(), strict=True)
-            values = [None if domain.current is None else domain.cast(x) for domain, x in pairs]
+            values = [None if domain.current is None else domain.cast(_tidied(x)) for domain, x in pairs]
         return values if self.several else as_list(values)[0]
+
+
+def _tidied(number: float) -> float:
+    """Without the last digit of a float, which a Decimal would keep for good."""
+    return number if isinstance(number, int) else float(f"{number:.15g}")
 
 
 class Scaling:

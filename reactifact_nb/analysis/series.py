@@ -62,14 +62,14 @@ class PartReader:
 
     def read(self, stored: Stored) -> Any:
         value, found = peeked(stored), self._found
-        is_labelled = isinstance(value, pd.Series | pd.DataFrame) and not getattr(stored, "row_key", ())
+        is_labelled = _is_labelled(value) and not getattr(stored, "row_key", ())
         if found and is_labelled and _are_identical(found.axes, value.axes):
             container = container_of(stored)
             values = container.items(found.selection) if container else [value]
             if ATOMS.issuperset(map(type, values)):
                 return Row(found.layout, values) if found.layout else values[0]
         parts, layout = self._search(stored)
-        if is_labelled and all(len(part.route) == 1 for part in parts):
+        if is_labelled and parts and all(len(part.route) == 1 for part in parts):
             sides = tuple(list(dict.fromkeys(own)) for own in zip(*(p.route[0] for p in parts), strict=True))
             self._found = _Found(value.axes, Selection(sides, ()), layout)
         return Row(layout, [isolate(part.value) for part in parts]) if layout else seal(parts[0].value)
@@ -86,9 +86,8 @@ class PartReader:
                 f"{address!r} has more than {MOST_LABELS:,} parts, which is the most that are set side by "
                 "side. Name a range of them, or sum them up in a formula."
             )
-        if not parts or len({part.path for part in parts}) < max(len(parts), size_of(whole)):
-            problem = "labels that repeat, so its parts have no addresses" if size_of(whole) else "no parts"
-            raise InvalidValue(f"{address!r} has {problem}.")
+        if len({part.path for part in parts}) < max(len(parts), size_of(whole) * _is_labelled(whole)):
+            raise InvalidValue(f"{address!r} has labels that repeat, so its parts have no addresses.")
         if key := getattr(stored, "row_key", ()):
             columns = peeked(stored).columns
             parts = [part for part in parts if columns[part.route[0][1]] not in key] or parts
@@ -96,6 +95,10 @@ class PartReader:
         if isinstance(whole, pd.Series) and len(whole) == len(parts):
             return parts, Layout(addresses, whole.index)
         return parts, Layout(addresses, _index_of([part.labels for part in parts], addresses))
+
+
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, pd.Series | pd.DataFrame)
 
 
 def _are_identical(these: list[pd.Index], those: list[pd.Index]) -> bool:
@@ -111,7 +114,7 @@ def size_of(value: Any) -> int:
 
 def _index_of(labels: list[tuple[Any, ...]], addresses: list[str]) -> pd.Index:
     depths = set(map(len, labels))
-    if len(depths) > 1 or depths == {0}:
+    if len(depths) != 1 or depths == {0}:
         return pd.Index(addresses)
     if depths == {1}:
         index: pd.Index = pd.Index([label for (label,) in labels], tupleize_cols=False)
@@ -145,7 +148,7 @@ class Lines:
     @cached_property
     def numbers(self) -> Any:
         """A row for each point, with NaN wherever it has no number."""
-        return np.array(list(map(as_floats, self.columns.values()))).T
+        return np.reshape(list(map(as_floats, self.columns.values())), (-1, len(self.rows))).T
 
     @cached_property
     def numeric(self) -> list[str]:
@@ -156,6 +159,7 @@ class Lines:
 
 def _union(layouts: list[Layout]) -> Layout:
     first, *others = sorted(layouts, key=lambda layout: -len(layout.addresses))
+    others = [layout for layout in others if layout.addresses]
     if not others:
         return first
     addresses = pd.Index([address for layout in (first, *others) for address in layout.addresses])

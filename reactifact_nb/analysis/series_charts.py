@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize, to_rgb
 
 from ..values.address import text_of
 from ..values.formatting import clip
-from .canvas import SIZE, Canvas, Span, plain
+from .canvas import SIZE, Canvas, Span, abridged, plain
 from .point_columns import as_floats
 from .series import Lines
 from .sweep_chart import is_numeric
@@ -50,10 +50,10 @@ class Frame:
             ax.xaxis.set_label_text(plain(clip(name, 40)), size=SIZE, color=canvas.colours.muted)
 
     def _name(self, texts: list[str]) -> None:
-        texts = [clip(text, 22) for text in texts]
+        texts = [abridged(text, 24) for text in texts]
         fitting = max(2, int((self.width - 130) / (6.6 * max(map(len, texts)) + 16)))
         slanted = not self.is_joined and len(texts) > fitting
-        least = -(-len(texts) // (int(self.width / 22) if slanted else fitting))
+        least = -(-len(texts) // (int(self.width / 18) if slanted else fitting))
         stride = next((each for each in _ROUND_STRIDES if each >= least), least)
         style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         self.ax.set_xticks(self.places[::stride], list(map(plain, texts[::stride])), **style)

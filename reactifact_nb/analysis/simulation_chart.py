@@ -22,8 +22,9 @@ def draw_simulation(
         rows = 30 + 26 * len(drivers)
         stacked: dict[str, Any] = {"nrows": 2, "height_ratios": [240, rows], "height": 340 + rows}
         beside: dict[str, Any] = {"ncols": 2, "width_ratios": [3.2, 1]}
-        ax, side = canvas.axes(title, **(stacked if canvas.narrow else beside))
-        _drivers(canvas, side, drivers)
+        is_stacked = canvas.narrow or max(map(len, drivers.index)) > canvas.width / 44
+        ax, side = canvas.axes(title, **(stacked if is_stacked else beside))
+        _drivers(canvas, side, drivers, is_stacked)
     if note:
         ax.set_title(f"Not drawn: {note}", loc="left", size=SIZE, color=colours.text, wrap=True)
     edges = _bin_edges(finite, list(limits.values()))
@@ -64,13 +65,13 @@ def _bin_edges(sample: Any, thresholds: list[float]) -> Any:
     return start + width * np.arange(-padding, np.floor((high - start) / width - 1e-9) + 2 + padding)
 
 
-def _drivers(canvas: Canvas, ax: Any, drivers: Any) -> None:
+def _drivers(canvas: Canvas, ax: Any, drivers: Any, is_stacked: bool) -> None:
     for row, (name, share) in enumerate(drivers["share"].items()):
         ax.barh(row + 0.2, 1, 0.26, color=canvas.colours.grid)
         ax.barh(row + 0.2, share, 0.26, color=canvas.colours.series[2])
         canvas.write(
-            ax, abridged(name, int(canvas.width / (10 if canvas.narrow else 44))), (0, row - 0.2), (0.1, 0)
+            ax, abridged(name, int(canvas.width / (10 if is_stacked else 44))), (0, row - 0.2), (0.1, 0)
         )
         canvas.write(ax, f"{share * 100:.0f} %", (1, row - 0.2), (-0.1, 0), color=canvas.colours.muted)
     ax.set_title("Share of the spread", loc="left", size=SIZE, color=canvas.colours.muted)
-    ax.set(xlim=(0, 1), ylim=((len(drivers) if canvas.narrow else 8) - 0.5, -0.6), xticks=[], yticks=[])
+    ax.set(xlim=(0, 1), ylim=((len(drivers) if is_stacked else 8) - 0.5, -0.6), xticks=[], yticks=[])

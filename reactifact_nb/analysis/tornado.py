@@ -127,7 +127,7 @@ class Tornado(Result):
         if not self.together:
             return ""
         return (
-            f"Moved as whole columns, since at most {MOST_CELLS} cells move singly: {_some(self.together)}."
+            f"Moved as whole columns (past {MOST_CELLS} cells, or if labels repeat): {_some(self.together)}."
         )
 
     def _draw(self, canvas: Canvas, output: str | None) -> None:

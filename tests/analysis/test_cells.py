@@ -1,5 +1,7 @@
 """Analyses that vary parts of inputs."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,14 @@ def test_long_columns_move_whole_and_short_ones_by_cell(options):
         **dict.fromkeys(["shares[eu]", "shares[us]"], 30_000.1),
         "fee": 0.2,
     }
+
+
+def test_many_rows_or_records_move_by_the_column():
+    assert shop(600).tornado("total", ["lines[*]"]).together == ["lines[*].price", "lines[*].units"]
+    wb = Workbench()
+    wb.input("staff", [{"pay": Decimal("1.5"), "hours": [1, 2]}] * 600)
+    wb.formula("pay", lambda staff: sum(each["pay"] for each in staff))
+    assert wb.tornado("pay").table["swing"].to_dict() == {"staff[*][pay]": 180, "staff[*][hours][*]": 0}
 
 
 def test_a_tornado_leaves_out_what_no_formula_reads():
@@ -136,6 +146,15 @@ def test_explain_groups_cells_by_column_or_table():
     wb = shop(120)
     wb.scenario("dear", **{"lines[*].units": 21})
     assert effects() == {"lines[*].units": 3_000}
+
+
+def test_a_waterfall_of_many_cells_sums_up_the_least():
+    wb = Workbench()
+    wb.input("costs", [1] * 14)
+    wb.formula("total", lambda costs: sum(costs))
+    why = wb.explain("total", wb.scenario("dear", **{"costs[*]": 2}), samples=4)
+    assert why.table["effect"].to_dict() == {f"costs[{at}]": 1 for at in range(14)}
+    assert why.plot().axes[0].get_yticklabels()[-2].get_text() == "3 others"
 
 
 def test_a_column_is_uncertain_as_a_whole_or_row_by_row():

@@ -25,9 +25,10 @@ def texts(figure):
 
 def test_a_sweep_has_a_column_for_each_address_that_any_point_has():
     with ThreadPoolExecutor(1) as pool:
-        found = plan().sweep({"months": [1, 4, "x"]}, ["cash[*]"], executor=pool)
+        found = plan().sweep({"months": [1, 4, "x", 0]}, ["cash[*]"], executor=pool)
     assert list(found.table) == ["months", *(f"cash[{month}]" for month in MONTHS), "error"]
-    assert found.table["cash[2027-02]"].fillna(0).tolist() == [0, 4e6, 0]
+    assert found.table["cash[2027-02]"].fillna(0).tolist() == [0, 4e6, 0, 0]
+    assert list(found.errors.index) == [2]
 
 
 @pytest.mark.parametrize("output", ["cash", "cash[*]"])
