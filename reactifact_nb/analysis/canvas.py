@@ -234,7 +234,7 @@ class Canvas:
         return bar.ax.yaxis
 
     def footnote(self, text: str) -> None:
-        note = plain(clip(text, int(self.width / 7)))
+        note = "\n\n" * len(self.figure.legends) + plain(clip(text, int(self.width / 7)))
         self.figure.supxlabel(note, x=0.012, ha="left", size=SIZE, color=self.colours.muted)
         for legend in self.figure.legends:  # both would stand at the very bottom
             legend.set_bbox_to_anchor((0, 22 / self.figure.bbox.height, 1, 1))

@@ -99,11 +99,15 @@ def _is_known(engine: Engine, path: str) -> bool:
 
 def settable(engine: Engine, addresses: Sequence[str]) -> list[Target]:
     for address in addresses:
-        check_settable(engine, address)
+        _refuse_computed(engine, address)
     return targets_at(engine, addresses)
 
 
-def check_settable(engine: Engine, path: str) -> None:
+def check_settable(engine: Engine, address: str) -> Target:
+    return settable(engine, [address])[0]
+
+
+def _refuse_computed(engine: Engine, path: str) -> None:
     name = address_of(engine, path).name
     node = existing(engine, name)
     if not (isinstance(node.rule, Input) or is_question(engine, node)):

@@ -50,12 +50,12 @@ class Frame:
             ax.xaxis.set_label_text(plain(clip(name, 40)), size=SIZE, color=canvas.colours.muted)
 
     def _name(self, texts: list[str]) -> None:
-        texts = [abridged(text, 24) for text in texts]
+        texts = [abridged(text, 20) for text in texts]
         fitting = max(2, int((self.width - 130) / (6.6 * max(map(len, texts)) + 16)))
         slanted = not self.is_joined and len(texts) > fitting
         least = -(-len(texts) // (int(self.width / 18) if slanted else fitting))
         stride = next((each for each in _ROUND_STRIDES if each >= least), least)
-        style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        style = {"rotation": 55, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         self.ax.set_xticks(self.places[::stride], list(map(plain, texts[::stride])), **style)
         if not self.is_joined:
             self.ax.set_xlim(-0.5, len(texts) - 0.5)
