@@ -14,6 +14,7 @@ from .engine.project import Project
 from .errors import DefinitionError, brief
 from .history.commits import MERGE, REDO, UNDO
 from .history.merge import Resolver, Side
+from .model.edits import address_of
 from .query.last_run import LastRun
 from .query.provenance import Why, why
 
@@ -129,7 +130,7 @@ class Branch:
         ['hours']
         """
         with self.engine.reading(name) as engine:
-            return why(engine.history, engine.state, name)
+            return why(engine.history, engine.state, address_of(engine, name).name)
 
     def history(self) -> pd.DataFrame:
         """The commits that lead to `head`, oldest first.

@@ -34,9 +34,13 @@ def fields_along(rule: Rule | None, stored: Stored, route: Route) -> Iterator[Fi
 
 def unit_at(rule: Rule | None, stored: Stored, route: Route) -> str | None:
     """The unit of the last field on the way to a part that has one, or else the artifact's."""
-    extras = [field.json_schema_extra for field in fields_along(rule, stored, route) if field]
-    units = [extra.get("unit") for extra in reversed(extras) if isinstance(extra, dict)]
-    return next((unit for unit in units if isinstance(unit, str)), getattr(rule, "unit", None))
+    units = [unit for field in fields_along(rule, stored, route) if field and (unit := unit_in(field))]
+    return units[-1] if units else getattr(rule, "unit", None)
+
+
+def unit_in(field: FieldInfo) -> str | None:
+    unit = field.json_schema_extra.get("unit") if isinstance(field.json_schema_extra, dict) else None
+    return unit if isinstance(unit, str) else None
 
 
 def unit_of(lookup: Lookup, address: str) -> str | None:

@@ -7,7 +7,7 @@ from ..errors import brief
 from ..history.commits import EDIT, FOLLOW, INHERIT, MERGE, REDO, RESULTS, ROLLBACK, UNDO, History
 from ..history.records import name_of
 from ..history.snapshots import Entry
-from ..model.pin_rule import PINNED
+from ..model.pin_rule import PINNED, pinned_address
 from ..values.sealed import Sealed
 
 _LISTED = 3
@@ -39,7 +39,9 @@ def message(history: History, number: int) -> str:
     if source is not None and kind == ROLLBACK:
         return f"roll back to {history.shown(source)}"
     keys = [record.key for record in commit.changes]
-    declared = [key[1] for key in keys if isinstance(key, tuple) and key[0] in (*DEFINITIONS, PINNED)]
+    declared = [
+        pinned_address(key) for key in keys if isinstance(key, tuple) and key[0] in (*DEFINITIONS, PINNED)
+    ]
     ran = [name_of(record.key) for record in commit.changes if record.run is not None]
     unpinned = any(r.key[0] == PINNED and r.value is None for r in commit.changes) and kind == "pin"
     names = ran if kind == RESULTS else declared or ran or [key for key in keys if isinstance(key, str)]

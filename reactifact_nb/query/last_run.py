@@ -13,7 +13,7 @@ from ..errors import UnknownArtifact
 from ..history.commits import RERUN, History
 from ..history.records import Key, Status, name_of, status_of
 from ..history.snapshots import Entry, Lookup, Snapshot, as_of, exists, fact
-from ..model.pin_rule import PINNED
+from ..model.pin_rule import PINNED, PINNED_PARTS
 from ..redaction import redact
 from .missing_names import absent, existing_names, missing_name
 
@@ -199,6 +199,8 @@ def why_it_ran(history: History, lookup: Lookup, record: Entry, *later: Entry) -
     old, new = fact(then, rule_key), fact(now, rule_key)
     if old is None or new is None or old.fingerprint != new.fingerprint:
         return "its code changed"
+    if fact(then, (PINNED_PARTS, name_of(key))) != fact(now, (PINNED_PARTS, name_of(key))):
+        return "its pinned parts changed"
     finished: Any = record.value if record.hold is None else fact(lookup, key)
     reads = (
         new.needs

@@ -16,8 +16,9 @@ from ..engine.scratch import scratch_model
 from ..errors import ArtifactError, brief
 from ..history.merge import MISSING
 from ..history.records import Key, Status, name_of
-from ..history.snapshots import Entry
+from ..history.snapshots import Entry, as_of, fact
 from ..model.formulas import Formula
+from ..model.pin_rule import PINNED_PARTS
 from ..model.scratch_inputs import start
 from ..values.sealed import Stored, is_dropped, opened, peeked, same_stored
 from .past import Past
@@ -107,7 +108,8 @@ def replay(engine: Engine, live: bool, allow_costly: bool) -> Replay:
             result.unchecked.append(run)
             continue
         values = _values_read(engine, run, state)
-        if any(map(is_dropped, (record.value, *values.values()))):
+        had_pins = fact(as_of(engine.state.get, record.commit), (PINNED_PARTS, run.name))
+        if had_pins or any(map(is_dropped, (record.value, *values.values()))):
             result.unchecked.append(run)
         elif found := _diverges(engine, rule, run, record, values):
             result.divergence = found

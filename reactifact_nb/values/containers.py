@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic import BaseModel
 
 from .address import EVERY, Label, Selector, Step, bracketed, spelled_field
+from .equality import same
 from .instances import refitted
 from .labels import Side, is_single
 from .validation import revalidated
@@ -71,6 +72,12 @@ class Container:
     def gathered(self, selection: Selection, items: list[Any] | None = None) -> Any:
         """Several parts as a container of the same kind. `items` are what to put in their places."""
         raise NotImplementedError
+
+    def may_differ(self, other: Container) -> Iterable[Place]:
+        """The places where `other`, which has the same labels, is not plainly the same."""
+        every, _ = self.select(())
+        pairs = zip(every.places, self.items(every), other.items(every), strict=True)
+        return (place for place, a, b in pairs if a is not b and not same(a, b))
 
     def replaced(self, changes: Mapping[Place, Any]) -> Any:
         """A copy with other parts. One that does not fit raises ValueError or TypeError."""

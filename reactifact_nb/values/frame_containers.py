@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -77,7 +77,17 @@ def _matching(level: Any, text: str) -> Any:
     return (starts >= period.start_time) & (starts <= period.end_time)
 
 
-class ArrayItems(Container):
+class _Typed(Container):
+    """One whose numbers can be compared all at once."""
+
+    def may_differ(self, other: Container) -> Iterable[Place]:
+        a, b = np.asarray(self.value), np.asarray(other.value)
+        if a.dtype.kind not in "iuf" or b.dtype.kind not in "iuf":
+            return super().may_differ(other)
+        return map(tuple, np.argwhere((a != b) & ((a == a) | (b == b))).tolist())
+
+
+class ArrayItems(_Typed):
     def __init__(self, value: Any) -> None:
         super().__init__(value)
         self.sides = [Side([range(length)], "position") for length in value.shape]
@@ -109,7 +119,7 @@ class ArrayItems(Container):
         return array
 
 
-class SeriesItems(Container):
+class SeriesItems(_Typed):
     def __init__(self, value: pd.Series) -> None:
         super().__init__(value)
         self.sides = [IndexSide.of(value.index)]
@@ -126,7 +136,7 @@ class SeriesItems(Container):
         return _with_cells(self.value, {at: new for (at,), new in changes.items()})
 
 
-class Cells(Container):
+class Cells(_Typed):
     """A DataFrame. Its rows go by the columns of `key` or, without any, by its index."""
 
     def __init__(self, value: pd.DataFrame, key: Sequence[Hashable] = ()) -> None:

@@ -69,6 +69,9 @@ class Side:
 
     def have_own_labels(self, positions: Sequence[int]) -> list[bool]:
         """Whether each position is the only one with its labels, and so has an address."""
+        if len(self.levels) == 1 and set(map(type, self.levels[0])) in ({str}, {int}):
+            labels = Counter(self.levels[0])
+            return [labels[label] == 1 for label in self._taken(self.levels[0], positions)]
         counts = Counter(self.spellings(range(len(self))))
         return [counts[spelling] == 1 for spelling in self.spellings(positions)]
 

@@ -261,8 +261,10 @@ def changed_parts(before: Stored, after: Stored) -> list[tuple[Part, Any]]:
 
 def _changes(before: Stored, after: Part) -> Iterator[tuple[Part, Any]]:
     old, new = container_of(before), container_of(after.value)
-    places = _differing(old, new) if old is not None and new is not None and _have_one_form(old, new) else []
-    if old is None or new is None or not places:
+    places = []
+    if old is not None and new is not None and _have_one_form(old, new):
+        places = list(islice(_differing(old, new), MOST_CHANGES + 1))
+    if old is None or new is None or not 0 < len(places) <= MOST_CHANGES:
         yield after, before
         return
     for place in places:
@@ -280,10 +282,9 @@ def _have_one_form(old: Container, new: Container) -> bool:
     )
 
 
-def _differing(old: Container, new: Container) -> list[Place]:
+def _differing(old: Container, new: Container) -> Iterator[Place]:
     """A column of whole numbers that has turned into fractions has not changed in its other cells."""
-    every, _ = new.select(())
-    pairs = zip(every.places, old.items(every), new.items(every), strict=True)
-    return [
-        place for place, a, b in pairs if not (same(a, b) or ({type(a), type(b)} == {int, float} and a == b))
-    ]
+    for place in new.may_differ(old):
+        a, b = (side.items(Selection.of(place))[0] for side in (old, new))
+        if not (same(a, b) or ({type(a), type(b)} == {int, float} and a == b)):
+            yield place

@@ -9,7 +9,15 @@ from functools import lru_cache
 from operator import is_
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, InstanceOf, PydanticUserError, TypeAdapter, ValidationError, create_model
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    InstanceOf,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 
 from ..errors import ContractError, InvalidValue, brief
 from .instances import latest_annotation, misfit, refitted
@@ -32,7 +40,7 @@ def _cached_adapter(annotation: Any, spelling: str) -> TypeAdapter[Any]:
 
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
     if annotation is defaultdict:  # pydantic would want to choose its factory
-        return TypeAdapter(InstanceOf[annotation])  # type: ignore[misc]
+        return TypeAdapter(InstanceOf[annotation])
     try:
         return TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
     except PydanticUserError:

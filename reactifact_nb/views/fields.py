@@ -18,7 +18,7 @@ from pydantic.fields import FieldInfo
 
 from ..errors import InvalidValue, brief
 from ..model.inputs import NUMBERS, Input, Number
-from ..model.part_fields import fields_along, unit_at
+from ..model.part_fields import fields_along, unit_at, unit_in
 from ..values.address import joined
 from ..values.equality import same
 from ..values.formatting import clip, format_value, is_number
@@ -187,7 +187,7 @@ def _flattened(field: Field) -> Iterator[Field]:
         return
     for name, info in type(field.value).model_fields.items():
         value, sample = getattr(field.value, name, None), getattr(field.sample, name, None)
-        yield from _flattened(Field(f"{field.name}.{name}", info, value, _unit(info) or field.unit, sample))
+        yield from _flattened(Field(f"{field.name}.{name}", info, value, unit_in(info) or field.unit, sample))
 
 
 def fields_of_parts(rule: Input, stored: Stored, path: str) -> Iterator[Field]:
@@ -203,11 +203,6 @@ def fields_of_answer(expected: Any) -> list[Field]:
     if not (isinstance(expected, type) and issubclass(expected, BaseModel)):
         return [plain_field("answer", expected)]
     return [
-        Field(name, info, None if info.is_required() or info.default_factory else info.default, _unit(info))
+        Field(name, info, None if info.is_required() or info.default_factory else info.default, unit_in(info))
         for name, info in expected.model_fields.items()
     ]
-
-
-def _unit(info: FieldInfo) -> str | None:
-    unit = info.json_schema_extra.get("unit") if isinstance(info.json_schema_extra, dict) else None
-    return unit if isinstance(unit, str) else None

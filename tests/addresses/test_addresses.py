@@ -1,6 +1,7 @@
 """An address works wherever a name does."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -168,6 +169,11 @@ class TestEditing:
             wb.set(**{"churn[us]": 1, address: value})
         assert (wb.head, wb["churn[us]"]) == (head, 0.03)
 
+    def test_a_dict_keeps_its_class(self, wb):
+        wb.input("counts", defaultdict(int, a=1))
+        wb["counts[a]"] = 2
+        assert (wb["counts"]["a"], wb["counts"]["b"]) == (2, 0)
+
     def test_a_computed_part_says_how_to_pin_it(self, wb):
         with pytest.raises(DefinitionError, match=re.escape("wb.pin('cash[2027-01]', value)")):
             wb["cash[2027-01]"] = 0
@@ -218,6 +224,13 @@ class TestPins:
         assert wb["lowest"] == 952
         wb.undo()
         assert (wb["lowest"], wb.last_run.invoked) == (5, [])
+
+    def test_reports_know_of_a_pinned_part(self, wb):
+        wb.pin("cash[2027-02]", 5)
+        assert wb.history()["message"].iloc[-1] == "pin cash[2027-02]"
+        assert wb.last_run["cash"].reason == "its pinned parts changed"
+        assert wb.why("cash[2027-02]").id == "cash"
+        assert wb.replay(live=True).divergence is None
 
     def test_each_pinned_part_is_a_choice_of_its_own(self, wb):
         bear = wb.scenario("bear", **{"cash[2027-01]": 1})
