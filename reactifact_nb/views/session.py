@@ -11,7 +11,7 @@ from ..branches import undo
 from ..code.current_run import Invocation
 from ..engine.core import Engine, Rule, action
 from ..errors import DefinitionError
-from ..history.snapshots import Snapshot, as_of, fact
+from ..history.snapshots import Snapshot, fact
 from ..model.inputs import input_at
 from ..query import lookups
 from ..query.past import Past
@@ -182,7 +182,7 @@ class Session:
         }
 
     def _boxes(self, story: Story | None) -> Boxes:
-        before = self.state.get if story is None else as_of(self.state.get, story.base)
+        before = self.state.get if story is None else story.before(self.state.get)
         return Boxes(self.engine, self.state.get, self.outline, before)
 
     def _contents(self, ids: Iterable[str], story: Story) -> Json:

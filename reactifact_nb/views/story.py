@@ -9,7 +9,7 @@ from typing import Any
 from ..engine.core import DEFINITIONS
 from ..history.commits import CREATE, DEFINE, EDIT, REDO, RESULTS, START, UNDO, Commit, History
 from ..history.records import Key
-from ..history.snapshots import Entry, Lookup
+from ..history.snapshots import Entry, Lookup, as_of
 from ..model.part_fields import unit_of
 from ..query.commit_titles import edited, message
 from ..values.formatting import clip, format_value
@@ -74,6 +74,7 @@ class Story:
         """The commit before the action."""
         self.edited: dict[Key, list[int]] = {}
         """The first commit and the last that set each artifact."""
+        self._before: dict[Key, Entry | None] = {}
         self._ran: dict[str, None] = {}
         self._changed: dict[str, None] = {}
         self._only_declares = self.kind in (START, DEFINE)
@@ -115,6 +116,16 @@ class Story:
             self._changed[drawn_as(key)] = None
         if isinstance(key, tuple) and key[0] in DEFINITIONS and previous and previous.value:
             self._only_declares = False
+
+    def before(self, lookup: Lookup) -> Lookup:
+        """The state before the action. It is remembered, since finding it walks back through a whole drag."""
+
+        def entry(key: Key) -> Entry | None:
+            if key not in self._before:
+                self._before[key] = as_of(lookup, self.base)(key)
+            return self._before[key]
+
+        return entry
 
     def title(self, lookup: Lookup) -> str:
         commits = {self.last, *chain.from_iterable(self.edited.values())}
