@@ -11,6 +11,7 @@ from tests.browser import extension
 from tests.browser.gestures import enter, node, open_tab, press
 from tests.harness import ROOT
 from tests.harness.lab import installed_jupyterlab
+from tests.panel import plan
 from tests.sharing.samples import LEDGER, SCENARIOS, TRIP, built
 
 SIZE = (1240, 900)
@@ -24,10 +25,10 @@ def picture_of(target):
     return Image.open(BytesIO(target.screenshot(animations="disabled"))).convert("RGB")
 
 
-def panel_of(notebook, height):
+def panel_of(notebook, height, result="total"):
     panel = notebook.output(1).locator(".rfx")
     panel.evaluate(f"panel => panel.style.setProperty('--rfx-height', '{height}px')")
-    expect(node(panel, "total")).to_be_visible()
+    expect(node(panel, result)).to_be_visible()
     return panel
 
 
@@ -44,6 +45,19 @@ def ledger(lab, theme):
     open_tab(panel_of(notebook, 600), "Compare")
     expect(panel.locator('[data-row="total"]')).to_be_visible()
     yield "compare", panel
+
+
+def series(lab, theme):
+    model = f"{Path(plan.__file__).read_text()}\nwb = plan()"
+    panel = panel_of(lab.open([model, "wb"], theme=theme, size=(1366, 900)), 560, "cash")
+    enter(panel, "fixed", "280000")
+    node(panel, "cash").click()
+    expect(panel.locator("figcaption")).to_contain_text("before")
+    yield "series", panel
+    open_tab(panel, "Compare")
+    press(panel, "cash")
+    expect(panel.locator("figcaption")).to_contain_text("bear")
+    yield "series-compared", panel
 
 
 def teaching(lab, theme):
@@ -88,7 +102,7 @@ def main():
     options = parser.parse_args()
     (options.into / "graph.svg").write_text(built(LEDGER, SCENARIOS).to_svg() + "\n")
     with installed_jupyterlab() as lab:
-        for scenes in (ledger, teaching, sidebar, exported):
+        for scenes in (ledger, series, teaching, sidebar, exported):
             for name, target in scenes(lab, options.theme):
                 picture_of(target).save(options.into / f"{name}.png", optimize=True)
             lab.close_notebooks()

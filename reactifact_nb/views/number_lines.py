@@ -185,12 +185,12 @@ def matched(lines: Sequence[Line | None]) -> tuple[Any, list[NDArray[Any]]]:
         if line is None
         else line.labels
         if are_typed
-        else pd.Index(list(line.labels), object, tupleize_cols=False)
+        else pd.Index(list(line.labels), dtype=object, tupleize_cols=False)
         for line in lines
     ]
     labels, *others = known = [index for index in indexes if index is not None]
     if labels.is_unique:
-        labels = labels.append(others) if are_typed else pd.Index(np.concatenate(known), object)
+        labels = labels.append(others) if are_typed else pd.Index(np.concatenate(known), dtype=object)
         labels = labels.drop_duplicates()
         if all(index.is_monotonic_increasing for index in known):
             with suppress(TypeError):  # they are of kinds that have no order among them

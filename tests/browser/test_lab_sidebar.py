@@ -142,18 +142,20 @@ def test_the_inline_panel_works_without_the_extension(lab):
 def test_compare_shows_every_digit_in_the_sidebar(lab):
     model = """
         wb.inputs(price=1_234_567.89, link="example.org/" + "a" * 80)
-        wb.formula("revenue", lambda price: price * 9_876.54321, unit="$/year")
+        wb.formula("revenue", lambda price: price * 9_876.54321, unit="CHF/year")
+        wb.formula("dollars", lambda revenue: revenue, unit="$/year")
         wb.scenario("rush", price=9_876_543.21, link="none");
     """
     nb = lab.open([LEDGER[0], model], size=(1366, 768))
     sidebar = open_sidebar(nb.page)
     open_tab(sidebar, "Compare")
-    expect(sidebar.locator("[data-row=revenue]")).to_contain_text("$97,546,105,779.00/year")
+    expect(sidebar.locator("[data-row=revenue]")).to_contain_text("97,546,105,779 CHF/year")
+    expect(sidebar.get_by_title("$97,546,105,779.00/year")).to_have_text("$97.5B/year")
     clipped = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.textContent)"
     assert sidebar.locator(".rfx-compared, .rfx-value, .rfx-delta").evaluate_all(clipped) == []
 
     nb.add("wb['price'] = 12.5; wb.scenario('rush', price=987.5); wb.scenario('bear', price=10);")
-    expect(sidebar.locator("[data-row=revenue] .rfx-value").nth(2)).to_have_text("$98,765.43/year")
+    expect(sidebar.locator("[data-row=revenue] .rfx-value").nth(2)).to_have_text("98,765.43 CHF/year")
     assert sidebar.locator(".rfx-compared, .rfx-value, .rfx-delta").evaluate_all(clipped) == []
     assert violations(sidebar) == []
 
