@@ -65,12 +65,13 @@ class Calls:
         self.unfit: set[Failure] = set()
         """For results that cannot be stored. The call went well, so there is nothing to try again."""
 
-    def first_attempts(self, hands_over: bool) -> Column:
+    def first_attempts(self, readers: int) -> Column:
+        """`readers` counts the calls that each result is handed over to, if it is."""
         call = self.rule.code.isolated(self.rule.function if self.is_bare else self.rule.call)
         if self.rule.code.written:  # it may return the same object each time
             call = partial(_then, self._stored, call)
-        elif hands_over and self.returns is None:
-            call = handing_over(call)
+        elif readers and self.returns is None:
+            call = handing_over(call, readers)
         call_each = partial(_call_each, self.name, call, self._stored)
         if self.rule.background:
             column = _kept(self._on_threads(call_each), self._stored)

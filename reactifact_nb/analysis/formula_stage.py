@@ -89,8 +89,8 @@ class FormulaStage:
         self.sandbox = (
             None if never_waits(engine, node) else LoneFormula(engine, node, known, allow_costly=False)
         )
-        self.hands_over = False
-        """Whether its results, which one call reads, need no copy."""
+        self.readers = 0
+        """How many calls read each of its results, if those are handed over."""
         if self.rule.options.when is not None:
             self.skipped = cell_of(engine, node_with(self.name, Hold(Status.SKIPPED, self.name)))
 
@@ -176,7 +176,7 @@ class FormulaStage:
             if result is not None:
                 return result
         calls = Calls(rule, self.contracts, arguments, count)
-        column = calls.first_attempts(self.hands_over and Column in map(type, arguments))
+        column = calls.first_attempts(self.readers if Column in map(type, arguments) else 0)
         if complaint is not None and column.gaps is None and len(column) == count:
             raise refute(self.name, f"it fails on arrays ({complaint})")
         return calls.carried_on(column)

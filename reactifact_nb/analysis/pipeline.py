@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
@@ -17,7 +18,7 @@ from ..values.parts import with_parts
 from ..values.sealed import Sealed, Stored, is_dropped, peeked
 from .cone import Cone, cell_of, stands_alone
 from .formula_stage import FormulaStage, runs_directly
-from .handed_over import HandedOver, shares_no_data
+from .handed_over import MOST_READERS, HandedOver, shares_no_data
 from .point_columns import KEEP, Batch, Cells, Column, Constant, Failure, Gaps, Source, as_list
 from .sandbox_stages import AgentGroup, LoneFormula, SandboxStage
 from .series import PartReader
@@ -27,7 +28,7 @@ _INTERVAL_KEYWORDS = frozenset({"ge", "gt", "le", "lt", "title", "description"})
 _MOST_ARRAY_CELLS = 4_000_000
 _CACHE_FRIENDLY_ROWS = 131_072
 _CACHE_FRIENDLY_BYTES = 24_000_000
-"""For the frames of one batch. With more, memory goes back to the system and is asked for again."""
+"""For all the frames of one batch."""
 
 
 class Setting(NamedTuple):
@@ -37,7 +38,8 @@ class Setting(NamedTuple):
     current: Stored
     targets: dict[int, Target]
     read_only: Stored = None
-    """The value to edit, if an edit of it may be handed to its one reader without a copy."""
+    """The value to edit, if an edit of it may be handed over to its `readers`."""
+    readers: int = 0
 
     def column(self, given: Sequence[Cells]) -> Column:
         columns = [given[position] for position in self.targets]
@@ -78,7 +80,7 @@ class Setting(NamedTuple):
         else:
             edited = rule.with_parts(stored, [part for target, new in edits for part in target.given(new)])
         if self.read_only and edited is not stored:
-            return HandedOver(edited.peek())
+            return HandedOver(edited.peek(), self.readers)
         # A table lets go of all but its latest frames, and would build this one again. A copy keeps it.
         return copy(edited) if isinstance(edited, Sealed) else edited
 
@@ -128,17 +130,22 @@ class Pipeline:
         """Series and frames take longer to copy than many formulas take to run."""
         sizes = {node.name: node.value.nbytes for node in cone.moving if _is_frame(node.value)}
         self.most_rows = min(self.most_rows, 1 + _CACHE_FRIENDLY_BYTES // max(1, sum(sizes.values())))
-        readers = Counter(name for stage in stages for name in stage.rule.needs)
-        readers.update(read.name for read in self.outputs)
-        read_once = {name for stage in stages for name in stage.reads_once if readers[name] == 1}
+        if max(sizes.values(), default=0) > _CACHE_FRIENDLY_BYTES // 100:
+            # Once it has freed a block this large, malloc keeps the memory of one batch for the next.
+            np.empty(_CACHE_FRIENDLY_BYTES, np.uint8)
+        reads = Counter(name for stage in stages for name in stage.rule.needs)
+        reads.update(read.name for read in self.outputs)
+        simple = Counter(name for stage in stages for name in stage.reads_once)
+        readers = {
+            name: count for name in sizes if 0 < (count := simple[name]) == reads[name] <= MOST_READERS
+        }
         for stage in stages:
-            is_spared = stage.name in read_once and stage.name in sizes and not stage.sandbox
-            stage.hands_over = is_spared and shares_no_data(stage.rule)
-        for name in read_once & sizes.keys() & self.settings.keys():
-            setting = self.settings[name]
-            if not isinstance(setting.current, Failure):
-                stored = existing(cone.engine, name).value
-                self.settings[name] = setting._replace(read_only=setting.rule.read_only_copy(stored))
+            if stage.name in readers and not stage.sandbox and shares_no_data(stage.rule):
+                stage.readers = readers[stage.name]
+        for name, setting in self.settings.items():
+            if name in readers and not isinstance(setting.current, Failure):
+                read_only = setting.rule.read_only_copy(existing(cone.engine, name).value)
+                self.settings[name] = setting._replace(read_only=read_only, readers=readers[name])
 
     def __call__(self, given: Sequence[Cells], no_arrays: Collection[str] = ()) -> Batch:
         inputs = {name: setting.column(given) for name, setting in self.settings.items()}

@@ -229,8 +229,11 @@ def cells():
     report("A tornado over 200 cells of a 100,000-row table", cases)
 
 
-def through_twenty(start, points):
-    """A sweep of `x` through 20 formulas on values like `start`, beside the same calls in a loop."""
+def through_twenty(start, points, reads=1):
+    """A sweep of `x` through 20 formulas on values like `start`, beside the same calls in a loop.
+
+    Each formula `reads` the one or the two before it.
+    """
 
     def first(start, x):
         return start * x
@@ -241,17 +244,20 @@ def through_twenty(start, points):
     wb, xs = Workbench(), np.linspace(1, 2, points).tolist()
     wb.inputs(start=start, x=1.0)
     wb.formula("f1", first)
-    for position in range(2, 20):
-        as_formula(wb, f"f{position}", f"f{position - 1}")
+    as_formula(wb, "f2", "f1")
+    function = step if reads == 1 else lambda value, earlier: value - earlier
+    for at in range(3, 20):
+        wb.formula(f"f{at}", function, consumes=[f"f{at - 1}", f"f{at - 2}"][:reads])
     as_formula(wb, "end", "f19", last)
 
     def bare():
         ends = []
         for x in xs:
-            value = first(start, x)
-            for _ in range(18):
-                value = step(value)
-            ends.append(last(value))
+            recent = [first(start, x)]
+            recent = [step(recent[0]), *recent][:reads]
+            for _ in range(17):
+                recent = [function(*recent), *recent][:reads]
+            ends.append(last(recent[0]))
         return ends
 
     contenders = {"bare calls": bare, OURS: lambda: wb.sweep({"x": xs}, "end").table["end"].tolist()}
@@ -262,7 +268,11 @@ def through_twenty(start, points):
 def series():
     months = pd.Series(np.arange(36.0), pd.period_range("2027-01", periods=36, freq="M"))
     frame = pd.DataFrame(np.random.default_rng(1).random((100_000, 3)), columns=list("abc"))
-    cases = {"36-value Series": through_twenty(months, 500), "100,000-row frames": through_twenty(frame, 50)}
+    cases = {
+        f"{name}{note}": through_twenty(start, points, reads)
+        for reads, note in ((1, ""), (2, ", each read twice"))
+        for name, start, points in (("36-value Series", months, 500), ("100,000-row frames", frame, 50))
+    }
     report("A sweep point through 20 formulas", cases)
 
 
