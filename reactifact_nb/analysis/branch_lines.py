@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from ..query.comparison import change
 from ..query.public import conceal_inputs
 from ..query.reads import read
 from ..redaction import redact
+from ..values.address import Address
+from ..values.parts import container_of, part_of
+from ..values.sealed import is_dropped
 from .charted_report import About, ChartedReport
 from .point_columns import as_floats, for_table
 from .progress import warn
@@ -48,6 +52,24 @@ def compare_of(engines: Sequence[Engine], address: str, deltas: bool) -> Charted
         columns[f"{name} Δ"], columns[f"{name} Δ%"] = map(list, zip(*changes, strict=True))
     table = pd.DataFrame({name: for_table(cells) for name, cells in columns.items()}, lines.index)
     return ChartedReport.of(table, About(address, units[0], f"{address} by branch", list(rows), _draw, notes))
+
+
+def across(engines: Sequence[Engine], address: Address) -> pd.Series | pd.DataFrame:
+    """A value for each branch or, if it has parts, a column for each. It never waits.
+
+    A branch on which the value is not fresh, or has no such part, has NaN.
+    """
+    rows: dict[str, Row | None] = dict.fromkeys(engine.lane.name for engine in engines)
+    has_parts = False
+    for engine in engines:
+        entry = engine.state.get(address.name)
+        if entry is not None and entry.hold is None and not is_dropped(entry.value):
+            with suppress(UnknownArtifact):
+                has_parts |= container_of(part_of(entry.value, address.path, address.name)) is not None
+                rows[engine.lane.name] = PartReader(*address, spreads=True).read(entry.value)
+    lines = Lines(list(rows.values()))
+    table = pd.DataFrame(dict(zip(rows, map(for_table, lines.rows), strict=True)), lines.index)
+    return table if has_parts else table.iloc[0].rename(str(address))
 
 
 def _row(engine: Engine, address: str) -> Row:

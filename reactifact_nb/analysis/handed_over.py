@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from sys import getrefcount
 from typing import Any, Final
 
 import pandas as pd
@@ -36,18 +35,11 @@ def shares_no_data(rule: Formula) -> bool:
 
 
 def handing_over(call: Callable[..., Any], readers: int) -> Callable[..., Any]:
-    """`call`, with a result boxed as it is if that is a Series or a frame that nothing else refers to."""
+    """`call`, with a Series or a frame boxed without a copy of its data. Copy-on-write guards that."""
 
     def boxed(*arguments: Any) -> Any:
-        result = [call(*arguments)]
-        is_private = type(result[0]) in (pd.Series, pd.DataFrame) and _references(result) == _ONLY_THE_LIST
-        return HandedOver(result[0], readers) if is_private else result[0]
+        result = call(*arguments)
+        is_frame = type(result) in (pd.Series, pd.DataFrame)
+        return HandedOver(result.copy(deep=False), readers) if is_frame else result
 
     return boxed
-
-
-def _references(holder: list[Any]) -> int:
-    return getrefcount(holder[0])
-
-
-_ONLY_THE_LIST = _references([object()])

@@ -47,7 +47,7 @@ class Result:
             shown = shown.reset_index()
         columns = [
             [
-                "" if cell is None or cell != cell else self._worded(self._measured_in(name), cell)
+                "" if pd.isna(cell) is True else self._worded(self._measured_in(name), cell)
                 for cell in cells
             ]
             for name, cells in shown.items()

@@ -20,7 +20,7 @@ from ..code.current_run import Invocation, current_run
 from ..code.fingerprints import Code
 from ..code.traces import Surroundings, Trace
 from ..engine.core import RULE, Engine
-from ..errors import DefinitionError, UnknownArtifact
+from ..errors import DefinitionError, ReactifactError
 from ..history.records import RunLog
 from ..model.signatures import address_in, checked_call, is_async, wiring_of
 from ..values.address import Address
@@ -161,7 +161,7 @@ class Live(View):
         value = part_of(self.engine.fact(address.name), address.path, address.name)
         if text not in self._across:
             return isolate(value)
-        from ..query.across import across
+        from ..analysis.branch_lines import across
 
         return across(self.branches, address)
 
@@ -169,7 +169,7 @@ class Live(View):
         engine = self.engine
         try:
             arguments = list(map(self._argument, self._wiring.names, self._addresses))
-        except UnknownArtifact as error:
+        except ReactifactError as error:
             return [_text("stderr", str(error))]
         # As a run, it is refused if it reads the model by the back door.
         surroundings = self._look_around()
