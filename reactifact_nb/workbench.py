@@ -15,6 +15,7 @@ from .branches import forks, refresh, reruns, undo
 from .branches.resets import reset
 from .context import Context
 from .engine.core import RULE
+from .exports import SharingMethods
 from .history.commits import DEFINE, DELETE, EDIT, PIN, ROLLBACK
 from .jupyter.notebook_methods import NotebookMethods
 from .model import edits, pins
@@ -25,7 +26,6 @@ from .query import lookups
 from .query.past import Past
 from .query.reads import read
 from .values.shapes import Shape, shape_of
-from .views.export.export_methods import SharingMethods
 
 if TYPE_CHECKING:
     import pandas as pd

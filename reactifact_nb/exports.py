@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ...engine.core import Engine
+from .engine.core import Engine
 
 
 class SharingMethods:
@@ -21,7 +21,7 @@ class SharingMethods:
         >>> "hours -> days" in wb.to_dot()
         True
         """
-        from .diagrams import to_dot
+        from .views.export.diagrams import to_dot
 
         return to_dot(self._graph(), values)
 
@@ -35,7 +35,7 @@ class SharingMethods:
           n_hours(["hours<br>10  v0"]):::input
           classDef input ...
         """
-        from .diagrams import to_mermaid
+        from .views.export.diagrams import to_mermaid
 
         return to_mermaid(self._graph(), values)
 
@@ -47,7 +47,7 @@ class SharingMethods:
         >>> wb.to_svg()
         '<svg ...>10 h</text></g></svg>'
         """
-        from .picture import to_svg
+        from .views.export.picture import to_svg
 
         return to_svg(self._graph())
 
@@ -61,13 +61,13 @@ class SharingMethods:
         >>> wb.export_html("plan.html", title="Our plan").name
         'plan.html'
         """
-        from .page import export
+        from .views.export.page import export
 
         return export(self.engine, Path(path).expanduser(), title, code)
 
     def _graph(self) -> dict[str, Any]:
-        from ..outline import Outline
-        from .diagrams import graph_of
+        from .views.export.diagrams import graph_of
+        from .views.outline import Outline
 
         with self.engine.reading() as engine:
             return graph_of(engine, Outline(engine.state))
