@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -26,7 +27,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 def read_delimited(origin: str, content: bytes, options: ReadOptions, expected: Collection[str]) -> Sheet:
     """Split a text file into cells."""
-    data = _decoded(origin, content, options.encoding).removeprefix("\ufeff").encode()
+    data = _as_utf8(origin, content, options.encoding).removeprefix(BOM_UTF8)
     separator = options.separator or _separator(origin, data)
     rows = _rows(origin, data, separator)
     head = list(islice(rows, max(HEAD_ROWS, options.header or 0)))
@@ -43,12 +44,12 @@ def read_delimited(origin: str, content: bytes, options: ReadOptions, expected: 
     return Sheet(origin, header, number, columns, point=separator == ",")
 
 
-def _decoded(origin: str, data: bytes, encoding: str | None) -> str:
+def _as_utf8(origin: str, data: bytes, encoding: str | None) -> bytes:
     """Without an `encoding`, a file is what its byte-order mark says, or UTF-8, or else Windows-1252."""
     cure = 'Save it as UTF-8, or pass its encoding, such as encoding="cp1251".'
     if encoding:
         try:
-            return data.decode(encoding)
+            return data.decode(encoding).encode()
         except (UnicodeError, LookupError) as error:
             raise InvalidValue(f"{origin} is not {encoding} text ({error}). {cure}") from None
     found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
@@ -57,7 +58,7 @@ def _decoded(origin: str, data: bytes, encoding: str | None) -> str:
         raise InvalidValue(f"{origin} is not UTF-8, UTF-16 or Windows-1252 text. {cure}")
     if encoding == "cp1252":
         tell_of_encoding(origin, text)
-    return text
+    return data if encoding == "utf-8" else text.encode()
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
