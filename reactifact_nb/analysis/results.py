@@ -46,10 +46,7 @@ class Result:
         if table.index.name is not None:
             shown = shown.reset_index()
         columns = [
-            [
-                "" if pd.isna(cell) is True else self._worded(self._measured_in(name), cell)
-                for cell in cells
-            ]
+            ["" if pd.isna(cell) is True else self._worded(self._measured_in(name), cell) for cell in cells]
             for name, cells in shown.items()
         ]
         rows = list(map(list, zip(*columns, strict=True)))

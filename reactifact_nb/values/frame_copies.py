@@ -15,6 +15,7 @@ from .arrays import dtypes_of, freeze_array, mutable_columns
 
 Copier = Callable[[Any], Any]
 
+_NUMBERS: Final = (np.dtype(float), np.dtype(int))
 _FEWEST_FROZEN_ROWS: Final = 10_000
 _MOST_FROZEN_COLUMNS: Final = 32
 
@@ -46,6 +47,9 @@ class Kept(NamedTuple):
 
 def kept(frame: Any) -> Kept | None:
     """None if the frame holds objects that can be mutated."""
+    if _is_short_line(frame):
+        numbers = (line := frame.copy()).to_numpy()
+        return Kept(line, pd.Series.copy, numbers.nbytes, _firsts([numbers]))
     if not (_freezing_pays(frame) and _is_bare(frame) and all(map(_has_frozen_form, dtypes_of(frame)))):
         return None if mutable_columns(frame) else Kept(copied(frame), copied)
     private: Any
@@ -56,11 +60,19 @@ def kept(frame: Any) -> Kept | None:
         columns = [_frozen(column) for _, column in frame.items()]
         private = pd.DataFrame(dict(enumerate(columns)), frame.index.view(), copy=False)
         private.columns = frame.columns.view()
-    firsts = [column.item(0) for column in columns if isinstance(column, np.ndarray)]
     nbytes = sum(piece.nbytes for piece in (*columns, frame.index))
-    return Kept(
-        _with_own_axes(private), viewed, nbytes, [first if first == first else None for first in firsts]
-    )
+    return Kept(_with_own_axes(private), viewed, nbytes, _firsts(columns))
+
+
+def _is_short_line(frame: Any) -> bool:
+    """Whether it is a Series of numbers, such as a monthly one, of which pandas' own copy is safe."""
+    is_short = type(frame) is pd.Series and 0 < len(frame) < _FEWEST_FROZEN_ROWS
+    return is_short and frame.dtype in _NUMBERS and _is_read_only(frame.index)
+
+
+def _firsts(columns: list[Any]) -> list[Any]:
+    firsts = (column.item(0) for column in columns if isinstance(column, np.ndarray))
+    return [first if first == first else None for first in firsts]
 
 
 def isolate_frame(frame: Any, isolate: Copier) -> Any:
@@ -101,9 +113,13 @@ def _frozen(column: pd.Series) -> Any:
 def _with_own_axes(frame: Any) -> Any:
     """A copy shares its labels, and NumPy can write to most kinds of those."""
     for name, axis in zip(("index", "columns"), frame.axes, strict=False):
-        if not (isinstance(axis, pd.RangeIndex | pd.PeriodIndex) or _is_arrow(axis.dtype)):
+        if not _is_read_only(axis):
             setattr(frame, name, _with_own_categories(axis.copy(deep=True)))
     return frame
+
+
+def _is_read_only(axis: pd.Index) -> bool:
+    return type(axis) in (pd.RangeIndex, pd.PeriodIndex) or _is_arrow(axis.dtype)
 
 
 def _with_own_categories(piece: Any) -> Any:

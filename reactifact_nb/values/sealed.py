@@ -141,9 +141,7 @@ class SealedFrame(Sealed):
 
     @property
     def nbytes(self) -> int:
-        from .arrays import frame_bytes
-
-        return self._nbytes or frame_bytes(self._value)
+        return self._nbytes or super().nbytes
 
 
 def seal(value: Any) -> Stored:

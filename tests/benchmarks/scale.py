@@ -126,6 +126,41 @@ def other_shapes():
     report("Edit, then read: other shapes and values", cases)
 
 
+def through_twenty(start, function):
+    wb = Workbench()
+    wb.inputs(x0=start, rate=1.0)
+    for at in range(1, 21):
+        wb.formula(f"x{at}", function, consumes=[f"x{at - 1}", "rate"])
+    rates = (1 + number / 1e6 for number in count(1))
+
+    def bare(rate=None):
+        value, rate = start, rate or next(rates)
+        for _ in range(20):
+            value = function(value, rate)
+        return value
+
+    def edit():
+        wb["rate"] = next(rates)
+        return wb["x20"]
+
+    assert edit().equals(bare(wb["rate"]))
+    return measure({"bare calls": bare, OURS: edit}, rounds=15, batch=0.1)
+
+
+def series_and_frames():
+    months = pd.Series(1.0, pd.period_range("2027-01", periods=36, freq="M"))
+    numbers = pd.DataFrame(np.random.default_rng(1).random((100_000, 3)), columns=["price", "qty", "cost"])
+    bill = numbers.assign(sku=[f"SKU-{row}" for row in range(100_000)])
+    cases = {
+        "36-value Series, `x * rate`": (months, lambda x, rate: x * rate),
+        "36-value Series, `x * rate + 1`": (months, lambda x, rate: x * rate + 1),
+        "36-value Series, `(x * rate).cumsum() / 20`": (months, lambda x, rate: (x * rate).cumsum() / 20),
+        "100,000-row frames, `x * rate + 1`": (numbers, lambda x, rate: x * rate + 1),
+        "100,000-row frames, one column changed": (bill, lambda x, rate: x.assign(price=x["price"] * rate)),
+    }
+    report("An edit through 20 formulas", {name: through_twenty(*case) for name, case in cases.items()})
+
+
 def importing():
     statements = ["from pydantic import BaseModel", "import reactifact_nb"]
     timed = "from time import perf_counter as now; start = now(); {}; print(now() - start)"
@@ -146,5 +181,6 @@ def importing():
 if __name__ == "__main__":
     importing()
     other_shapes()
+    series_and_frames()
     defining()
     model_size()

@@ -61,6 +61,7 @@ MUTATIONS = {
     "frame array of text, long": (long_frame, lambda v: v["s"].array.__setitem__(0, "z")),
     "frame cell, long": (long_frame, lambda v: v.iloc.__setitem__((0, 0), 9)),
     "frame label, long": (long_frame, lambda v: setattr(v.index, "name", "x")),
+    "frame array of a series": (lambda: pd.Series([1.0, 2.0]), lambda v: v.array.__setitem__(0, 9)),
     "frame text": (frame, lambda v: v.iloc.__setitem__((0, 1), "z")),
     "frame date": (frame, lambda v: v.iloc.__setitem__((0, 2), pd.Timestamp("2030"))),
     "frame of lists": (lambda: frame(s=[[1], [2]]), lambda v: v.iloc[0, 1].append(9)),
