@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import loman
+import numpy as np
 import pandas as pd
 import pydantic
 from pydantic import BaseModel
