@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
@@ -130,9 +129,6 @@ class Pipeline:
         """Series and frames take longer to copy than many formulas take to run."""
         sizes = {node.name: node.value.nbytes for node in cone.moving if _is_frame(node.value)}
         self.most_rows = min(self.most_rows, 1 + _CACHE_FRIENDLY_BYTES // max(1, sum(sizes.values())))
-        if max(sizes.values(), default=0) > _CACHE_FRIENDLY_BYTES // 100:
-            # Once it has freed a block this large, malloc keeps the memory of one batch for the next.
-            np.empty(_CACHE_FRIENDLY_BYTES, np.uint8)
         reads = Counter(name for stage in stages for name in stage.rule.needs)
         reads.update(read.name for read in self.outputs)
         simple = Counter(name for stage in stages for name in stage.reads_once)

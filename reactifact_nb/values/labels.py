@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from datetime import date
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
+from numbers import Real
 from typing import Any, Final
 
 from .address import EVERY, Label, Selector, Span, quoted, spelled, text_of
 
+_SORTS_AS_TEXT: Final = re.compile(r"\d{4}(-\d\d){0,2}|\d{4}-?[QH]\d")
 _MOST_COMPARED: Final = 2_000
 
 
@@ -105,18 +109,24 @@ class Side:
         return hits
 
     def _spanned(self, level: Any, span: Span) -> Sequence[int]:
-        first = [0] if span.first is None else self._of(level, span.first)
-        last = [len(self) - 1] if span.last is None else self._of(level, span.last)
-        if span.first and span.last and last[0] < first[0]:
+        first, last = (end and self._of(level, end) for end in (span.first, span.last))
+        if len(level) and _is_on_a_scale(level[0]):
+            is_in_order = isinstance(level, range) or getattr(level, "is_monotonic_increasing", False)
+        else:
+            is_in_order = len(self.levels) == 1 and all(len(end) == 1 for end in (first, last) if end)
+        if is_in_order:
+            found: Sequence[int] = range(first[0] if first else 0, last[-1] + 1 if last else len(self))
+        else:
+            ranks = _ranks(self._taken(level, range(len(self))))
+            low, high = first and min(ranks[at] for at in first), last and max(ranks[at] for at in last)
+            found = [
+                at
+                for at, rank in enumerate(ranks)
+                if (not first or low <= rank) and (not last or rank <= high)
+            ]
+        if span.first and span.last and not found:
             raise Unmatched(span.last, f"has {span.last.text!r} before {span.first.text!r}", None)
-        if len(self.levels) == 1:
-            return range(first[0], last[-1] + 1)
-        # A level repeats its labels, so it is taken in the order in which they first appear.
-        texts = list(map(text_of, level))
-        order = {text: rank for rank, text in enumerate(dict.fromkeys(texts))}
-        low = 0 if span.first is None else min(order[texts[at]] for at in first)
-        high = len(order) if span.last is None else max(order[texts[at]] for at in last)
-        return [at for at, text in enumerate(texts) if low <= order[text] <= high]
+        return found
 
     def _lacking(self, label: Label, known: Any, where: str = "") -> Unmatched:
         return Unmatched(label, f"has no {self.noun} {label.text!r}{where}", self._nearest(label.text, known))
@@ -135,6 +145,23 @@ class Side:
         )
         nearest = get_close_matches(wanted, compared, n=1, cutoff=0)
         return self.spell(folded[nearest[0]]) if nearest else None
+
+
+def _is_on_a_scale(label: Any) -> bool:
+    """Whether it is a number, a time, or a text such as 2027-06."""
+    if isinstance(label, str):
+        return _SORTS_AS_TEXT.fullmatch(label) is not None
+    return isinstance(label, Real | date) or hasattr(label, "start_time")
+
+
+def _ranks(labels: list[Any]) -> list[Any]:
+    """What puts labels in order: their values on a scale, and else the order in which they first appear."""
+    kinds = {Real if isinstance(label, Real) else type(label) for label in labels}
+    if len(kinds) == 1 and all(map(_is_on_a_scale, labels)):
+        return labels
+    texts = list(map(text_of, labels))
+    order = {text: rank for rank, text in enumerate(dict.fromkeys(texts))}
+    return [order[text] for text in texts]
 
 
 def is_single(selectors: Sequence[Selector]) -> bool:

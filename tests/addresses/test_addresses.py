@@ -79,6 +79,17 @@ class TestReading:
         assert wb["cash[2028:2028]"].index.equals(MONTHS[12:])
         assert wb["weights[:1]"].tolist() == [1, 2]
 
+    @pytest.mark.parametrize("label", [pd.Period, pd.Timestamp, str])
+    @pytest.mark.parametrize("kind", [pd.Series, dict])
+    def test_a_range_of_times_goes_by_time_whatever_the_order(self, wb, label, kind):
+        wb.input("x", kind({label(f"2027-0{month}-01"): month for month in (3, 1, 4, 2)}))
+        for span, months in [("2027-03-01:", [3, 4]), ("2027-01-01:2027-03-01", [3, 1, 2])]:
+            assert list(dict(wb[f"x[{span}]"]).values()) == months
+
+    def test_a_range_of_names_goes_by_their_order(self, wb):
+        wb.input("x", pd.Series(range(5), ["Jan", "Feb", "Mar", "Feb", "Apr"]))
+        assert (wb["x[Feb:Feb]"].tolist(), wb["x[:Mar]"].tolist()) == ([1, 3], [0, 1, 2])
+
     def test_a_column_is_labelled_by_the_key(self, wb):
         assert wb["prices[*].qty"].to_dict() == wb["prices.qty"].to_dict() == {"007": 3, "a, b": 1}
 
