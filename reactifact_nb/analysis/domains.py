@@ -18,7 +18,7 @@ from ..errors import InvalidValue, brief
 from ..model.inputs import Input
 from ..model.part_fields import fields_along
 from ..values.formatting import as_decimal, is_number
-from ..values.parts import Route
+from ..values.parts import Route, container_of
 from ..values.sealed import isolate
 from ..values.validation import adapter_for
 from .point_columns import as_list
@@ -97,8 +97,10 @@ def domains_of(target: Target) -> list[Domain]:
     if not known or not all(map(is_number, known)):
         found = next((value for value in known if not is_number(value)), None)
         holds = "holds" if target.several else "is"
+        has_parts = not target.several and container_of(found) is not None
         raise InvalidValue(
             f"{target.address!r} {holds} {brief(found)}, and this takes an input that is a number."
+            + f" Name one of its parts, or all with {target.address + '[*]'!r}." * has_parts
         )
     return [_domain(target, route, value) for route, value in zip(target.routes, values, strict=True)]
 

@@ -69,7 +69,8 @@ class Explanation(Result):
             )
         else:
             notes.append("Nothing that differs has an effect on it.")
-        if not self.exact:
+        # Where effects only add up, every sample agrees, and the error is that of rounding.
+        if not self.exact and self.table["std_error"].max() > 1e-9 * self.table["effect"].abs().max():
             error = self._worded(self.output, float(f"{self.table['std_error'].max():.2g}"))
             notes.append(f"The effects are sampled, with a standard error of up to {error}.")
         return " ".join(notes)

@@ -73,7 +73,7 @@ class Report(pd.DataFrame):
                 'To keep text from becoming formulas, use pd.ExcelWriter(path, engine="openpyxl").'
             )
         report = self._for_file()
-        plain = report._public().astype(object).map(_without_zone)
+        plain = report._public().astype(object).map(_for_sheet).rename(index=_for_sheet, columns=_for_sheet)
         plain.to_excel(excel_writer, sheet_name=sheet_name, **kwargs)
         sheet = excel_writer.sheets[sheet_name]
         for row in sheet.iter_rows():
@@ -95,6 +95,8 @@ def _as_text(value: Any) -> Any:
     return value
 
 
-def _without_zone(value: Any) -> Any:
-    """A workbook cannot hold a time zone, so such a time is written out."""
+def _for_sheet(value: Any) -> Any:
+    """A workbook holds neither a time zone nor a period, such as a quarter, so those are written out."""
+    if isinstance(value, pd.Period):
+        return str(value)
     return value.isoformat() if getattr(value, "tzinfo", None) is not None else value

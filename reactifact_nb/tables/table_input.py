@@ -25,16 +25,13 @@ from .editing.editor import Editor
 from .editing.row_type import RowType
 from .frames.column_names import column_named, shown
 from .frames.patch import Patch
-from .frames.row_keys import Key, find_row, ids_at, row_id
+from .frames.row_keys import Key, find_row, row_id
 from .reading import Loaded, read_table
 from .reading.table_file import File
 from .repeated_calls.table_calls import Repeats
 from .scenarios.marks import Change
 from .scenarios.overrides import Overrides
 from .versions.version import Schema, Version
-
-_MOST_ROWS_REMEMBERED = 100
-"""An edit of more rows is one of a whole range, which means those rows that are there when it runs."""
 
 
 class FrameInput(Input):
@@ -91,17 +88,11 @@ class FrameInput(Input):
         return Version(SealedFrame(frozen, copied), self.schema) if frozen and frozen.lend is viewed else None
 
     def edit_of_parts(self, engine: Engine, node: Node, changes: Mapping[str, Any]) -> Callable[[], None]:
-        table = self.conform(node.value)
-        rows = self._by_row(table, all_assigned(table, changes, self.name))
-
-        def make(editor: Editor) -> Patch:
-            if len(rows) > _MOST_ROWS_REMEMBERED:
-                return editor.patch(rows)
-            ids = ids_at(editor.frame, self.key, list(rows))
-            return Repeats(engine, editor).update(list(zip(ids, rows.values(), strict=True)))
+        def rows_in(table: Version) -> dict[int, Any]:
+            return self._by_row(table, all_assigned(table, changes, self.name))
 
         def publish() -> None:
-            self.edit(engine, node, make)
+            self.edit(engine, node, lambda editor: Repeats(engine, editor).update_at(changes, rows_in))
 
         return publish
 

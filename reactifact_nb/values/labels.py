@@ -136,6 +136,8 @@ class Side:
             return str(known[-1])
         wanted = text.casefold()
         folded = {text_of(each).casefold(): each for each in known}
+        if wanted not in folded and len(holding := [each for each in folded if wanted in each]) == 1:
+            wanted = holding[0]
         # Comparing is slow, so of many labels only those that begin or end alike are compared.
         likely = (each for each in folded if each[:-2] == wanted[:-2] or each[-3:] == wanted[-3:])
         compared = (

@@ -22,6 +22,7 @@ from .validation import explain
 
 MOST_CHANGES: Final = 20_000
 _FEW_PATHS: Final = 10
+_MOST_MENDED: Final = 4
 
 Route: TypeAlias = tuple[Place, ...]
 """The place of a part in each container on the way to it. It holds while no label moves."""
@@ -59,19 +60,19 @@ def container_of(stored: Stored) -> Container | None:
 
 def part_of(stored: Stored, path: str, owner: str) -> Any:
     """The part that `path` names or, if it has a span, a container of them. It is shared with the whole."""
-    with _worded(path, owner):
+    with _worded(stored, path, owner):
         return _read(stored, steps_of(path, owner))
 
 
 def parts_at(stored: Stored, path: str, owner: str) -> list[Part]:
     """Each single part that `path` names: one, unless it has a span or names a whole row."""
-    with _worded(path, owner):
+    with _worded(stored, path, owner):
         return list(_walk(Part("", (), stored), steps_of(path, owner)))
 
 
 def names_several(stored: Stored, path: str, owner: str) -> bool:
     """Whether `path` has a span or names a whole row, however few parts that covers."""
-    with _worded(path, owner):
+    with _worded(stored, path, owner):
         steps = steps_of(path, owner)
         while steps:
             container = _entered(stored)
@@ -237,17 +238,32 @@ def _entered(stored: Stored) -> Container:
 
 
 @contextmanager
-def _worded(path: str, owner: str) -> Iterator[None]:
+def _worded(stored: Stored, path: str, owner: str) -> Iterator[None]:
     try:
         yield
     except Misshapen as problem:
         raise UnknownArtifact(f"There is no {joined(owner, path)!r}: {owner!r} {problem}.") from None
     except Unmatched as miss:
-        right = miss.nearest and joined(
-            owner, path[: miss.label.start] + miss.nearest + path[miss.label.end :]
-        )
-        cure = f" Did you mean {right!r}?" if right else ""
+        right = _mended(stored, path, miss)
+        cure = f" Did you mean {joined(owner, right)!r}?" if right else ""
         raise UnknownArtifact(f"{owner!r} {miss.problem}.{cure}") from None
+
+
+def _mended(stored: Stored, path: str, miss: Unmatched) -> str | None:
+    """`path` with the nearest label in place of each wrong one, if it then names something."""
+    for _ in range(_MOST_MENDED):
+        if not miss.nearest:
+            break
+        path = path[: miss.label.start] + miss.nearest + path[miss.label.end :]
+        try:
+            _read(stored, steps_of(path))
+        except Unmatched as further:
+            miss = further
+        except (Misshapen, InvalidValue):
+            break
+        else:
+            return path
+    return None
 
 
 def changed_parts(before: Stored, after: Stored) -> list[tuple[Part, Any]]:

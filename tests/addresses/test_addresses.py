@@ -116,6 +116,7 @@ class TestReading:
             ("prices[007].qyt", "prices[007].qty"),
             ("prices[ab].qty", 'prices["a, b"].qty'),
             ("regions[EU].chrun", "regions[EU].churn"),
+            ("prices[7].qyt", "prices[007].qty"),
             ("cash[2029-12]", "cash[2028-12]"),
             ("cash[2028]", "cash[2028:2028]"),
             ("weights[3]", "weights[2]"),

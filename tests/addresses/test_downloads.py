@@ -68,3 +68,9 @@ def test_a_huge_value_is_written_as_its_size():
         'draws,"60,000 values","60,000 values"',
         "draws[7],0.0,1.0",
     ]
+
+
+def test_a_month_is_written_as_a_month(wb):
+    content = io.BytesIO()
+    wb.compare(of="cash").to_excel(content)
+    assert "2027-01" in [cell.value for cell in openpyxl.load_workbook(content).active["A"]]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ...history.commits import FOLLOW, MERGE, History
@@ -99,6 +100,14 @@ class Trail:
                 return Place(None, step.commit)
             position = moved
         return Place(position)
+
+    def appended_since(self, version: int) -> Iterator[tuple[int, int, range]]:
+        """Yield each later edit that appended rows: its commit, the version before it, and where."""
+        steps = zip(self._versions, self._steps, strict=False)
+        for earlier, step in islice(steps, self._versions[version], None):
+            if step.patch is not None and step.patch.added:
+                start = step.before.shape[0]
+                yield step.commit, earlier, range(start, start + len(step.patch.added))
 
     def added_in(self, position: int) -> int | None:
         """Return the commit that added a present row, if it is on the trail."""

@@ -1,23 +1,28 @@
 """Makes a table's calls safe to run again: each finds the rows that it found the first time."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from ...engine.core import Engine, action
+from ...errors import UnknownArtifact
 from ...history.authors import author_of
 from ...history.calls import Key, entry, is_call, may_have_made
 from ...values.cell_values import plain
 from ...values.digests import hash_text
 from ..editing.editor import Editor
 from ..frames.patch import Patch
-from ..frames.row_keys import goes_by_position
+from ..frames.row_keys import goes_by_position, ids_at
+from ..versions.version import Version
 from . import format_1_calls as unrecorded
 from .row_trail import Place, Step, Trail
 
 Values = Mapping[Hashable, Any]
 Effect = Callable[[Editor, Step, Patch], list[int]]
+
+_MOST_ROWS_REMEMBERED = 100
+"""An address that covers more rows means those that it covers when the call is made."""
 
 
 class Call(NamedTuple):
@@ -34,11 +39,39 @@ class Repeats:
     def __init__(self, engine: Engine, editor: Editor) -> None:
         self._engine, self._editor, self._step = engine, editor, action.get()
         self._version: int = engine.state[editor.name].version or 0
+        self._in_cell = author_of(self._step) is not None
+        # A script that stores nothing never meets its own edits again.
+        self._needs_no_record = bool(editor.key) and not self._in_cell and engine.history.journal is None
 
-    def update(self, rows: Collection[tuple[Any, Values]]) -> Patch:
-        editor, in_cell = self._editor, author_of(self._step) is not None
-        if editor.key and not in_cell:
-            # A key finds its row again, and a script's many edits are not worth a record each.
+    def update_at(self, paths: Collection[str], rows_in: Callable[[Version], dict[int, Values]]) -> Patch:
+        """Set what some addresses name. `rows_in` finds that in a version, by position."""
+        engine, editor, table = self._engine, self._editor, self._engine.fact(self._editor.name)
+        if self._needs_no_record:
+            return editor.patch(rows_in(table))
+        key, details = self._on_record("at", *paths)
+        first = details[0] if details is not None and details[0] in self._trail else None
+        try:
+            rows = rows_in(table)
+        except UnknownArtifact:
+            if first is None:
+                raise
+            table = engine.history.version(editor.name, first).value  # before a label was changed or deleted
+            rows = rows_in(table)
+        spared = set() if first is None else self._yet_to_be_added(first)
+        if len(rows) > _MOST_ROWS_REMEMBERED:
+            present = rows_in(engine.fact(editor.name))
+            patch = editor.patch({at: values for at, values in present.items() if at not in spared})
+        else:
+            ids = ids_at(table.peek(), editor.key, list(rows))
+            patch = self.update(list(zip(ids, rows.values(), strict=True)), spared)
+        if first is None and (any(patch) or self._in_cell):
+            self._record({key: 0})
+        return patch
+
+    def update(self, rows: Collection[tuple[Any, Values]], spared: Container[int | None] = ()) -> Patch:
+        """The positions that are `spared` are set only by a call that has set them before."""
+        editor = self._editor
+        if self._needs_no_record:
             found = editor.positions([row for row, _ in rows])
             return editor.patch({at: values for at, (_, values) in zip(found, rows, strict=True)})
         changed, new = {}, []
@@ -50,9 +83,10 @@ class Repeats:
             elif call.row.position is not None:
                 changed[call.row.position] = values
         found = editor.positions([row for _, row, _ in new])
-        patch = editor.patch(changed | {at: values for at, (*_, values) in zip(found, new, strict=True)})
-        if any(patch) or in_cell:  # even if the cells had these values, since a later call may move their row
-            self._record({key: at for at, (key, *_) in zip(found, new, strict=True)})
+        due = [(key, at, values) for at, (key, _, values) in zip(found, new, strict=True) if at not in spared]
+        patch = editor.patch(changed | {at: values for _, at, values in due})
+        if any(patch) or self._in_cell:  # even if the cells had these values: a later call may move their row
+            self._record({key: at for key, at, _ in due})
         return patch
 
     def add(self, rows: Sequence[Any]) -> Patch:
@@ -86,6 +120,15 @@ class Repeats:
         self._record(dict(zip(due, positions, strict=True)))
         return editor.patch(dropped=positions)
 
+    def _yet_to_be_added(self, since: int) -> set[int | None]:
+        """Return the present rows that calls yet to come have added since a version."""
+        return {
+            self._trail.follow(version, at).position
+            for commit, version, positions in self._trail.appended_since(since)
+            if self._ahead_in(commit)
+            for at in positions
+        }
+
     def _is_own(self, position: int) -> bool:
         """Tell whether an earlier run of the calling code added a row."""
         return any(may_have_made(self._step, call) for call in self._ahead_in(self._trail.added_in(position)))
@@ -103,10 +146,13 @@ class Repeats:
         """Tell whether a call that is yet to come deleted a row."""
         return gone.commit is not None and bool(self._ahead_in(gone.commit) or self._may_be_call(gone.commit))
 
-    def _recall(self, effect: Effect, *asked: Any, adds_or_drops: bool = True) -> Call:
+    def _on_record(self, *asked: Any) -> tuple[Key, tuple[Any, ...] | None]:
         engine = self._engine
         call = (self._editor.name, str(engine.lane.id), hash_text(repr(asked)))
-        key, details = engine.calls.recall(engine.state.get, call, self._step)
+        return engine.calls.recall(engine.state.get, call, self._step)
+
+    def _recall(self, effect: Effect, *asked: Any, adds_or_drops: bool = True) -> Call:
+        engine, (key, details) = self._engine, self._on_record(*asked)
         if details is None and (details := self._unrecorded(effect)):
             engine.set_fact(key, entry(self._step, *details))
         if details is None or details[0] not in self._trail:
