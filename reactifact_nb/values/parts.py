@@ -232,7 +232,7 @@ def _entered(stored: Stored) -> Container:
     if fields_of(value):
         kind = type(value).__name__
         raise Misshapen(
-            f"holds a {kind}, and only a pydantic model's fields have addresses. Set the whole value"
+            f"holds a {kind}, and only a pydantic model's fields have addresses. Read or set it whole"
         )
     raise Misshapen(f"has {brief(value)} there, which has no parts")
 

@@ -234,7 +234,7 @@ def test_a_slider_shows_its_value_where_nothing_can_be_typed(wb, options, value,
 
 
 def test_what_cannot_be_bound_is_refused_with_the_cure(wb):
-    wb.input("items", [1])
+    wb.input("items", {1})
     with pytest.raises(UnknownArtifact, match="Did you mean 'hours'"):
         wb.bind("huors", widgets.IntSlider())
     with pytest.raises(UnknownArtifact, match=r"Did you mean 'plan\.seats'"):
