@@ -107,12 +107,13 @@ class Binding(PathView):
     def show(self, refusal: str | None = None) -> None:
         self._showing = True
         try:
-            problem = self.obstacle()
-            if problem is None:
-                problem = self._put(isolate(self.part(self.engine.fact(self.name))))
-            elif self._input is None and self._takes_text:
-                setattr(self.widget, self.trait, self._escaped(problem))
-            self._mark(refusal or problem)
+            with self.paced(self.widget):
+                problem = self.obstacle()
+                if problem is None:
+                    problem = self._put(isolate(self.part(self.engine.fact(self.name))))
+                elif self._input is None and self._takes_text:
+                    setattr(self.widget, self.trait, self._escaped(problem))
+                self._mark(refusal or problem)
         finally:
             self._showing, self._held = False, getattr(self.widget, self.trait)
 

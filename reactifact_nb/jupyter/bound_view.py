@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ..agents.causes import trouble
@@ -15,6 +16,7 @@ from ..model.part_fields import unit_of
 from ..values.formatting import format_value
 from ..values.parts import part_of
 from ..values.sealed import Stored
+from ..views.update_pacer import Pacer
 from .cell_hooks import current_notebook
 
 UPDATING = "Updating…"
@@ -27,6 +29,8 @@ class View:
         self.names = names
         self.released = False
         self._shown: list[Any] | None = None
+        self._unsent = ExitStack()
+        self._sending = Pacer(self._unsent.close, engine.project.lock)
         self._stop = engine.subscribe(self._committed)
         notebook = current_notebook()
         self._peers = notebook.link(engine.project).views if notebook else {}
@@ -55,6 +59,23 @@ class View:
 
     def refresh(self) -> None:
         """Is called after each cell, and when a file was saved."""
+        self._sending.flush()
+
+    @contextmanager
+    def paced(self, widget: Any) -> Iterator[None]:
+        """Space out a widget's messages while a cell runs. Its traits change at once.
+
+        A loop would send more than Jupyter lets through, and then any view's last message could be lost.
+        """
+        notebook = current_notebook()
+        in_cell = notebook is not None and notebook.cells.running is not None and hasattr(widget, "hold_sync")
+        if in_cell:
+            self._unsent.enter_context(widget.hold_sync())
+        try:
+            yield
+        finally:
+            if in_cell:
+                self._sending.request()
 
     def release(self) -> None:
         with self.engine.project.lock:

@@ -9,6 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary, finalize
 
 import ipywidgets as widgets
+from traitlets import Bunch
 
 from ..engine.core import Engine
 from ..errors import DefinitionError
@@ -86,16 +87,21 @@ def _show_value_in_label(slider: Any) -> None:
         state: dict[str, Any] = get_state(key, drop_defaults)
         return state | {"description": label(slider.value)} if "description" in state else state
 
-    def send_label(_change: object = None) -> None:
+    def make_room(_change: object = None) -> None:
         nonlocal width
         # It has room for both ends and never shrinks, so that the track stays in place during a drag.
         letters = max(len(label(each)) for each in (slider.min, slider.value, slider.max))
         if (needed := ceil(letters * EM_PER_LETTER)) > width:
             _set_label_width(slider, width := needed)
-        slider.send_state("description")
+
+    def send_label(_change: object = None) -> None:
+        # As a change, and not by send_state, so that it waits for as long as the value does.
+        own = slider.description
+        slider.notify_change(Bunch(type="change", owner=slider, name="description", old=own, new=own))
 
     slider.readout, slider.get_state = False, with_label
-    slider.observe(send_label, ["value", "description"])
+    slider.observe(make_room, "description")
+    slider.observe(send_label, "value")
     send_label()
 
 

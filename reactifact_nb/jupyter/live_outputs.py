@@ -116,7 +116,9 @@ class Live(View):
             outputs = [*self._picture, _text("stdout", problem)]
         else:
             outputs = [_text("stderr", problem)]
-        self.output.outputs = (*outputs, *([_small_print(self._caption)] if self._caption else ()))
+        # Someone else's Output may be capturing, and the browser must hear of that in time.
+        with self.paced(self.output if self._own else None):
+            self.output.outputs = (*outputs, *([_small_print(self._caption)] if self._caption else ()))
 
     def _read_versions(self) -> list[Any]:
         return [*super().stamp(), *(branch.lane.name for branch in self.branches if self._across)]
@@ -132,6 +134,7 @@ class Live(View):
                 self._drawn = None
                 self.engine.ready()
                 self.show()
+            super().refresh()
 
     def _look_around(self) -> Surroundings:
         values = list(map(self.engine.fact, self.needed))

@@ -142,3 +142,14 @@ def test_a_slider_edits_only_when_a_person_moves_it(lab):
     mouse.move(grab()["x"] + 300, box["y"], steps=3)
     assert values(nb, "wb['share']") == "0.7"  # before it is let go
     mouse.up()
+
+
+def test_a_loop_of_edits_leaves_no_view_behind(lab):
+    """Jupyter drops messages past 3,000 in three seconds."""
+    live = "@wb.live\ndef doubled(users):\n    print(users * 2)"
+    nb = lab.open([MODEL.replace('"echoes.rfx"', ""), 'wb.widget("users")', live, "wb"])
+    nb.add('for users in range(1, 4001):\n    wb["users"] = users')
+    expect(nb.output(1)).to_contain_text("users: 4,000")
+    expect(nb.output(2)).to_contain_text("8000")
+    expect(nb.output(3).locator('[data-artifact="taxed"]').first).to_contain_text("320")
+    expect(nb.page.get_by_text("IOPub message rate exceeded")).to_have_count(0)
