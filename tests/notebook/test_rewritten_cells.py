@@ -76,5 +76,5 @@ def test_a_cell_turns_its_formula_into_an_input_and_back(shell):
 
 def test_a_field_of_a_dataclass_is_not_said_to_be_missing(page):
     page.write(p="import dataclasses\n@dataclasses.dataclass\nclass P:\n    a: int\nwb.input('p', P(1))")
-    with pytest.raises(UnknownArtifact, match="'p' holds a P.* Read or set it whole"):
+    with pytest.raises(UnknownArtifact, match=r"'p' holds a P.* Read or set it whole"):
         page.value("wb['p.a']")
