@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from math import ceil, floor, inf, isfinite, isinf, nan, nextafter
+from math import ceil, floor, inf, isfinite, isnan, nan, nextafter
 from typing import Any, Final, NamedTuple
 
 import pandas as pd
@@ -161,13 +161,13 @@ def is_finite(value: Any) -> bool:
     return isfinite(_as_float(value))
 
 
-def numbers_in(path: str, value: Any, finite: bool = True) -> Iterator[str]:
+def numbers_in(path: str, value: Any) -> Iterator[str]:
     """`path` if it is a number, or else those of its fields that are."""
-    if isfinite(number := _as_float(value)) or (isinf(number) and not finite):
+    if not isnan(_as_float(value)):
         yield path
     elif isinstance(value, BaseModel):
         for field in type(value).model_fields:
-            yield from numbers_in(f"{path}.{field}", getattr(value, field), finite)
+            yield from numbers_in(f"{path}.{field}", getattr(value, field))
 
 
 def finite_numbers(given: Any, counts: tuple[int, ...], expected: str) -> list[Any]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InvalidValue, brief
 from ..values.digests import hash_text
+from ..values.formatting import LARGEST_EXACT_FLOAT
 from .domains import Domain, finite_numbers
 from .point_columns import Cells, as_cells, as_list
 
@@ -77,6 +78,6 @@ def fitted(draws: Cells, domain: Domain) -> Cells:
     """Draws rounded to the input's step. Those out of its bounds stay, and fail where users can see it."""
     if domain.step is None and not isinstance(domain.current, Decimal | Fraction):
         return draws
-    if type(domain.step) is type(domain.current) is int and np.all(np.abs(draws) < 2**53):
+    if type(domain.step) is type(domain.current) is int and np.all(np.abs(draws) < LARGEST_EXACT_FLOAT):
         return np.rint(np.asarray(draws) / domain.step).astype(np.int64) * domain.step
     return as_cells(domain.nearest(draw) if np.isfinite(draw) else draw for draw in as_list(draws))

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..errors import ArtifactError, described
 from ..history.records import ABSENT, Hold, Status
+from ..values.formatting import LARGEST_EXACT_FLOAT
 from ..values.sealed import Stored, isolate, opened
 from ..values.shapes import ATOMS
 
@@ -22,7 +23,6 @@ Cells = Any
 """A one-dimensional array of float64, int64 or bool, or a list of anything."""
 
 _DTYPES: Final = {float: np.float64, int: np.int64, bool: np.bool_}
-_LARGEST_EXACT_FLOAT: Final = 2**53
 
 
 class Keep(Enum):
@@ -288,4 +288,4 @@ def _as_array(values: list[Any], types: set[type]) -> Any:
 
 
 def _fits_floats(values: list[Any]) -> bool:
-    return all(abs(value) <= _LARGEST_EXACT_FLOAT for value in values if type(value) is int)
+    return all(abs(value) <= LARGEST_EXACT_FLOAT for value in values if type(value) is int)

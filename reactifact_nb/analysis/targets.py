@@ -16,12 +16,12 @@ from ..model.edits import address_of, existing
 from ..model.part_fields import unit_at
 from ..values.address import Label, Span, joined, steps_of
 from ..values.containers import Misshapen
+from ..values.formatting import LARGEST_EXACT_FLOAT
 from ..values.labels import Unmatched
 from ..values.parts import Part, Route, assigned, container_of, found_together, parts_at, with_latest_classes
 from ..values.sealed import Stored, peeked
 
 _SMALLEST_BLOCK: Final = 100
-_LARGEST_EXACT_FLOAT: Final = 2**53
 
 
 class Target:
@@ -157,7 +157,7 @@ class Block:
 
 
 def _exact(numbers: Any) -> bool:
-    return not np.any(abs(numbers) > _LARGEST_EXACT_FLOAT)
+    return not np.any(abs(numbers) > LARGEST_EXACT_FLOAT)
 
 
 def _with_numbers(old: Any, where: Any, new: Any) -> Any:

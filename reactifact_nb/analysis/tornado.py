@@ -187,11 +187,6 @@ def tornado(
     return Tornado(output, bars, outcome, units)
 
 
-def numeric_inputs(copy: Engine, output: str) -> list[str]:
-    """The addresses that a tornado moves when it is given none."""
-    return list(_all_numbers(copy, output))
-
-
 def _listed(given: Sequence[str] | None) -> Sequence[str]:
     return [given] if isinstance(given, str) else () if given is None else given
 

@@ -24,7 +24,7 @@ from ..history.commits import EDIT
 from ..model import edits
 from ..model.inputs import Input
 from ..values.equality import same
-from ..values.formatting import as_decimal, format_value, is_number
+from ..values.formatting import LARGEST_EXACT_FLOAT, as_decimal, format_value, is_number
 from ..values.parts import part_of
 from ..values.sealed import isolate
 from .bound_view import UPDATING, PathView
@@ -35,9 +35,6 @@ from .widget_limits import LIMITS, borrow, is_at_bound, is_changing_limits, keep
 
 DRAG_PAUSE = 1.5
 """Sliders do not report being let go, so a rest of this many seconds ends a drag."""
-
-LARGEST_EXACT = 2**53
-"""A browser rounds whole numbers beyond this."""
 
 
 def bind(engine: Engine, path: str, widget: Any, trait: str, *, ends_with_cell: bool = True) -> Binding:
@@ -258,7 +255,7 @@ def _shows(held: Any, value: Any) -> bool:
         return held == value
     pairs = zip(parts(held), parts(value), strict=False)
     return all(
-        isclose(one, other) and not (isinstance(other, int) and abs(other) > LARGEST_EXACT)
+        isclose(one, other) and not (isinstance(other, int) and abs(other) > LARGEST_EXACT_FLOAT)
         for one, other in pairs
         if is_number(one) and is_number(other)
     )

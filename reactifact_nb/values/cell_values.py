@@ -11,11 +11,11 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from ..errors import listed
+from .formatting import LARGEST_EXACT_FLOAT
 
 Column: TypeAlias = Callable[[], pd.Series]  # asked for only if the dtype may have to change
 Fitted: TypeAlias = tuple[Any, str | None]
 
-_LARGEST_EXACT_FLOAT = 2**53
 _NUMPY_SCALARS = np.number, np.bool_
 
 
@@ -91,4 +91,4 @@ def _fitted_date(value: Any, dtype: Any) -> pd.Timestamp:
 
 
 def _fits_float(column: pd.Series) -> bool:
-    return not (column.abs() > _LARGEST_EXACT_FLOAT).any()
+    return not (column.abs() > LARGEST_EXACT_FLOAT).any()

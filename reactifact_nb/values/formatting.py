@@ -15,6 +15,9 @@ from pydantic import BaseModel
 
 from ..redaction import Shortener, before_cutting
 
+LARGEST_EXACT_FLOAT = 2**53
+"""A float, and so a browser, rounds whole numbers beyond this."""
+
 LONGEST = 120
 """The characters of a one-line value."""
 

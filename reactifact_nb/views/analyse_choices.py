@@ -77,7 +77,7 @@ def _results(engine: Engine) -> list[str]:
     computed = [node for node in nodes if node and node.rule and not isinstance(node.rule, Input)]
     computed.sort(key=lambda node: (isinstance(node.rule, LiveGoal), -node.height))
     values = {node.name: 0 if node.value is None else node.value for node in computed[:MOST_CHOICES]}
-    numbers = (numbers_in(name, peeked(value), finite=False) for name, value in values.items())
+    numbers = (numbers_in(name, peeked(value)) for name, value in values.items())
     return [*chain.from_iterable(numbers), *(name for name, value in values.items() if has_cells(value))]
 
 

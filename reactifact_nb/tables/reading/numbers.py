@@ -6,6 +6,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...values.formatting import LARGEST_EXACT_FLOAT
 from .cells import Array, Cells, Readings, cast, every, holds, matches, sample, share, some
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
@@ -26,7 +27,6 @@ _DRESS = re.compile(rf"(\D*?){_DIGITS}(\D*)")
 _PROVES_MARK = re.compile(r"-?(?:0|[0-9]{4,}|[0-9]+(?!.[0-9]{3}$))([.,])[0-9]+")
 _PHONE_NUMBER = r"\+[\d ]{8,}"
 _SHEET_ERROR = r"#[A-Z/0]+[!?]"
-_LARGEST_EXACT_FLOAT = 2**53
 
 
 def read_numbers(cells: Cells, declared: bool, exact: bool = False) -> Readings | None:
@@ -185,4 +185,4 @@ def _parsed(digits: Array, declared: bool) -> Array | None:
 
 def _survives_gaps(values: Array) -> bool:
     """Tell whether whole numbers stay exact in pandas, where an empty cell makes them floats."""
-    return not values.null_count or not some(pc.greater(pc.abs(values), _LARGEST_EXACT_FLOAT))
+    return not values.null_count or not some(pc.greater(pc.abs(values), LARGEST_EXACT_FLOAT))
